@@ -126,7 +126,7 @@ func said(d action.Decision) string {
 
 func (w *twin) submit(proposed wish, tier engine.Tier, outcome action.Outcome) {
 	w.board.answer(engine.Result{}, map[action.Outcome]error{
-		action.Failed: engine.ErrNotDone, action.Unknown: errors.New("no answer came"),
+		unsent: engine.ErrNotSent, action.Failed: engine.ErrNotDone, action.Unknown: errors.New("no answer came"),
 	}[outcome])
 	got := said(w.engine.Agent("bot", tier).Submit(w.ctx, keyed(proposed.text, proposed.key)))
 	want := w.commit(0, "deny: ledger", func(m *model) string { return m.decide(proposed, tier) })
@@ -167,8 +167,10 @@ func (w *twin) review(hold int, state string) {
 
 func (w *twin) turn(stop bool) {
 	turn := w.ledger.Resume
-	if stop {
+	if stop { // a stop needs no transaction, which TestAStopNeedsNoTransaction shows
 		turn = w.ledger.Stop
+		defer func(in int) { w.fault.in = in }(w.fault.in)
+		w.fault.in = -1
 	}
 	w.operate(turn(w.ctx, operator), func(m *model) string { return m.turn(stop) })
 }
@@ -247,7 +249,7 @@ func TestTheEngineFollowsItsModelThroughFaults(t *testing.T) {
 				proposed = w.model.holds[n-1].wish
 			}
 			w.submit(proposed, pick(r, "tier", engine.Approve, engine.Auto),
-				pick(r, "outcome", action.Failed, action.Done, action.Unknown))
+				pick(r, "outcome", action.Failed, unsent, action.Done, action.Unknown))
 		}
 		review := func(r *rapid.T) {
 			if n := len(w.model.holds); n > 0 {
@@ -274,6 +276,7 @@ func TestTheEngineFollowsItsModelThroughFaults(t *testing.T) {
 		})
 	})
 	wantSeen(t, seen, "allow done", "allow failed", "allow unknown", "repeat allow done", "repeat allow unknown",
+		"hold [brakes.repeat]",
 		"repeat hold [autonomy.approve]", "deny [limits.posts]", "deny [autonomy.rejected]", "deny [engine.stopped]",
 		"deny [engine.clock]", "deny [engine.key_reused]", "deny: ledger")
 }
@@ -295,6 +298,7 @@ func TestAFaultAtEachPointKeepsThePromises(t *testing.T) {
 		for _, step := range []func(){
 			func() { w.submit(first, engine.Approve, action.Done) },
 			func() { review("approved") },
+			func() { w.submit(first, engine.Approve, unsent) },
 			func() { w.submit(first, engine.Approve, action.Failed) },
 			func() { w.submit(first, engine.Approve, action.Done) },
 			func() { w.submit(second, engine.Approve, action.Done) },

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -12,6 +13,8 @@ import (
 )
 
 const clockTolerance = 5 * time.Minute
+
+var errStopped = errors.New("an operator has stopped all agents")
 
 // decide is the one transaction: it reads the ledger, asks policy, and commits all that follows from the answer.
 // It commits nothing on an error, on a dry run, or when the action is to be rewritten first.
@@ -38,7 +41,10 @@ func (p *proposal) decideIn(ctx context.Context, t *store.Tx) (store.DecisionRec
 			earlier.Decision.Repeat = true
 			return earlier, nil
 		}
-		r.Retries, r.Refunded = key.Decision, t.Refund(key.Decision)
+		r.Retries, r.Recharged = key.Decision, !t.Unsent(key.Decision)
+		if !r.Recharged {
+			r.Refunded = t.Refund(key.Decision)
+		}
 	}
 	holds := t.HoldsOn(p.actor.Agent, p.binding.Digest)
 	hold := p.standing(holds)
@@ -100,8 +106,11 @@ func (p *proposal) mayProceed(t *store.Tx) error {
 	if p.edit.trial != nil { // nothing comes of it
 		return nil
 	}
-	if t.Stopped {
-		return denial(action.RuleStopped, "an operator has stopped all agents", "run `writ resume`")
+	if t.Stopped && t.LastStop().Restored {
+		return denial(action.RuleStopped, "all agents are stopped, since the ledger has gone back to an older copy: "+
+			store.Forgotten, "check what was done since (docs/upkeep.md), and then run `writ resume`")
+	} else if t.Stopped {
+		return denial(action.RuleStopped, errStopped.Error(), "run `writ resume`")
 	}
 	if t.Behind > clockTolerance {
 		return denial(action.RuleClock, fmt.Sprintf("the clock is %s behind the last record", t.Behind.Round(time.Second)),
@@ -149,7 +158,8 @@ func (p *proposal) begin(t *store.Tx, r *store.DecisionRecord) {
 	for _, mark := range r.Marks {
 		t.SetFact(p.scopes(), mark)
 	}
-	if t.Start(id, p.actor, p.action.Kind, p.effect.Writes); p.delegated {
+	t.Start(id, p.binding, p.action.Kind, p.effect.Writes)
+	if p.delegated {
 		r.Decision.Outcome = action.Delegated
 		t.Delegate(id)
 	}
@@ -174,7 +184,7 @@ func (p *proposal) commitAllow(t *store.Tx, r *store.DecisionRecord) {
 func (p *proposal) record(t *store.Tx, r store.DecisionRecord) {
 	if !p.dry {
 		t.AppendOnce(store.TypeBundle, r.Decision.Bundle, p.engine.files)
-		t.Record(r)
+		t.Record(withinBudget(t, r, p.action))
 	}
 }
 

@@ -20,7 +20,9 @@ func (p *proposal) execute(ctx context.Context, d *action.Decision) {
 
 	o := store.OutcomeRecord{Outcome: action.Done}
 	if err != nil {
-		o = store.OutcomeRecord{Outcome: action.Failed, Permanent: errors.Is(err, ErrRefused)}
+		o = store.OutcomeRecord{
+			Outcome: action.Failed, Permanent: errors.Is(err, ErrRefused), Unsent: errors.Is(err, ErrNotSent),
+		}
 		if p.effect.Writes && !o.Permanent && !errors.Is(err, ErrNotDone) {
 			o.Outcome = action.Unknown
 		}
@@ -50,6 +52,9 @@ func (p *proposal) execute(ctx context.Context, d *action.Decision) {
 
 // perform hands the adapter its permit, and keeps the lease alive for as long as the adapter works.
 func (p *proposal) perform(ctx context.Context, id string) (Result, error) {
+	if p.engine.db.StopFileExists() { // the stop came while this process held the lock, or was paused
+		return Result{}, fmt.Errorf("%w: %w", ErrNotSent, errStopped)
+	}
 	g := &grant{action: p.action, origins: p.effect.Origins}
 	for _, origin := range p.answer.Private {
 		if slices.Contains(g.origins, origin) {
@@ -72,8 +77,9 @@ func (p *proposal) perform(ctx context.Context, id string) (Result, error) {
 			}
 			// If this fails for long, the lease lapses: a write then counts as unknown until its outcome settles it.
 			_ = p.engine.db.Write(context.WithoutCancel(ctx), func(t *store.Tx) error {
-				if t.Renew(id); t.Stopped && !p.effect.Writes {
-					cancel(errors.New("an operator has stopped all agents"))
+				t.Renew(id)
+				if t.Stopped && !p.effect.Writes {
+					cancel(errStopped)
 				}
 				return nil
 			})

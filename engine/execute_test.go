@@ -69,22 +69,28 @@ func TestDecideLeavesNoTrace(t *testing.T) {
 	r.wantEffects(0)
 }
 
-func TestOnlyAWriteThatSurelyDidNotHappenIsTriedAgain(t *testing.T) {
+func TestOnlyAWriteThatSurelyDidNotHappenIsTriedAgainAndOnlyWhatSentNothingIsFree(t *testing.T) {
 	for _, c := range []struct {
 		kind    string
 		err     error
 		outcome action.Outcome
 		tries   int
+		charged float64
 	}{
-		{"note.post", nil, action.Done, 1},
-		{"note.post", fmt.Errorf("dial: %w", engine.ErrNotDone), action.Failed, 2},
-		{"note.post", engine.ErrRefused, action.Failed, 2},
-		{"note.post", errors.New("connection reset"), action.Unknown, 1},
-		{"note.post", context.DeadlineExceeded, action.Unknown, 1},
-		{"note.read", errors.New("connection reset"), action.Failed, 2},
+		{"note.post", nil, action.Done, 1, 1},
+		{"note.post", fmt.Errorf("dial: %w", engine.ErrNotSent), action.Failed, 2, 1},
+		{"note.post", errors.Join(engine.ErrRefused, engine.ErrNotSent), action.Failed, 2, 1},
+		{"note.post", engine.ErrNotDone, action.Failed, 2, 2},
+		{"note.post", engine.ErrRefused, action.Failed, 2, 2},
+		{"note.post", errors.New("connection reset"), action.Unknown, 1, 1},
+		{"note.post", context.DeadlineExceeded, action.Unknown, 1, 1},
+		{"note.read", errors.New("connection reset"), action.Failed, 2, 2},
+		{"note.read", engine.ErrNotSent, action.Failed, 2, 1},
 	} {
-		// A limit of one shows that the second try is not charged again.
-		r := newRig(t, enginetest.Options{Settings: `limits: {one: {kinds: [note.*], per: agent, max: 1, window: 1h}}`})
+		// The limit is just what the two tries should be charged.
+		r := newRig(t, enginetest.Options{
+			Settings: fmt.Sprintf(`limits: {one: {kinds: [note.*], per: agent, max: %v, window: 1h}}`, c.charged),
+		})
 		r.answer(engine.Result{Value: "ok"}, c.err)
 		a := action.New(c.kind, note{Text: "a"}, "k")
 		first := r.wantOutcome(r.submit(engine.Auto, a), c.outcome)

@@ -77,6 +77,12 @@ func (p *proposal) ask(ctx context.Context, t *store.Tx, hold store.Hold) ([]sto
 		return nil, err
 	}
 
+	if earlier, found := t.UnknownWrite(p.binding); found {
+		if err := p.eval.Set("unknown_write", earlier); err != nil {
+			return nil, err
+		}
+	}
+
 	var counters []store.Counter
 	var err error
 	p.answer, counters, err = consult(ctx, p.eval, t, p.scopes(), p.effect.Recipients, func(name string) partyInput {

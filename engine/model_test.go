@@ -32,6 +32,7 @@ type wish struct{ text, key string }
 type modelHold struct {
 	wish
 	state       string
+	rules       []string
 	at, expires time.Time
 }
 
@@ -40,6 +41,7 @@ type modelAllow struct {
 	outcome        action.Outcome
 	charged, lease time.Time // charged is zero once it is refunded
 	approval       int       // its hold, or -1
+	unsent         bool
 }
 
 func (m model) clone() model {
@@ -106,7 +108,7 @@ func (m *model) decide(w wish, tier engine.Tier) string {
 		return refuse(action.RuleStopped)
 	case m.last.Sub(m.clock) > 5*time.Minute:
 		return refuse(action.RuleClock)
-	case keyed != nil:
+	case keyed != nil && keyed.unsent: // each try that reached the other side stays charged
 		keyed.charged = time.Time{}
 	}
 	return m.judge(w, tier)
@@ -129,28 +131,51 @@ func (m *model) judge(w wish, tier engine.Tier) string {
 	if m.used() >= m.limit {
 		denials = append(denials, "limits.posts")
 	}
-	held := tier == engine.Approve && !approved
-	if len(denials) == 0 && held && pending {
-		return "repeat hold [autonomy.approve]"
+	rules := m.holdRules(w, tier)
+	held := slices.ContainsFunc(rules, func(r string) bool { return !approved || !slices.Contains(m.holds[own].rules, r) })
+	if len(denials) == 0 && held && pending && slices.Equal(rules, m.holds[own].rules) {
+		return fmt.Sprint("repeat hold ", rules)
 	}
 	switch m.record(); {
 	case len(denials) > 0:
 		return fmt.Sprint("deny ", denials)
 	case held:
-		m.holds = append(m.holds, modelHold{w, "pending", m.now(), m.now().Add(holdTime)})
-		return "hold [autonomy.approve]"
+		if own >= 0 {
+			m.holds[own].state = "withdrawn"
+		}
+		m.holds = append(m.holds, modelHold{w, "pending", rules, m.now(), m.now().Add(holdTime)})
+		return fmt.Sprint("hold ", rules)
 	case approved:
 		m.holds[own].state = "spent"
 	case pending:
 		m.holds[own].state, own = "withdrawn", -1
 	}
-	m.allows = append(m.allows, modelAllow{w, action.Started, m.now(), m.now().Add(leaseTime), own})
+	m.allows = append(m.allows, modelAllow{w, action.Started, m.now(), m.now().Add(leaseTime), own, false})
 	return "allow"
 }
 
+func (m *model) holdRules(w wish, tier engine.Tier) (rules []string) {
+	if tier == engine.Approve {
+		rules = append(rules, "autonomy.approve")
+	}
+	if slices.ContainsFunc(m.allows, func(a modelAllow) bool {
+		return a.text == w.text && a.outcome == action.Unknown && (a.key == "" || w.key == "")
+	}) {
+		rules = append(rules, "brakes.repeat")
+	}
+	return rules
+}
+
+// unsent stands for the outcome failed, when nothing reached the other side.
+const unsent action.Outcome = "unsent"
+
 func (m *model) settle(outcome action.Outcome) string {
 	a := &m.allows[len(m.allows)-1]
-	if a.outcome = outcome; outcome == action.Failed && a.key != "" && a.approval >= 0 {
+	if outcome == unsent {
+		outcome, a.unsent = action.Failed, true
+	}
+	a.outcome = outcome
+	if outcome == action.Failed && a.key != "" && a.approval >= 0 {
 		m.holds[a.approval].state = "approved"
 	}
 	m.record()
@@ -193,7 +218,7 @@ func (m *model) resetClock() string {
 		return "ok"
 	}
 	for i := range m.holds {
-		if h := &m.holds[i]; !h.expires.After(m.last) {
+		if h := &m.holds[i]; !h.expires.After(m.last) && h.state != "rejected" {
 			h.expires = time.Time{}
 		} else if h.at.After(m.clock) {
 			h.at, h.expires = m.clock, m.clock.Add(holdTime)

@@ -54,7 +54,7 @@ func (p *proposal) read(ctx context.Context) error {
 	if err := p.adopt(ctx, parsed.Kind, parsed.Key, params); err != nil {
 		return err
 	}
-	p.proposed = p.digest()
+	p.proposed = store.ActionDigest(p.action)
 	return nil
 }
 
@@ -78,10 +78,6 @@ func (p *proposal) adopt(ctx context.Context, kind, key string, params any) erro
 	p.params = whole[2]
 	p.action.Params, err = store.JSON(p.params)
 	return err
-}
-
-func (p *proposal) digest() string {
-	return store.Digest(fmt.Appendf(nil, "%q%s", p.action.Kind, p.action.Params))
 }
 
 // describe learns the action's effect and lets policy scan it.
@@ -110,7 +106,9 @@ func (p *proposal) describe(ctx context.Context) error {
 	if err != nil {
 		return invalid(err)
 	}
-	p.binding = store.Binding{Actor: p.actor, Key: p.action.Key, Digest: p.digest(), Effect: store.Digest(shown)}
+	p.binding = store.Binding{
+		Actor: p.actor, Key: p.action.Key, Digest: store.ActionDigest(p.action), Effect: store.Digest(shown),
+	}
 	p.eval = p.engine.bundle.Begin()
 	if err := errors.Join(p.eval.Set("action", p.action), p.eval.Set("effect", json.RawMessage(shown))); err != nil {
 		return policyFailure(err)

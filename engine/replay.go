@@ -45,7 +45,7 @@ func Replay(
 		return err
 	}
 	defer os.RemoveAll(dir)
-	scratch, err := store.Open(ctx, filepath.Join(dir, "scratch.db"), time.Now)
+	scratch, err := store.Open(ctx, store.Place{Source: filepath.Join(dir, "scratch.db")}, true)
 	if err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ func (r *replay) take(ctx context.Context, e event) error {
 		r.fork.Backdate()
 	case e.Type == store.TypeDecision && e.Record != nil:
 		if r.seen++; e.At.Before(r.since) {
-			r.fork.Refund(e.Record.Retries)
+			r.refund(*e.Record)
 			for _, c := range e.Record.Charges {
 				r.fork.Charge(e.Record.Decision.ID, c)
 			}

@@ -59,7 +59,7 @@ func (r *replay) decide(ctx context.Context, rec store.DecisionRecord, observed 
 	var a answer
 	var counters []store.Counter
 	if _, again.Moot = r.fork.Key(was.Agent, in.try(was.Approval)); !again.Moot {
-		r.fork.Refund(rec.Retries)
+		r.refund(rec)
 		a, counters = r.ask(ctx, in, scopes, &again)
 	}
 	wasAllowed, allowed := was.Verdict == action.Allow, a.Verdict == action.Allow
@@ -86,6 +86,13 @@ func (r *replay) decide(ctx context.Context, rec store.DecisionRecord, observed 
 	return again, nil
 }
 
+// refund takes back the charges of the try that a decision follows, if the ledger did.
+func (r *replay) refund(rec store.DecisionRecord) {
+	if !rec.Recharged {
+		r.fork.Refund(rec.Retries)
+	}
+}
+
 // ask puts policy's answer in again.Now. As in the engine, doubt is a denial.
 func (r *replay) ask(ctx context.Context, in recalled, s store.Scopes, again *Replayed) (answer, []store.Counter) {
 	eval := r.bundle.Begin()
@@ -94,6 +101,9 @@ func (r *replay) ask(ctx context.Context, in recalled, s store.Scopes, again *Re
 	err := errors.Join(eval.Set("action", in.fields["action"]), eval.Set("effect", in.fields["effect"]),
 		eval.Scan(scanning), eval.Set("now", in.fields["now"]), eval.Set("agent", in.fields["agent"]),
 		eval.Set("approval", in.fields["approval"]), eval.Set("facts", in.facts))
+	if earlier, found := in.fields["unknown_write"]; found && err == nil {
+		err = eval.Set("unknown_write", earlier)
+	}
 	var a answer
 	var counters []store.Counter
 	if err == nil {

@@ -173,6 +173,7 @@ func TestOnlyAWriteThatMayHaveHappenedCounts(t *testing.T) {
 		a.platform.Fault(moltbooktest.Fault{Method: http.MethodPost, Status: http.StatusBadRequest, Body: `{"error":"no"}`})
 		a.do(refused, action.Failed)
 		a.wantFailures(1)
+		a.Advance(21 * time.Second) // each try is charged
 	}
 	a.publish(refused)
 	a.wantFailures(2)

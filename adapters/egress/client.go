@@ -56,7 +56,7 @@ type Response struct {
 	Truncated bool // the body was longer than MaxBody, or broke off
 }
 
-// Do sends the request once. An error wraps [engine.ErrRefused] or [engine.ErrNotDone] only if no byte of the request
+// Do sends the request once. An error wraps [engine.ErrRefused] or [engine.ErrNotSent] only if no byte of the request
 // was sent; after any other the server may have acted. No error holds a secret.
 func (c *Client) Do(ctx context.Context, p engine.Permit, r Request) (Response, error) {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(r.Timeout, defaultTimeout))
@@ -76,7 +76,7 @@ func (c *Client) Do(ctx context.Context, p engine.Permit, r Request) (Response, 
 
 	single, err := c.handshake(ctx, conn, req.URL)
 	if err != nil {
-		return Response{}, fmt.Errorf("%w: connecting to %s: %w", engine.ErrNotDone, origin, err)
+		return Response{}, fmt.Errorf("%w: connecting to %s: %w", engine.ErrNotSent, origin, err)
 	}
 	resp, err := single.RoundTrip(req)
 	if err != nil {

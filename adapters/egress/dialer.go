@@ -30,7 +30,7 @@ type Dialer struct {
 // addresses that were checked are dialled, so a second answer from DNS cannot change the destination.
 //
 // An address that is not public is reached only if the permit carries leave for it and the origin names it literally
-// or is localhost. A refusal wraps [engine.ErrRefused], and any other error wraps [engine.ErrNotDone].
+// or is localhost. A refusal wraps [engine.ErrRefused], and any other error wraps [engine.ErrNotSent].
 func (d Dialer) Dial(ctx context.Context, p engine.Permit, origin string) (net.Conn, error) {
 	if !p.Reaches(origin) {
 		return nil, fmt.Errorf("%w: there is no permit to reach %q", engine.ErrRefused, origin)
@@ -51,7 +51,7 @@ func (d Dialer) Dial(ctx context.Context, p engine.Permit, origin string) (net.C
 		}
 		first = cmp.Or(first, err)
 	}
-	return nil, fmt.Errorf("%w: connecting to %s: %w", engine.ErrNotDone, origin, first)
+	return nil, fmt.Errorf("%w: connecting to %s: %w", engine.ErrNotSent, origin, first)
 }
 
 func splitOrigin(origin string) (host string, port uint16, err error) {
@@ -84,10 +84,10 @@ func (d Dialer) addresses(ctx context.Context, host string, private bool) ([]net
 func (d Dialer) publicAddresses(ctx context.Context, host string) ([]netip.Addr, error) {
 	addrs, err := d.resolve(ctx, host)
 	if err != nil {
-		return nil, fmt.Errorf("%w: looking up %s: %w", engine.ErrNotDone, host, err)
+		return nil, fmt.Errorf("%w: looking up %s: %w", engine.ErrNotSent, host, err)
 	}
 	if len(addrs) == 0 {
-		return nil, fmt.Errorf("%w: %s has no address", engine.ErrNotDone, host)
+		return nil, fmt.Errorf("%w: %s has no address", engine.ErrNotSent, host)
 	}
 	for _, addr := range addrs {
 		if !isPublic(addr) {

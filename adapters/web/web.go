@@ -1,5 +1,6 @@
 // Package web is the adapter for http.request. Policy sees the origin and every string that the request would send,
-// and only a plain GET or HEAD counts as a read. A permitted request is sent once, and any answer is its result.
+// and only a plain GET or HEAD counts as a read. A permitted request is sent once. Any answer is its result,
+// except one that turns a write away and asks for it again later.
 //
 // It trusts servers to change nothing on a GET or HEAD, and leaves addresses, credentials and bounds to package
 // egress. Start with [Kinds].
@@ -86,6 +87,20 @@ func reads(p action.HTTPRequestParams) bool {
 		p.Body == "" && !u.Query().Has("_method")
 }
 
+// With these statuses a server says that it has not acted on a request, and that it may be sent again (RFC 9110, 8470
+// and 6585). After any other error status it may have acted: a proxy also answers 503 when its upstream hangs up.
+var turnedAway = []int{
+	http.StatusRequestTimeout, http.StatusMisdirectedRequest, http.StatusTooEarly, http.StatusTooManyRequests,
+}
+
+func tryAgain(resp egress.Response) error {
+	err := fmt.Errorf("%w: the server answered %d %s", engine.ErrNotDone, resp.Status, http.StatusText(resp.Status))
+	if wait := resp.Header.Get("Retry-After"); wait != "" {
+		return fmt.Errorf("%w, with Retry-After %.40q", err, wait)
+	}
+	return err
+}
+
 // Execute sends the permitted request.
 func (a adapter) Execute(ctx context.Context, p engine.Permit) (engine.Result, error) {
 	var params action.HTTPRequestParams
@@ -99,6 +114,9 @@ func (a adapter) Execute(ctx context.Context, p engine.Permit) (engine.Result, e
 	resp, err := a.client.Do(ctx, p, req)
 	if err != nil {
 		return engine.Result{}, err
+	}
+	if !reads(params) && slices.Contains(turnedAway, resp.Status) {
+		return engine.Result{}, tryAgain(resp)
 	}
 	headers := map[string]string{}
 	for name, values := range resp.Header {

@@ -27,18 +27,21 @@ type Config struct {
 	Existing bool
 	// Now is the clock of the ledger and its engines. Nil means this machine's for a file, and else the database's.
 	Now func() time.Time
+	// StateDir is a folder in which this host keeps the high-water mark of a ledger in PostgreSQL, to notice when the
+	// database has gone back to an earlier state. It is optional. A SQLite ledger has its mark beside it.
+	StateDir string
+}
+
+func (c Config) place() store.Place {
+	return store.Place{Source: c.Source, StateDir: c.StateDir, Now: c.Now}
 }
 
 // String returns the source without its password.
 func (c Config) String() string { return store.Name(c.Source) }
 
-// Open opens a ledger. It refuses one that a newer release wrote.
+// Open opens a ledger. It migrates one that an earlier release wrote, and refuses one that a newer release wrote.
 func Open(ctx context.Context, c Config) (*Ledger, error) {
-	open := store.Open
-	if c.Existing {
-		open = store.OpenExisting
-	}
-	db, err := open(ctx, c.Source, c.Now)
+	db, err := store.Open(ctx, c.place(), !c.Existing)
 	if err != nil {
 		return nil, fmt.Errorf("open the ledger %s: %w", c, err)
 	}

@@ -35,8 +35,8 @@ func TestEveryFileIsPrivate(t *testing.T) {
 
 func TestANewerOrForeignDatabaseIsRefusedAndLeftAsItIs(t *testing.T) {
 	for statement, want := range map[string]string{
-		`CREATE TABLE head (version BIGINT); INSERT INTO head VALUES (2)`: "upgrade writ",
-		`CREATE TABLE recipes (name TEXT)`:                                "not a Writ ledger",
+		`CREATE TABLE head (version BIGINT); INSERT INTO head VALUES (99)`: "upgrade writ",
+		`CREATE TABLE recipes (name TEXT)`:                                 "not a Writ ledger",
 	} {
 		path := enginetest.Source(t)
 		enginetest.Exec(t, path, statement)
@@ -58,7 +58,7 @@ func TestManyCanMakeTheSameLedgerAtOnce(t *testing.T) {
 		wg.Go(func() {
 			l, err := ledger.Open(t.Context(), c)
 			if err == nil {
-				err = errors.Join(l.Stop(t.Context(), ledger.Act{}), l.Close())
+				err = errors.Join(l.Resume(t.Context(), ledger.Act{}), l.Close())
 			}
 			if err != nil {
 				t.Error(err)

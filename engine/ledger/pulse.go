@@ -21,7 +21,7 @@ func (l *Ledger) Running(ctx context.Context, agent string) (stop func()) {
 	lease := func(length time.Duration) {
 		_ = l.db().Write(context.WithoutCancel(ctx), func(t *store.Tx) error {
 			t.Exec(`DELETE FROM runners WHERE id = ? OR (agent = ? AND lease <= ?)`, id, agent, t.Now)
-			t.Exec(`INSERT INTO runners VALUES (?, ?, ?)`, id, agent, t.Now.Add(length))
+			t.Exec(`INSERT INTO runners (id, agent, lease) VALUES (?, ?, ?)`, id, agent, t.Now.Add(length))
 			return nil
 		})
 	}

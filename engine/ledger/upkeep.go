@@ -32,11 +32,14 @@ type Backup struct {
 	Known string // a hash that must be in its chain, if any
 }
 
+// Forgotten tells a person what follows when a ledger goes back to a backup or an older copy.
+const Forgotten = store.Forgotten
+
 // Restore verifies a backup as [Ledger.Verify] does, makes a ledger of it where there is none or an empty one, and
 // returns the backup's chain. The ledger is left stopped: it has forgotten each charge, key, spent approval and revoked
 // token that came after the backup.
 func Restore(ctx context.Context, from Backup, to Config, act Act) (Chain, error) {
-	c, err := store.Restore(ctx, from.Path, from.Known, to.Source, to.Now, act)
+	c, err := store.Restore(ctx, from.Path, from.Known, to.place(), store.Act(act))
 	if err != nil {
 		return Chain{}, fmt.Errorf("restore %s to %s: %w", from.Path, to, err)
 	}
@@ -46,7 +49,7 @@ func Restore(ctx context.Context, from Backup, to Config, act Act) (Chain, error
 // Move copies the ledger, whole, to where there is none or an empty one, and returns its chain. The old one refuses all
 // use from then on, in any process. If a move is cut short, calling it again finishes it.
 func (l *Ledger) Move(ctx context.Context, to Config) (Chain, error) {
-	c, err := l.db().Move(ctx, to.Source)
+	c, err := l.db().Move(ctx, to.place())
 	if err != nil {
 		return Chain{}, fmt.Errorf("move the ledger to %s: %w", to, err)
 	}

@@ -87,7 +87,7 @@ func fill(b *testing.B, path string, model rig, decisions, recent int) {
 		}
 		return now.Add(-time.Duration(decisions-i) * step)
 	}
-	db, err := store.Open(b.Context(), path, func() time.Time { return at(0) })
+	db, err := store.Open(b.Context(), store.Place{Source: path, Now: func() time.Time { return at(0) }}, true)
 	must(b, err)
 	for i := 0; i < decisions; {
 		must(b, db.Write(b.Context(), func(t *store.Tx) error {
@@ -97,7 +97,7 @@ func fill(b *testing.B, path string, model rig, decisions, recent int) {
 				t.Now = at(i).UTC().Truncate(time.Microsecond)
 				r.Decision.ID, r.Decision.At = id, t.Now
 				t.Charge(id, r.Charges[0])
-				t.Start(id, by, d.Kind, true)
+				t.Start(id, store.Binding{Actor: by}, d.Kind, true)
 				t.Record(r)
 				t.Settle(id, store.OutcomeRecord{Outcome: action.Done})
 			}

@@ -100,9 +100,3 @@ func (t *Tx) payload(into any, where string, args ...any) bool {
 func altered(seq int64) error {
 	return fmt.Errorf("record %d was altered: its payload does not match its digest", seq)
 }
-
-// Turn turns the kill switch with a record of [TypeStop] or [TypeResume].
-func (t *Tx) Turn(kind string, act any) {
-	t.Exec(`UPDATE head SET stopped = ?`, kind == TypeStop)
-	t.Append(kind, "", act)
-}

@@ -33,9 +33,11 @@ type dialect interface {
 type words struct {
 	read, write, create string // begin a snapshot, take the write lock, and take it while there may be no tables
 	lock                string // takes it after create, once there are
-	schema              string
 	tables              string // a source of rows that has the name of each table
+	holder              string // a query for a sentence that names who has the write lock
 	clock               string // the database's time, or 0 if that is this machine's
+
+	ddl func(string) string // rewrites statements that define tables from SQLite's form
 }
 
 // A conn is one connection with its prepared statements.

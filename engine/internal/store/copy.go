@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -29,8 +30,16 @@ func (db *DB) Copy(ctx context.Context, path string) (err error) {
 	if err := db.copyInto(ctx, partial); err != nil {
 		return err
 	}
-	if err := os.Rename(partial.path, path); err != nil || runtime.GOOS == "windows" { // which syncs no folder
+	if err := os.Rename(partial.path, path); err != nil {
 		return err
+	}
+	return syncFolder(path)
+}
+
+// syncFolder makes it durable that a file is in its folder.
+func syncFolder(path string) error {
+	if runtime.GOOS == "windows" { // which syncs no folder
+		return nil
 	}
 	folder, err := os.Open(filepath.Dir(path))
 	if err != nil {
@@ -60,7 +69,7 @@ func (db *DB) copyInto(ctx context.Context, file sqlite) error {
 
 var (
 	tableForm  = regexp.MustCompile(`(?s)CREATE TABLE (\w+) \((.*?)\n\)`)
-	columnForm = regexp.MustCompile(`(?m)^\t\w+ +(BIGINT|TEXT|BOOLEAN)\b`)
+	columnForm = regexp.MustCompile(`(?m)^\t(\w+) +(BIGINT|TEXT|BOOLEAN)\b`)
 
 	goTypes = map[string]reflect.Type{
 		"BIGINT": reflect.TypeFor[int64](), "TEXT": reflect.TypeFor[string](), "BOOLEAN": reflect.TypeFor[bool](),
@@ -77,24 +86,32 @@ func (t *Tx) empty() bool {
 	return t.err == nil
 }
 
-// fill gives an empty ledger each row of each table of another.
+// fill gives an empty ledger each row of each table of another, which may have an earlier format.
 func (t *Tx) fill(from *Tx) error {
 	const mostRows, mostBytes = 100, 1 << 20 // of one statement
 	t.Exec(`DELETE FROM head`)
 	for _, table := range tableForm.FindAllStringSubmatch(schema, -1) {
-		columns := columnForm.FindAllStringSubmatch(table[2], -1)
+		names := from.columns(table[1])
+		types := map[string]reflect.Type{}
+		for _, column := range columnForm.FindAllStringSubmatch(table[2], -1) {
+			types[column[1]] = goTypes[column[2]]
+		}
+		if slices.ContainsFunc(names, func(name string) bool { return types[name] == nil }) {
+			return fmt.Errorf("the table %s has a column that Writ did not make", table[1])
+		}
 		var values []any
 		var rows, size int
 		insert := func() {
-			if marks := ", (?" + strings.Repeat(", ?", len(columns)-1) + ")"; rows > 0 {
-				t.Exec(`INSERT INTO `+table[1]+` VALUES `+strings.Repeat(marks, rows)[2:], values...)
+			if marks := ", (?" + strings.Repeat(", ?", max(0, len(names)-1)) + ")"; rows > 0 {
+				t.Exec(`INSERT INTO `+table[1]+` (`+strings.Join(names, ", ")+`) VALUES `+strings.Repeat(marks, rows)[2:],
+					values...)
 			}
 			values, rows, size = values[:0], 0, 0
 		}
 		for row := range from.Rows(`SELECT * FROM ` + table[1]) {
-			into := make([]any, len(columns))
-			for i, column := range columns {
-				into[i] = reflect.New(goTypes[column[1]]).Interface()
+			into := make([]any, len(names))
+			for i, name := range names {
+				into[i] = reflect.New(types[name]).Interface()
 			}
 			if !row.Scan(into...) || t.err != nil {
 				break
@@ -110,6 +127,23 @@ func (t *Tx) fill(from *Tx) error {
 		insert()
 	}
 	t.Exec(`UPDATE head SET moved = '', arrived = FALSE`)
+	t.migrateRows(from.format())
 	t.readHead()
 	return errors.Join(from.err, t.err)
+}
+
+// columns returns the names of a table's columns.
+func (t *Tx) columns(table string) []string {
+	stmt := t.statement(`SELECT * FROM `+table+` LIMIT 0`, nil)
+	if stmt == nil {
+		return nil
+	}
+	rows, err := stmt.QueryContext(t.ctx)
+	if err != nil {
+		t.check(err)
+		return nil
+	}
+	names, err := rows.Columns()
+	t.check(errors.Join(err, rows.Close()))
+	return names
 }

@@ -76,7 +76,7 @@ type Charge struct {
 	Amount   float64   `json:"amount"`
 }
 
-// Refund takes a decision's charges back, so that trying a failed action again moves its charge and adds none.
+// Refund takes a decision's charges back, so that a try that sent nothing is free once it is tried again.
 func (t *Tx) Refund(decision string) (refunded []Charge) {
 	for {
 		c := Charge{Decision: decision}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/writ-engine/writ/engine/action"
@@ -26,9 +27,11 @@ type DecisionRecord struct {
 	Unscanned *Unscanned      `json:"unscanned,omitempty"`
 	Charges   []Counter       `json:"charges,omitempty"`
 	Marks     []Fact          `json:"marks,omitempty"`
-	Asks      bool            `json:"asks,omitempty"`     // a hold is the host's own question
-	Retries   string          `json:"retries,omitempty"`  // the allow that failed under the same key
-	Refunded  []Charge        `json:"refunded,omitempty"` // what that had still been charged
+	Asks      bool            `json:"asks,omitempty"`      // a hold is the host's own question
+	Retries   string          `json:"retries,omitempty"`   // the allow that failed under the same key
+	Refunded  []Charge        `json:"refunded,omitempty"`  // what that had been charged, if it sent nothing
+	Recharged bool            `json:"recharged,omitempty"` // it reached the other side, so its charges stand beside these
+	Omitted   *Unscanned      `json:"omitted,omitempty"`   // stands for an action that was denied past its agent's budget
 }
 
 // Unscanned stands for bytes that could not be checked for credentials, and so are not kept.
@@ -43,14 +46,42 @@ type OutcomeRecord struct {
 	Result    json.RawMessage `json:"result,omitempty"`
 	Error     string          `json:"error,omitempty"`
 	Permanent bool            `json:"permanent,omitempty"`
+	Unsent    bool            `json:"unsent,omitempty"` // nothing reached the other side
 	Facts     []Fact          `json:"facts,omitempty"`
 	Unscanned *Unscanned      `json:"unscanned,omitempty"`
 }
 
+// ActionDigest stands for an action's kind and params, which must be in canonical form.
+func ActionDigest(a action.Action) string { return Digest(fmt.Appendf(nil, "%q%s", a.Kind, a.Params)) }
+
 // Start notes that an allowed action is about to be carried out.
-func (t *Tx) Start(id string, by Actor, kind string, writes bool) {
-	t.Exec(`INSERT INTO allowed VALUES (?, ?, ?, ?, ?, ?, ?, ?, '')`,
-		id, by.Agent, by.Owner, by.Run, kind, writes, action.Started, t.Now.Add(Lease))
+func (t *Tx) Start(id string, b Binding, kind string, writes bool) {
+	if !writes {
+		b.Digest = ""
+	}
+	t.Exec(`INSERT INTO allowed VALUES (?, ?, ?, ?, ?, ?, ?, ?, '', ?, ?, FALSE)`,
+		id, b.Agent, b.Owner, b.Run, kind, writes, action.Started, t.Now.Add(Lease), b.Digest, b.Key != "")
+}
+
+// An UnknownWrite is an earlier write that may have happened, or that a person found to have happened.
+type UnknownWrite struct {
+	ID         string    `json:"id"`
+	HappenedAt time.Time `json:"marked_happened_at,omitzero"`
+}
+
+// UnknownWrite finds one of the agent's with the same bytes: one that nobody has settled, or else the last that was
+// marked as happened. Two writes with a key each are different writes.
+func (t *Tx) UnknownWrite(b Binding) (w UnknownWrite, found bool) {
+	found = t.Row(`SELECT id, coalesce((SELECT max(at) FROM records WHERE ref = id AND type = ?), 0) AS marked
+		FROM allowed WHERE agent = ? AND content = ? AND outcome = 'unknown' AND finding != ? AND NOT (keyed AND ?)
+		ORDER BY finding, marked DESC LIMIT 1`, TypeFinding, b.Agent, b.Digest, action.NotHappened, b.Key != "").
+		Scan(&w.ID, &w.HappenedAt)
+	return w, found
+}
+
+// Unsent reports whether an allow failed before anything reached the other side.
+func (t *Tx) Unsent(id string) bool {
+	return t.Row(`SELECT 1 FROM allowed WHERE id = ? AND unsent`, id).Scan(new(int))
 }
 
 // Delegate notes that a started action is left to a host. Its decision's record says so.
@@ -65,7 +96,7 @@ func (t *Tx) Renew(id string) {
 
 // Settle records an outcome. It may follow the one that a lapsed lease gave.
 func (t *Tx) Settle(id string, o OutcomeRecord) {
-	t.Exec(`UPDATE allowed SET outcome = ? WHERE id = ?`, o.Outcome, id)
+	t.Exec(`UPDATE allowed SET outcome = ?, unsent = ? WHERE id = ?`, o.Outcome, o.Unsent, id)
 	t.Append(TypeOutcome, id, o)
 	if o.Outcome == action.Done {
 		t.Exec(`DELETE FROM failing WHERE (agent, kind) = (SELECT owner, kind FROM allowed WHERE id = ?)`, id)

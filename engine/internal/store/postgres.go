@@ -33,9 +33,13 @@ var postgresWords = words{
 	write:  beginWrite + takeLock,
 	create: beginWrite + `SELECT pg_advisory_xact_lock(1467115892, 0)`,
 	lock:   takeLock,
-	schema: strings.NewReplacer(" WITHOUT ROWID", "", " TEXT ", ` TEXT COLLATE "C" `).Replace(schema),
+	ddl:    strings.NewReplacer(" WITHOUT ROWID", "", " TEXT ", ` TEXT COLLATE "C" `).Replace,
 	tables: `(SELECT tablename AS name FROM pg_tables WHERE schemaname = current_schema()) AS tables`,
 	clock:  `(extract(epoch FROM clock_timestamp()) * 1000000)::bigint`,
+	holder: `SELECT format('it is held by %s on %s port %s, whose session SELECT pg_terminate_backend(%s) ends',
+		application_name, coalesce(host(client_addr), 'this host'), client_port, pid)
+		FROM pg_locks JOIN pg_stat_activity USING (pid)
+		WHERE locktype = 'advisory' AND classid = 1467115892 AND objid = 'head'::regclass::oid AND granted`,
 }
 
 var shownOptions = []string{
@@ -89,7 +93,7 @@ func newPostgres(source string) (dialect, error) {
 	}
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	if config.RuntimeParams["application_name"] == "" {
-		config.RuntimeParams["application_name"] = "writ"
+		config.RuntimeParams["application_name"] = fmt.Sprintf("writ (process %d)", os.Getpid())
 	}
 	return postgres{config}, nil
 }

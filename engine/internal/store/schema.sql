@@ -1,5 +1,5 @@
 -- Times are microseconds since 1970 UTC. Digests are SHA-256 in hex.
--- This is SQLite's form: postgres.go derives its own.
+-- This is SQLite's form: postgres.go derives its own. migrate.go brings an earlier format to this one.
 
 -- The end of the chain, and what the next decision must know of it.
 CREATE TABLE head (
@@ -69,8 +69,12 @@ CREATE TABLE allowed (
 	writes    BOOLEAN NOT NULL,
 	outcome   TEXT NOT NULL,
 	lease     BIGINT NOT NULL,
-	finding   TEXT NOT NULL -- what a person found of an unknown outcome, or ''
+	finding   TEXT NOT NULL, -- what a person found of an unknown outcome, or ''
+	content   TEXT NOT NULL DEFAULT '', -- digest of its kind and params, if it writes
+	keyed     BOOLEAN NOT NULL DEFAULT FALSE,
+	unsent    BOOLEAN NOT NULL DEFAULT FALSE -- it failed before anything reached the other side
 );
+CREATE INDEX allowed_unknown ON allowed (agent, content) WHERE outcome = 'unknown';
 CREATE INDEX allowed_unsettled ON allowed (outcome, lease);
 CREATE INDEX allowed_by_run ON allowed (owner, run);
 
@@ -155,9 +159,11 @@ CREATE TABLE loads (
 );
 
 CREATE TABLE runners (
-	id    TEXT PRIMARY KEY,
-	agent TEXT NOT NULL,
-	lease BIGINT NOT NULL
+	id      TEXT PRIMARY KEY,
+	agent   TEXT NOT NULL,
+	lease   BIGINT NOT NULL,
+	tier    TEXT NOT NULL DEFAULT '', -- that the process asks for
+	command TEXT NOT NULL DEFAULT ''
 );
 
 -- When each agent last ended a round well.

@@ -22,7 +22,8 @@ type sqlite struct {
 
 var sqliteWords = words{
 	read: `BEGIN`, write: `BEGIN IMMEDIATE`, create: `BEGIN IMMEDIATE`, lock: `SELECT 1`,
-	schema: schema, tables: `sqlite_schema`, clock: `0`,
+	tables: `sqlite_schema`, clock: `0`, ddl: func(statements string) string { return statements },
+	holder: `SELECT 'fuser -v on the ledger''s -shm file names the processes that have it open'`,
 }
 
 func newSQLite(path string) (sqlite, error) {

@@ -22,14 +22,12 @@ import (
 //go:embed schema.sql
 var schema string
 
-const (
-	version  = 1
-	lockWait = 10 * time.Second
-)
+const lockWait = 10 * time.Second
 
 // A DB is an open ledger. It is safe for concurrent use.
 type DB struct {
 	dialect dialect
+	side    sideFiles
 	now     func() time.Time // nil: the database's clock
 	fault   func(stored bool) error
 	id      atomic.Pointer[string] // of the ledger that the first transaction found
@@ -38,19 +36,30 @@ type DB struct {
 	next           chan *batch // passes an open transaction to a writer that waits
 }
 
-// Open opens the ledger at a source, which is a path or a postgres:// URL, or makes it.
-func Open(ctx context.Context, source string, now func() time.Time) (*DB, error) {
-	d, err := dialectOf(source)
+// A Place says where a ledger is.
+type Place struct {
+	Source   string           // a path or a postgres:// URL
+	StateDir string           // for the high-water mark of a ledger in PostgreSQL; optional
+	Now      func() time.Time // nil: the database's clock
+}
+
+// Open opens a ledger, and migrates it if its format is an earlier one. Where there is none, it makes one if create is
+// set, and otherwise returns [ErrNotFound].
+func Open(ctx context.Context, p Place, create bool) (*DB, error) {
+	db, err := dbAt(p)
 	if err != nil {
 		return nil, err
 	}
-	db := newDB(d, now)
-	empty, err := db.prepare(ctx)
-	if err == nil && empty {
-		err = db.alone(ctx, d.words().create, func(t *Tx) error {
+	found, err := db.prepare(ctx, create)
+	switch {
+	case err != nil:
+	case found == 0:
+		err = db.alone(ctx, db.dialect.words().create, func(t *Tx) error {
 			t.createTables()
 			return nil
 		})
+	case found < format:
+		err = db.migrate(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
@@ -58,22 +67,13 @@ func Open(ctx context.Context, source string, now func() time.Time) (*DB, error)
 	return db, nil
 }
 
-// OpenExisting makes nothing, and returns [ErrNotFound] where there is no ledger.
-func OpenExisting(ctx context.Context, source string, now func() time.Time) (*DB, error) {
-	d, err := dialectOf(source)
+func dbAt(p Place) (*DB, error) {
+	d, err := dialectOf(p.Source)
 	if err != nil {
 		return nil, err
 	}
-	db := newDB(d, now)
-	empty, err := db.check(ctx)
-	if empty || errors.Is(err, fs.ErrNotExist) {
-		err = ErrNotFound
-	} else if err == nil {
-		err = db.share(ctx)
-	}
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
+	db := newDB(d, p.Now)
+	db.side = sideFilesOf(d, p)
 	return db, nil
 }
 
@@ -96,49 +96,46 @@ func newDB(d dialect, now func() time.Time) *DB {
 	return db
 }
 
-// prepare checks the database before it changes anything in it, and reports whether it lacks the tables.
-func (db *DB) prepare(ctx context.Context) (empty bool, err error) {
-	if err := db.dialect.create(); err != nil {
-		return false, err
+// prepare checks the database before it changes anything in it, and returns its format, or 0 if it lacks the tables.
+func (db *DB) prepare(ctx context.Context, create bool) (found int, err error) {
+	if create {
+		if err := db.dialect.create(); err != nil {
+			return 0, err
+		}
 	}
-	if empty, err = db.check(ctx); err != nil {
-		return false, err
-	}
-	return empty, db.share(ctx)
-}
-
-func (db *DB) check(ctx context.Context) (empty bool, err error) {
 	err = db.read(ctx, func(t *Tx) error {
-		empty = t.checkVersion()
+		found = t.format()
 		return nil
 	})
-	return empty, err
-}
-
-func (db *DB) share(ctx context.Context) error {
-	return db.dialect.explain(db.dialect.share(ctx, db.reader.conn))
+	if !create && (err == nil && found == 0 || errors.Is(err, fs.ErrNotExist)) {
+		return 0, ErrNotFound
+	} else if err != nil {
+		return 0, err
+	}
+	return found, db.dialect.explain(db.dialect.share(ctx, db.reader.conn))
 }
 
 // createTables does nothing if they are there.
 func (t *Tx) createTables() {
-	if t.checkVersion() {
-		t.run(t.db.dialect.words().schema)
-		t.Exec(`INSERT INTO head VALUES (?, 0, '', 0, FALSE, 0, ?, '', FALSE)`, version, rand.Text())
+	if t.format() == 0 && t.err == nil {
+		t.Fail(t.db.side.forgetMark())
+		t.run(t.db.dialect.words().ddl(schema))
+		t.Exec(`INSERT INTO head VALUES (?, 0, '', 0, FALSE, 0, ?, '', FALSE)`, format, rand.Text())
 	}
 }
 
-func (t *Tx) checkVersion() (empty bool) {
-	var tables, ours, found int
+// format returns the ledger's format, or 0 if the database is empty. It fails on one that this release cannot read.
+func (t *Tx) format() (found int) {
+	var tables, ours int
 	t.Row(`SELECT count(*), count(*) FILTER (WHERE name = 'head') FROM `+t.db.dialect.words().tables).Scan(&tables, &ours)
 	switch {
 	case tables == 0:
-		return t.err == nil
-	case ours == 0 || !t.Row(`SELECT version FROM head`).Scan(&found):
+	case ours == 0 || !t.Row(`SELECT version FROM head`).Scan(&found) || found < 1:
 		t.Fail(errors.New("this database is not a Writ ledger: name a new or empty one"))
-	case found != version:
-		t.Fail(fmt.Errorf("its format is version %d and this writ knows version %d: upgrade writ", found, version))
+	case found > format:
+		t.Fail(fmt.Errorf("its format is version %d and this writ knows version %d: upgrade writ", found, format))
 	}
-	return false
+	return found
 }
 
 // Close closes the ledger, once the transactions under way have ended.

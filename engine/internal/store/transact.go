@@ -25,6 +25,7 @@ type batch struct {
 	begun  time.Time
 
 	joined int
+	head   highWater // after the last writer whose work is kept
 	done   chan struct{}
 	err    error
 }
@@ -87,8 +88,38 @@ func (db *DB) writeIn(b *batch, do func(*Tx) error) (err error) {
 		db.passOn(b)
 	}()
 	if frame.err == nil {
-		err = t.atHead(do)
+		err = t.writeAtHead(do, b.joined == 1)
 		kept = err == nil
+	}
+	if kept {
+		b.head = t.highWater()
+	}
+	return err
+}
+
+// writeAtHead records what the side files call for, and then runs do. The first writer of a transaction checks the
+// high-water mark for those that follow.
+func (t *Tx) writeAtHead(do func(*Tx) error, first bool) error {
+	var mark highWater
+	if first {
+		mark = t.db.side.readMark()
+	}
+	return t.atHead(func(t *Tx) error {
+		t.heedSideFiles(mark)
+		t.recordUnrecorded()
+		return do(t)
+	})
+}
+
+// writeAlone is [DB.Write] on a connection of its own, and waits for the lock no longer than ctx lasts.
+func (db *DB) writeAlone(ctx context.Context, do func(*Tx) error) error {
+	var head highWater
+	err := db.alone(ctx, db.dialect.words().write, func(t *Tx) error {
+		defer func() { head = t.highWater() }()
+		return t.writeAtHead(do, true)
+	})
+	if err == nil {
+		db.side.writeMark(head)
 	}
 	return err
 }
@@ -108,6 +139,8 @@ func (db *DB) passOn(b *batch) {
 	if t.err != nil {
 		db.writer.drop()
 		t.err = fmt.Errorf("its commit was not confirmed: %w", t.err)
+	} else {
+		db.side.writeMark(b.head)
 	}
 	db.end(b, t.err)
 }
@@ -121,7 +154,13 @@ func (db *DB) end(b *batch, err error) {
 
 // Read runs do on a snapshot. Other readers in this process wait for it, and writers do not.
 func (db *DB) Read(ctx context.Context, do func(*Tx) error) error {
-	return db.read(ctx, func(t *Tx) error { return t.atHead(do) })
+	mark := db.side.readMark() // before the snapshot, which it must not be ahead of
+	return db.read(ctx, func(t *Tx) error {
+		return t.atHead(func(t *Tx) error {
+			t.heedSideFiles(mark)
+			return do(t)
+		})
+	})
 }
 
 func (db *DB) read(ctx context.Context, do func(*Tx) error) error {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/ncruces/go-sqlite3"
 )
@@ -20,7 +19,7 @@ func ReadCopy(ctx context.Context, path string, do func(*Tx) error) error {
 		return fmt.Errorf("there is no file %s: name one that `writ ledger backup` wrote", path)
 	}
 	return newDB(file, nil).alone(ctx, sqliteWords.read, func(t *Tx) error {
-		if t.checkVersion() {
+		if t.format() == 0 && t.err == nil {
 			return fmt.Errorf("%s is empty: name a file that `writ ledger backup` wrote", path)
 		}
 		if t.readHead(); t.err != nil {
@@ -35,21 +34,25 @@ func isFile(path string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-// receive runs do under the write lock of the ledger at a source. One that is new comes to be in that same
+// receive runs do under the write lock of the ledger at a place. One that is new comes to be in that same
 // transaction, so no process finds it empty and begins to count from nothing.
-func receive(ctx context.Context, source string, now func() time.Time, do func(*Tx) error) error {
-	d, err := dialectOf(source)
+func receive(ctx context.Context, p Place, do func(*Tx) error) error {
+	db, err := dbAt(p)
 	if err != nil {
 		return err
 	}
-	db := newDB(d, now)
-	if _, err = db.prepare(ctx); errors.Is(err, sqlite3.NOTADB) {
+	d := db.dialect
+	if _, err = db.prepare(ctx, true); errors.Is(err, sqlite3.NOTADB) {
 		err = errors.New("another file is in that place: name a new one, or put that one aside")
 	} else if err == nil {
 		err = db.alone(ctx, d.words().create, func(t *Tx) error {
 			t.createTables()
 			if t.run(d.words().lock); t.err != nil {
 				return t.err
+			}
+			if t.empty() {
+				t.migrateTables(t.format())
+				t.Fail(db.side.forgetMark())
 			}
 			return do(t)
 		})
@@ -59,12 +62,12 @@ func receive(ctx context.Context, source string, now func() time.Time, do func(*
 
 // Restore verifies a copy, and fills the empty ledger at a source from it. That is left stopped, since it has forgotten
 // all that came after the copy. Restore returns the copy's chain.
-func Restore(ctx context.Context, path, known, source string, now func() time.Time, act any) (c Chain, err error) {
+func Restore(ctx context.Context, path, known string, p Place, act Act) (c Chain, err error) {
 	err = ReadCopy(ctx, path, func(from *Tx) error {
 		if c, err = from.Verify(known); err != nil {
 			return fmt.Errorf("the backup does not verify: %w", err)
 		}
-		return receive(ctx, source, now, func(to *Tx) error {
+		return receive(ctx, p, func(to *Tx) error {
 			if !to.empty() {
 				return errTaken
 			}
@@ -80,7 +83,10 @@ func Restore(ctx context.Context, path, known, source string, now func() time.Ti
 // Move copies the ledger to a source that is empty, and seals it, so that the two are never both in use. The seal is
 // committed first, the copy next, and that it has arrived last. Until then the old ledger asks for the move to be
 // repeated, and afterwards it is never copied again, since the new one may know more.
-func (db *DB) Move(ctx context.Context, source string) (c Chain, err error) {
+func (db *DB) Move(ctx context.Context, p Place) (c Chain, err error) {
+	if err := db.flushSideFiles(ctx); err != nil {
+		return c, err
+	}
 	if err := db.read(ctx, func(t *Tx) error {
 		if t.readHead(); t.seq == 0 {
 			return errors.New("it has no records, so there is nothing to move: `ledger:` must still name the old ledger")
@@ -89,15 +95,15 @@ func (db *DB) Move(ctx context.Context, source string) (c Chain, err error) {
 	}); err != nil {
 		return c, err
 	}
-	d, err := dialectOf(source)
+	d, err := dialectOf(p.Source)
 	if err != nil {
 		return c, err
 	}
-	name, sealed := Name(source), false
+	name, sealed := Name(p.Source), false
 	if file, ok := d.(sqlite); ok {
 		name = file.path
 	}
-	err = receive(ctx, source, db.now, func(to *Tx) error {
+	err = receive(ctx, p, func(to *Tx) error {
 		empty := to.empty()
 		begin := db.dialect.words().write
 		if !empty {
@@ -147,9 +153,16 @@ func (t *Tx) sealFor(name string, to *Tx, empty bool) error {
 	return nil
 }
 
-func (t *Tx) gone() error {
-	if !t.arrived {
-		return fmt.Errorf("a move of this ledger was cut short: finish it with `writ ledger move %s`", t.moved)
-	}
-	return fmt.Errorf("this ledger has moved to %s: write that after `ledger:` in writ.yaml", t.moved)
+type movedError struct {
+	to      string
+	arrived bool
 }
+
+func (e movedError) Error() string {
+	if !e.arrived {
+		return fmt.Sprintf("a move of this ledger was cut short: finish it with `writ ledger move %s`", e.to)
+	}
+	return fmt.Sprintf("this ledger has moved to %s: write that after `ledger:` in writ.yaml", e.to)
+}
+
+func (t *Tx) gone() error { return movedError{t.moved, t.arrived} }

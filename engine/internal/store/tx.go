@@ -32,6 +32,8 @@ type Tx struct {
 	seq             int64
 	hash, id, moved string
 	arrived         bool
+
+	unrecorded []unrecorded
 }
 
 // Fail makes err the transaction's error, unless it has one.

@@ -90,7 +90,7 @@ func (r *rig) grow(decisions int, samples ...action.Decision) {
 		switch d.Verdict {
 		case action.Allow:
 			rules = rules[:1]
-			exec(`INSERT INTO allowed VALUES (?1, ?2, ?2, ?3, ?4, TRUE, 'done', ?5, '')`,
+			exec(`INSERT INTO allowed VALUES (?1, ?2, ?2, ?3, ?4, TRUE, 'done', ?5, '', '', FALSE, FALSE)`,
 				id, agent, d.Run, d.Kind, at.UnixMicro())
 		case action.Hold: // nobody answered it, so it stays pending after it has expired
 			exec(`INSERT INTO holds VALUES (?1, ?2, ?2, ?3, '', ?1, ?1, '[]', FALSE, 'pending', ?4, ?4, '', 0, '', '')`,

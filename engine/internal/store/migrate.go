@@ -1,0 +1,70 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/writ-engine/writ/engine/action"
+)
+
+// format is the version of schema.sql.
+const format = 2
+
+// A migration takes a ledger from one format to the next. It only adds, so that an earlier format can be read, verified
+// and copied as it is.
+type migration struct {
+	tables string    // statements in SQLite's form
+	rows   func(*Tx) // fills in what was added
+}
+
+// migrations has each migration under the format that it starts from.
+var migrations = map[int]migration{
+	1: {`
+		ALTER TABLE allowed ADD COLUMN content TEXT NOT NULL DEFAULT '';
+		ALTER TABLE allowed ADD COLUMN keyed BOOLEAN NOT NULL DEFAULT FALSE;
+		ALTER TABLE allowed ADD COLUMN unsent BOOLEAN NOT NULL DEFAULT FALSE;
+		CREATE INDEX allowed_unknown ON allowed (agent, content) WHERE outcome = 'unknown';
+		ALTER TABLE runners ADD COLUMN tier TEXT NOT NULL DEFAULT '';
+		ALTER TABLE runners ADD COLUMN command TEXT NOT NULL DEFAULT '';`, (*Tx).digestUnknownWrites},
+}
+
+// migrate brings the ledger to the current format in one transaction, unless another process just has.
+func (db *DB) migrate(ctx context.Context) error {
+	words := db.dialect.words()
+	err := db.alone(ctx, words.write, func(t *Tx) error {
+		t.migrateTables(t.format())
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("bring it to format %d: %w", format, err)
+	}
+	return nil
+}
+
+func (t *Tx) migrateTables(from int) {
+	for version := from; version < format && t.err == nil; version++ {
+		t.run(t.db.dialect.words().ddl(migrations[version].tables))
+	}
+	t.migrateRows(from)
+}
+
+func (t *Tx) migrateRows(from int) {
+	for version := from; version < format && t.err == nil; version++ {
+		migrations[version].rows(t)
+		t.Exec(`UPDATE head SET version = ?`, version+1)
+	}
+}
+
+func (t *Tx) digestUnknownWrites() {
+	var ids []string
+	for row := range t.Rows(`SELECT id FROM allowed WHERE outcome IN (?, ?) AND writes`, action.Started, action.Unknown) {
+		var id string
+		row.Scan(&id)
+		ids = append(ids, id)
+	}
+	for _, id := range ids {
+		if r, _ := t.Decision(id); r.Action != nil {
+			t.Exec(`UPDATE allowed SET content = ?, keyed = ? WHERE id = ?`, ActionDigest(*r.Action), r.Action.Key != "", id)
+		}
+	}
+}

@@ -1,0 +1,20 @@
+# A key makes a write safe to propose again. Without one, the same bytes after an unknown outcome may be a second copy.
+package writ.rules.brakes
+
+import data.writ.lib
+
+hold contains {
+	"rule": "brakes.repeat",
+	"message": sprintf("the same write %s in decision %s", [history, id]),
+	"hint": "approve it to make it once more; if the earlier one did not happen, `writ mark ID --not-happened` says so",
+} if {
+	id := input.unknown_write.id
+	history := _earlier
+	not lib.operator
+}
+
+_earlier := "may have been made already" if {
+	not input.unknown_write.marked_happened_at
+} else := "was made already" if {
+	lib.now - time.parse_rfc3339_ns(input.unknown_write.marked_happened_at) < time.parse_duration_ns("24h")
+}
