@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"math"
 	"strings"
 
 	"github.com/writ-engine/writ/engine/internal/store"
@@ -63,7 +64,8 @@ func (a *Agent) Status(ctx context.Context) (Status, error) {
 		}
 		for _, l := range answer.Limits {
 			key, used := t.Fullest(store.Counter{Key: l.Prefix, Window: l.Window})
-			l.Who, l.Used, l.Left = strings.TrimPrefix(key, l.Prefix), used, max(0, l.Max-used)
+			left := math.Round((l.Max-used)*1e6) / 1e6 // the ledger counts in millionths
+			l.Who, l.Used, l.Left = strings.TrimPrefix(key, l.Prefix), used, max(0, left)
 			answer.Status.Limits = append(answer.Status.Limits, l.Quota)
 		}
 		return nil

@@ -69,7 +69,7 @@ func (l *Ledger) Decision(ctx context.Context, id string) (e Entry, err error) {
 		if err := pruned(t, id); err != nil {
 			return err
 		}
-		found := entries(t, column[int64](t, `SELECT seq FROM records WHERE ref = ? AND type = ?`, id, store.TypeDecision))
+		found := entries(t, decisionPlace(t, id))
 		if len(found) == 0 {
 			return fmt.Errorf("%w: no decision has the id %.40q", ErrNotFound, id)
 		}
@@ -77,6 +77,11 @@ func (l *Ledger) Decision(ctx context.Context, id string) (e Entry, err error) {
 		return nil
 	})
 	return e, err
+}
+
+// decisionPlace returns one place, or none.
+func decisionPlace(t *store.Tx, id string) []int64 {
+	return column[int64](t, `SELECT seq FROM records WHERE ref = ? AND type = ?`, id, store.TypeDecision)
 }
 
 func pruned(t *store.Tx, id string) error {
@@ -92,7 +97,7 @@ func entries(t *store.Tx, places []int64) (found []Entry) {
 		var id string
 		t.Row(`SELECT ref FROM records WHERE seq = ?`, place).Scan(&id)
 		if r, recorded := t.Decision(id); recorded {
-			found = append(found, Entry{r.Decision, r.Input, place, r.Owner})
+			found = append(found, newEntry(t, r, place))
 		}
 	}
 	return found
@@ -131,7 +136,23 @@ func (l *Ledger) Counts(ctx context.Context, f Filter, since time.Time) (byHour,
 	return byHour, byRule, err
 }
 
-// Totals counts all decisions.
+// Total counts the decisions that [Ledger.Find] can find. It ignores the filter's places.
+func (l *Ledger) Total(ctx context.Context, f Filter) (total int64, err error) {
+	err = l.db().Read(ctx, func(t *store.Tx) error {
+		for _, c := range counts(t, `hour = 0 AND rule = ? AND ? IN ('', agent) AND ? IN ('', verdict)`,
+			f.Rule, f.Agent, f.Verdict) {
+			if t.Pruned > 0 {
+				t.Row(`SELECT count(*) FROM listing WHERE agent = ? AND verdict = ? AND rule = ?`,
+					c.Agent, c.Verdict, c.Rule).Scan(&c.Count)
+			}
+			total += c.Count
+		}
+		return nil
+	})
+	return total, err
+}
+
+// Totals counts all decisions that were ever made, so pruning lowers none of its counts.
 func (l *Ledger) Totals(ctx context.Context) (all []Count, err error) {
 	err = l.db().Read(ctx, func(t *store.Tx) error {
 		all = counts(t, `hour = 0`)

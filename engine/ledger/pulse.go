@@ -14,14 +14,30 @@ type Pulse struct {
 	GoodRound time.Time `json:"good_round,omitzero"`
 }
 
+// A Runner is a live process. Others can see from it what only its own flags and configuration know.
+type Runner struct {
+	Agent   string // as which it proposes, if it does
+	Tier    string // that it asks for
+	Command string // such as "writ mcp"
+}
+
+// Only a process that runs the agent itself gives it a pulse. A gateway proposes for an agent that runs elsewhere.
+const runsAgent = `(command = '' OR command LIKE 'writ run %')`
+
 // Running shows the agent as running until stop is called, or until 15 seconds after its process has died.
 func (l *Ledger) Running(ctx context.Context, agent string) (stop func()) {
+	return l.RunningAs(ctx, Runner{Agent: agent})
+}
+
+// RunningAs lists this process in [Summary.Runners] for as long as [Ledger.Running] would show it.
+func (l *Ledger) RunningAs(ctx context.Context, r Runner) (stop func()) {
 	id, stopped, ended := rand.Text(), make(chan struct{}), make(chan struct{})
 	// A ledger that cannot be written denies every action and says so there, so its errors are dropped here.
 	lease := func(length time.Duration) {
 		_ = l.db().Write(context.WithoutCancel(ctx), func(t *store.Tx) error {
-			t.Exec(`DELETE FROM runners WHERE id = ? OR (agent = ? AND lease <= ?)`, id, agent, t.Now)
-			t.Exec(`INSERT INTO runners (id, agent, lease) VALUES (?, ?, ?)`, id, agent, t.Now.Add(length))
+			t.Exec(`DELETE FROM runners WHERE id = ? OR (agent = ? AND lease <= ?)`, id, r.Agent, t.Now)
+			t.Exec(`INSERT INTO runners (id, agent, lease, tier, command) VALUES (?, ?, ?, ?, ?)`,
+				id, r.Agent, t.Now.Add(length), r.Tier, r.Command)
 			return nil
 		})
 	}
@@ -52,10 +68,20 @@ func (s *State) GoodRound(ctx context.Context) error {
 	})
 }
 
+func runners(t *store.Tx) (live []Runner) {
+	for row := range t.Rows(`SELECT agent, tier, command FROM runners WHERE lease > ? ORDER BY lease DESC, id`, t.Now) {
+		var r Runner
+		row.Scan(&r.Agent, &r.Tier, &r.Command)
+		live = append(live, r)
+	}
+	return live
+}
+
 func pulses(t *store.Tx) map[string]Pulse {
 	all := map[string]Pulse{}
 	for row := range t.Rows(`SELECT agent, max(lease), max(at) FROM
-		(SELECT agent, lease, 0 AS at FROM runners UNION ALL SELECT agent, 0, at FROM rounds) AS signs GROUP BY agent`) {
+		(SELECT agent, lease, 0 AS at FROM runners WHERE ` + runsAgent + `
+		UNION ALL SELECT agent, 0, at FROM rounds) AS signs GROUP BY agent`) {
 		var agent string
 		var lease, round time.Time
 		row.Scan(&agent, &lease, &round)

@@ -17,6 +17,16 @@ type Entry struct {
 
 	Place int64  `json:"-"` // in the chain
 	Owner string `json:"-"` // the agent whose run it is
+
+	Proposed *action.Action `json:"-"`                 // nil if the proposal was no action, or was not kept
+	Settled  *Settlement    `json:"settled,omitempty"` // of its finding
+}
+
+func newEntry(t *store.Tx, r store.DecisionRecord, place int64) Entry {
+	return Entry{
+		Decision: r.Decision, Input: r.Input, Place: place, Owner: r.Owner,
+		Proposed: r.Action, Settled: settlement(t, r.Decision),
+	}
 }
 
 // Decisions yields the recorded decisions, oldest first: the last so many, or all if last is 0. It passes over those
@@ -26,7 +36,7 @@ func (l *Ledger) Decisions(ctx context.Context, last int) iter.Seq2[Entry, error
 		var after int64
 		// One short transaction a decision, so that a slow reader holds nothing up.
 		for first := true; ; first = false {
-			var r store.DecisionRecord
+			var entry Entry
 			var more bool
 			err := l.db().Read(ctx, func(t *store.Tx) error {
 				if first && last > 0 {
@@ -39,16 +49,17 @@ func (l *Ledger) Decisions(ctx context.Context, last int) iter.Seq2[Entry, error
 					after, store.TypeDecision, t.Pruned).Scan(&after, &id); !more {
 					return nil
 				}
-				var found bool
-				if r, found = t.Decision(id); !found {
+				r, found := t.Decision(id)
+				if !found {
 					return fmt.Errorf("record %d has lost its payload", after)
 				}
+				entry = newEntry(t, r, after)
 				return nil
 			})
 			if err != nil {
 				yield(Entry{}, err)
 			}
-			if err != nil || !more || !yield(Entry{r.Decision, r.Input, after, r.Owner}, nil) {
+			if err != nil || !more || !yield(entry, nil) {
 				return
 			}
 		}

@@ -19,6 +19,9 @@ type Summary struct {
 	Work        []Work            // all open work and the 20 that were closed last, without their data
 	Pulses      map[string]Pulse  // by agent, for those that have ever had a runner
 	Failing     []Failing
+
+	UnknownCount int // all such writes; [Ledger.UnknownWrites] returns the rest
+	Runners      []Runner
 }
 
 // Waiting is a pending hold, in brief.
@@ -33,6 +36,29 @@ type Failing struct {
 	Kind  string    `json:"kind"`
 	Since time.Time `json:"since"`
 	Last  time.Time `json:"last"`
+
+	Uncertain bool `json:"uncertain,omitempty"` // some of them have an unknown outcome, and may have happened
+}
+
+// failing takes findings into account: a write that a person found to have happened did not fail.
+func failing(t *store.Tx) (all []Failing) {
+	var recorded []Failing
+	for row := range t.Rows(`SELECT agent, kind, since, last FROM failing WHERE last > ? ORDER BY 1, 2`,
+		t.Now.Add(-store.FailingFor)) {
+		var f Failing
+		row.Scan(&f.Agent, &f.Kind, &f.Since, &f.Last)
+		recorded = append(recorded, f)
+	}
+	const newest = `SELECT at FROM allowed JOIN records ON ref = id AND type = ?
+		WHERE outcome = ? AND owner = ? AND kind = ? AND finding = ? AND at >= ? ORDER BY at DESC LIMIT 1`
+	for _, f := range recorded {
+		happened := t.Row(newest, store.TypeOutcome, action.Unknown, f.Agent, f.Kind, action.Happened, f.Since).Scan(&f.Since)
+		f.Uncertain = t.Row(newest, store.TypeOutcome, action.Unknown, f.Agent, f.Kind, "", f.Since).Scan(new(time.Time))
+		if !happened || f.Last.After(f.Since) {
+			all = append(all, f)
+		}
+	}
+	return all
 }
 
 // Summary reads the ledger's present state.
@@ -45,20 +71,12 @@ func (l *Ledger) Summary(ctx context.Context) (s Summary, err error) {
 			row.Scan(&w.ID, &w.Agent, &w.At, &w.ExpiresAt)
 			s.Waiting = append(s.Waiting, w)
 		}
-		for row := range t.Rows(`SELECT agent, kind, since, last FROM failing WHERE last > ? ORDER BY 1, 2`,
-			t.Now.Add(-store.FailingFor)) {
-			var f Failing
-			row.Scan(&f.Agent, &f.Kind, &f.Since, &f.Last)
-			s.Failing = append(s.Failing, f)
-		}
-		s.Pulses = pulses(t)
+		s.Failing, s.UnknownCount = failing(t), countUnknownWrites(t)
+		s.Pulses, s.Runners = pulses(t), runners(t)
 		s.Agents = column[string](t, `SELECT agent FROM counts WHERE hour = 0 AND verdict != ?
-			UNION SELECT agent FROM runners ORDER BY 1`, action.Deny)
-		for _, id := range column[string](t, `SELECT id FROM allowed
-			WHERE (outcome = ? OR (outcome = ? AND writes AND lease < ?)) AND finding = ''
-			ORDER BY lease DESC LIMIT 100`, action.Unknown, action.Started, t.Now) {
-			r, _ := t.Decision(id)
-			s.Unknown = append(s.Unknown, r.Decision)
+			UNION SELECT agent FROM runners WHERE `+runsAgent+` ORDER BY 1`, action.Deny)
+		for _, write := range unknownWrites(t, 0, 100) {
+			s.Unknown = append(s.Unknown, write.Decision)
 		}
 		s.Work = append(readWork(t, `state = ? ORDER BY position`, WorkOpen),
 			readWork(t, `state = ? ORDER BY updated DESC LIMIT 20`, WorkClosed)...)
@@ -71,7 +89,7 @@ func (l *Ledger) Summary(ctx context.Context) (s Summary, err error) {
 }
 
 // RecordFinding records what a person found of a write whose outcome is unknown, and takes it off the summary. It
-// changes nothing else: the outcome stays unknown, and the write is never made again.
+// changes nothing else: the outcome stays unknown, and the write is not sent again.
 func (l *Ledger) RecordFinding(ctx context.Context, id string, finding action.Finding, act Act) error {
 	if finding != action.Happened && finding != action.NotHappened {
 		return fmt.Errorf("the finding %q is neither %s nor %s", finding, action.Happened, action.NotHappened)

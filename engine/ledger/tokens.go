@@ -37,8 +37,13 @@ func (l *Ledger) Issue(ctx context.Context, t Token, life time.Duration, act Act
 	return t, secret, err
 }
 
+func newSecret() string { return "writ_" + strings.ToLower(rand.Text()+rand.Text()) }
+
 func issue(tx *store.Tx, t Token, life time.Duration, act Act) (Token, string) {
-	secret := "writ_" + strings.ToLower(rand.Text()+rand.Text())
+	secret := newSecret()
+	if t.Kind == TokenSession {
+		secret += "." + newSecret()
+	}
 	t.ID, t.Created, t.Expires = strings.ToLower(rand.Text()[:12]), tx.Now, time.Time{}
 	if life != 0 {
 		t.Expires = tx.Now.Add(life)
@@ -80,7 +85,7 @@ func (l *Ledger) Token(ctx context.Context, kind, secret string) (k Token, err e
 }
 
 // SignIn spends a link's secret, and returns that of a session for the same person. A link that is not valid gives
-// [ErrNotFound].
+// [ErrNotFound]. A session's secret is two independent parts joined by a dot, so that a browser can keep them apart.
 func (l *Ledger) SignIn(ctx context.Context, link string, life time.Duration) (session string, err error) {
 	if _, err := l.Token(ctx, TokenLink, link); err != nil { // a stranger's guesses take no write lock
 		return "", err

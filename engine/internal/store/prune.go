@@ -101,6 +101,10 @@ func (t *Tx) drop(o oldPayload) int64 {
 	for _, rule := range listedUnder(d) {
 		t.Exec(`DELETE FROM listing WHERE agent = ? AND verdict = ? AND rule = ? AND seq = ?`,
 			d.Agent, d.Verdict, rule, o.seq)
+		// The totals, under the hour 0, stay: metrics are read from them, and must not fall.
+		t.Exec(`UPDATE counts SET count = count - 1 WHERE hour = ? AND agent = ? AND verdict = ? AND rule = ?`,
+			d.At.Truncate(time.Hour), d.Agent, d.Verdict, rule)
 	}
+	t.Exec(`DELETE FROM counts WHERE hour = ? AND count = 0`, d.At.Truncate(time.Hour))
 	return t.Exec(`DELETE FROM payloads WHERE seq = ?`, o.seq)
 }
