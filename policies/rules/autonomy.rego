@@ -113,7 +113,7 @@ _to_auto := {
 
 _closed(gaps) if max({gap | some gap in gaps}) <= 0
 
-# How far along the way to the next tier the agent is, by its count or its time, whichever lags.
+# How far along the way to the next tier the agent is, by whichever condition lags most.
 default _share := 0
 
 _share := _lesser_share(_to_guarded, _earn.guarded.approvals, _earn.guarded.after) if {
@@ -128,6 +128,7 @@ _lesser_share(gaps, amount, span) := 1 - max([
 	0,
 	gaps.count / max([1, amount]),
 	gaps.time / max([1, time.parse_duration_ns(span)]),
+	object.get(gaps, "reviews", 0) / max([1, _record.recent_reviews * 4]),
 ])
 
 _time_left(tally, span) := time.parse_duration_ns(span) - passed if {

@@ -96,11 +96,12 @@ test_a_full_queue_is_tried_again_within_five_minutes[expiry] if {
 	[reason.retry_at | some reason in result.deny] == [want]
 }
 
-test_progress_is_that_of_the_count_or_the_time_whichever_lags[name] if {
+test_progress_is_that_of_the_condition_that_lags_most[name] if {
 	some name, [changes, percent] in {
 		"new": [{"agent/record": fixtures.world.agent.record}, 0],
 		"few writes": [{"agent/record/actions/guarded/count": 10}, 20],
 		"little time": [{"agent/record/actions/guarded/since": "2030-01-10T06:00:00Z"}, 25],
+		"too many rejections": [{"agent/record/recent_reviews": 20, "agent/record/recent_approved": 8}, 50],
 		"there": [{}, 100],
 	}
 	round(_autonomy(changes, false).progress.progress * 100) == percent
