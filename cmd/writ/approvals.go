@@ -72,21 +72,19 @@ func (c *cli) reviewCommand(verb, short string, answer reviewFunc) *cobra.Comman
 	by := act(cmd)
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) (errs error) {
 		for _, id := range o.args {
-			var a ledger.Approval
+			var a review.Card
 			err := answer(o.ledger, ctx, id, *by)
 			if err == nil {
-				a, err = o.ledger.Approval(ctx, id)
+				a, err = review.Load(ctx, o.ledger, id)
 			}
 			switch {
 			case err != nil:
 				errs = errors.Join(errs, err)
 			case c.json:
-				c.out.json(a)
+				c.out.json(a.Approval)
 			default:
-				c.out.line("%s %s: %s by %s", a.State, a.ID, a.Kind, a.Agent)
-				if a.State == "approved" {
-					c.out.line("  it is carried out when %s proposes it again: by `writ run`, or the same `writ submit`", a.Agent)
-				}
+				c.out.line("%s %s: %s by %s  %s", a.State, a.ID, a.Kind, a.Agent, a.Summary())
+				c.out.line("  %s", a.Outcome(when))
 			}
 		}
 		return errs
@@ -108,14 +106,11 @@ func (c *cli) listApprovals(ctx context.Context, o opened) error {
 		if err := json.Unmarshal(a.Effect, &effect); err != nil {
 			return err
 		}
-		gist := ""
-		for _, text := range effect.Texts {
-			if text.Prose || text.Path == "/url" {
-				gist = text.Text
-			}
+		what := a.Kind
+		if reached := append(effect.Recipients, effect.Origins...); len(reached) > 0 {
+			what += " to " + strings.Join(reached, ", ")
 		}
-		c.out.line("%s  %s  %s  %s to %s  %.60q", a.ID, when(a.At), a.Agent, a.Kind,
-			strings.Join(append(effect.Recipients, effect.Origins...), ", "), gist)
+		c.out.line("%s  %s  %s  %s  %s", a.ID, when(a.At), a.Agent, what, review.Summary(&a.Action))
 	}
 	return err
 }
@@ -133,10 +128,13 @@ func (c *cli) showApproval(ctx context.Context, o opened) error {
 	c.out.line("%s:", card.State)
 	terminal.Screen{To: c.out, Width: width}.Card(card, true)
 	if r := card.Review; r != nil {
-		c.out.line("%s at %s: %q", terminal.Fate(card.Approval), when(r.At), r.Note)
+		c.out.line("%s at %s: %q", card.Answer(), when(r.At), r.Note)
 		if r.Action != nil {
 			c.out.quote(string(r.Action.Params))
 		}
+	}
+	if card.State != "pending" {
+		c.out.line("%s", card.Outcome(when))
 	}
 	return nil
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/terminal"
+	"github.com/writ-engine/writ/cmd/writ/internal/review"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/engine/policy"
@@ -32,6 +32,11 @@ type explanation struct {
 	Rules []analysis.Cause `json:"rules"`
 	Usage []counterReading `json:"usage"`
 	Hold  *ledger.Approval `json:"hold,omitempty"` // that it is, or that it spent
+
+	Settled *ledger.Settlement `json:"settled,omitempty"`
+
+	entry ledger.Entry
+	card  review.Card // of the hold
 }
 
 type counterReading struct {
@@ -69,10 +74,11 @@ bundle of that time, what it read, and what would have to change. --json cuts no
 }
 
 func explain(ctx context.Context, l *ledger.Ledger, e ledger.Entry) (x explanation, err error) {
-	x = explanation{Decision: e.Decision, Rules: []analysis.Cause{}, Usage: []counterReading{}}
-	if x.Result = nil; e.Queued() || e.Approval != "" {
-		if hold, err := l.Approval(ctx, cmp.Or(e.Approval, e.ID)); err == nil {
-			x.Hold = &hold
+	x = explanation{Decision: e.Decision, Rules: []analysis.Cause{}, Usage: []counterReading{}, Settled: e.Settled, entry: e}
+	x.Result = nil
+	if e.Queued() || e.Approval != "" {
+		if card, err := review.Load(ctx, l, cmp.Or(e.Approval, e.ID)); err == nil {
+			x.card, x.Hold = card, &card.Approval
 		} else if !errors.Is(err, ledger.ErrNotFound) { // a hold is pruned before the allow that spent it
 			return x, err
 		}
@@ -151,6 +157,9 @@ func deciding(d action.Decision, causes []analysis.Cause) (picked []analysis.Cau
 
 func (c *cli) printExplanation(x explanation) {
 	c.out.line("%s: %s by %s at %s (%s)", x.Verdict, cmp.Or(x.Kind, "a proposal"), x.Agent, when(x.At), x.ID)
+	if summary := review.Summary(x.entry.Proposed); summary != "" {
+		c.out.line("it asked for: %s", summary)
+	}
 	if x.Tier != "" {
 		c.out.line("under the bundle %.12s, at the tier %s", x.Bundle, x.Tier)
 	}
@@ -179,9 +188,10 @@ func (c *cli) printExplanation(x explanation) {
 	for _, u := range x.Usage {
 		most := ""
 		if u.Max != nil {
-			most = fmt.Sprintf(" of %v", *u.Max)
+			most = " of " + number(*u.Max)
 		}
-		c.out.line("  %s: %v%s used in %s, and it needs %v", strings.TrimSpace(u.Key), u.Used, most, span(u.Window), u.Amount)
+		c.out.line("  %s: %s%s used in %s, and it needs %s",
+			strings.TrimSpace(u.Key), number(u.Used), most, span(u.Window), number(u.Amount))
 	}
 	c.printSequel(x)
 }
@@ -236,11 +246,17 @@ func (c *cli) printSequel(x explanation) {
 	if h := x.Hold; h != nil && h.State == "pending" {
 		c.out.line("it waits until %s: `writ approvals approve %s`", when(h.ExpiresAt), h.ID)
 	} else if h != nil {
-		c.out.line("the hold %s was %s", h.ID, terminal.Fate(*h))
+		c.out.line("the hold %s was %s", h.ID, cmp.Or(x.card.Answer(), h.State))
+		if h.ID == x.ID {
+			c.out.line("%s", x.card.Outcome(when))
+		}
 	}
 	if x.Outcome == action.Delegated && x.Verdict == action.Hold {
 		c.out.line("the host asked its user, and may have run it: it was charged and marked, and not queued")
 	} else if x.Outcome != "" {
 		c.out.line("%s", strings.TrimSuffix(fmt.Sprintf("its outcome is %s: %s", x.Outcome, x.Error), ": "))
+	}
+	if x.Settled != nil {
+		c.out.line("it was %s", review.Finding(x.entry, when))
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/writ-engine/writ/cmd/writ/internal/agent"
+	"github.com/writ-engine/writ/cmd/writ/internal/review"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/ledger"
 )
@@ -30,9 +31,10 @@ func (c *cli) logCommand() *cobra.Command {
 			case *input:
 				c.out.json(e)
 			case c.json:
-				c.out.json(e.Decision)
+				e.Input = nil
+				c.out.json(e)
 			default:
-				c.out.line("%s", logLine(e.Decision))
+				c.out.line("%s", logLine(e))
 			}
 		}
 		return nil
@@ -41,7 +43,8 @@ func (c *cli) logCommand() *cobra.Command {
 	return cmd
 }
 
-func logLine(d action.Decision) string {
+func logLine(e ledger.Entry) string {
+	d := e.Decision
 	detail := string(d.Outcome)
 	if d.Verdict != action.Allow {
 		if detail = agent.Why(d); d.Outcome == action.Delegated {
@@ -52,6 +55,12 @@ func logLine(d action.Decision) string {
 	}
 	for _, r := range d.Redacted {
 		detail += fmt.Sprintf("; %s replaced text at %q", r.Rule, r.Path)
+	}
+	if e.Settled != nil {
+		detail += "; " + review.Finding(e, when)
+	}
+	if summary := review.Summary(e.Proposed); summary != "" {
+		detail += "  | " + summary
 	}
 	return fmt.Sprintf("%s  %s  %-12s  %-14s  %-5s  %s", when(d.At), d.ID, d.Agent, d.Kind, d.Verdict, detail)
 }

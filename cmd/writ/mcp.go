@@ -11,6 +11,7 @@ import (
 
 	"github.com/writ-engine/writ/cmd/writ/internal/gateway"
 	"github.com/writ-engine/writ/cmd/writ/internal/project"
+	"github.com/writ-engine/writ/engine/ledger"
 )
 
 var errNoServers = errors.New("writ.yaml names no MCP server: add one under mcp.servers, as docs/mcp.md shows")
@@ -47,6 +48,7 @@ command; stdout carries the protocol alone.`,
 		if term.IsTerminal(int(os.Stdin.Fd())) {
 			c.log.Info("waiting for a host to speak MCP on stdin; `writ mcp tools` lists the tools")
 		}
+		defer o.ledger.RunningAs(ctx, ledger.Runner{Agent: g.Agent, Tier: string(g.Tier), Command: "writ mcp"})()
 		return c.accompany(ctx, live, nil, func(ctx context.Context) error {
 			return gateway.Serve(ctx, g, os.Stdin, os.Stdout)
 		})

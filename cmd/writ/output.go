@@ -96,4 +96,4 @@ func (p *printer) reasons(d action.Decision) {
 	}
 }
 
-var when, span = terminal.When, review.Span
+var when, span, number = terminal.When, review.Span, review.Number

@@ -130,6 +130,10 @@ func (c *cli) runAgent(ctx context.Context, name string, s setting) error {
 // waits while another of its files is faulty. After a single round it lets the reviewer ask, if there is one.
 func (c *cli) keepRunning(ctx context.Context, name string, s setting, reviewer *terminal.Reviewer) error {
 	p := s.Project
+	tier, err := p.Tier(name)
+	if err != nil {
+		return err
+	}
 	outdated := errors.New("the bundle, an address book, a prompt or the sign-in changed")
 	var told string
 	for ; ctx.Err() == nil; s.reloaded = true {
@@ -154,8 +158,9 @@ func (c *cli) keepRunning(ctx context.Context, name string, s setting, reviewer 
 			}
 			continue
 		}
-		stopped := s.ledger.Running(ctx, name)
-		if told = ""; !s.once {
+		stopped := s.ledger.RunningAs(ctx, ledger.Runner{Agent: name, Tier: string(tier), Command: "writ run " + name})
+		told = ""
+		if !s.once {
 			err = a.Run(ctx)
 		} else if err = a.Once(ctx); err == nil && reviewer != nil {
 			err = askAfter(ctx, reviewer, a)

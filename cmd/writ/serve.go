@@ -67,11 +67,12 @@ func (c *cli) listen(ctx context.Context, live *project.Live, f server.Config) (
 	}
 	host, _, _ := net.SplitHostPort(k.Listen)
 	k.Listen = net.JoinHostPort(host, strconv.Itoa(s.Port()))
-	link, err := signInLink(ctx, live.Project, live.Ledger, ledger.Act{By: userName()}, userName())
+	link, err := signInLink(ctx, live.ConsoleURL(), live.Ledger, ledger.Act{By: userName()}, userName())
 	if err != nil {
 		_ = s.Close() // it has served nobody
 		return nil, err
 	}
+	stopServing := live.Serving(ctx)
 	c.log.Info("listening on " + k.Listen)
 	if s.BehindProxy && k.URL == "" {
 		c.log.Warn("without --url, requests under the proxy's name are refused")
@@ -86,13 +87,16 @@ func (c *cli) listen(ctx context.Context, live *project.Live, f server.Config) (
 	}
 	pages := console.New(console.Config{Live: live, Secure: s.Secure(), Log: c.log})
 	handler := api.Mount(api.Config{Live: live, Exposed: s.Exposed(), Log: c.log}, pages)
-	return func(ctx context.Context) error { return s.Serve(ctx, handler) }, nil
+	return func(ctx context.Context) error {
+		defer stopServing()
+		return s.Serve(ctx, handler)
+	}, nil
 }
 
-func signInLink(ctx context.Context, p *project.Project, l *ledger.Ledger, by ledger.Act, name string) (string, error) {
-	if _, err := server.ParseURL(p.ConsoleURL()); err != nil {
+func signInLink(ctx context.Context, url string, l *ledger.Ledger, by ledger.Act, name string) (string, error) {
+	if _, err := server.ParseURL(url); err != nil {
 		return "", err
 	}
 	_, secret, err := l.Issue(ctx, ledger.Token{Kind: ledger.TokenLink, Name: name}, linkLife, by)
-	return p.ConsoleURL() + console.SignInPath + secret, err
+	return url + console.SignInPath + secret, err
 }

@@ -6,7 +6,9 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -82,4 +84,23 @@ func TestSIGTERMFinishesWhatIsInFlight(t *testing.T) {
 	}
 	must(t, server.Wait())
 	s.verify(1)
+}
+
+func TestOtherCommandsKnowTheFlagsOfARunningProcess(t *testing.T) {
+	t.Parallel()
+	s := &site{t: t, dir: t.TempDir()}
+	s.writ("init")
+	must(t, os.MkdirAll(filepath.Join(s.dir, "mail", "inbox", "new"), 0o700))
+	agent, url := s.startServing("run", "mail", "--auto")
+	if link := s.writ("token", "link"); !strings.HasPrefix(link, url+"/signin") {
+		t.Errorf("the console is at %s, and the link is %s", url, link)
+	}
+	eventually(t, "status has the process's tier", func() bool {
+		return strings.Contains(s.writ("status"), "auto is asked for by a running `writ run mail`")
+	})
+	must(t, agent.Process.Signal(syscall.SIGTERM))
+	must(t, agent.Wait())
+	if status := s.writ("status"); strings.Contains(status, "asks for auto") {
+		t.Errorf("after its end: %s", status)
+	}
 }

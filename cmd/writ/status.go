@@ -12,6 +12,7 @@ import (
 
 	"github.com/writ-engine/writ/cmd/writ/internal/agent/mail"
 	"github.com/writ-engine/writ/cmd/writ/internal/project"
+	"github.com/writ-engine/writ/cmd/writ/internal/review"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/ledger"
@@ -25,7 +26,7 @@ func (c *cli) statusCommand() *cobra.Command {
 		Example: "  writ status\n  writ status --json",
 		Args:    cobra.NoArgs,
 		RunE: c.withLedger(func(ctx context.Context, o opened) error {
-			summary, err := o.ledger.Summary(ctx)
+			summary, err := readLedgerStatus(ctx, o.ledger)
 			if err != nil {
 				return err
 			}
@@ -35,7 +36,7 @@ func (c *cli) statusCommand() *cobra.Command {
 			}
 			// What the ledger knows is worth showing even when the bundle is broken.
 			bundle, state, fault := currentBundle(ctx, o)
-			agents, err := agentStatuses(ctx, o, bundle, summary)
+			agents, err := agentStatuses(ctx, o, bundle, summary.Summary)
 			if c.json {
 				c.statusAsJSON(summary, connections, agents)
 				c.out.json(state)
@@ -45,6 +46,27 @@ func (c *cli) statusCommand() *cobra.Command {
 			return cmp.Or(fault, err, c.withheldStatus(ctx, o.ledger))
 		}),
 	}
+}
+
+// A ledgerStatus is the ledger's summary, with nothing left out.
+type ledgerStatus struct {
+	ledger.Summary
+	stop    *ledger.Stop // nil unless agents are stopped
+	unknown []ledger.Entry
+}
+
+func readLedgerStatus(ctx context.Context, l *ledger.Ledger) (s ledgerStatus, err error) {
+	if s.Summary, err = l.Summary(ctx); err != nil {
+		return s, err
+	}
+	stop, stopped, err := l.CurrentStop(ctx)
+	if err != nil {
+		return s, err
+	} else if stopped {
+		s.stop = &stop
+	}
+	s.unknown, err = l.UnknownWrites(ctx, 0, s.UnknownCount)
+	return s, err
 }
 
 // connections is how the assistant's accounts stand.
@@ -79,7 +101,7 @@ func agentStatuses(ctx context.Context, o opened, bundle *policy.Bundle, s ledge
 	return o.Standings(ctx, e, o.ledger, s)
 }
 
-func (c *cli) statusAsJSON(s ledger.Summary, cs connections, agents []project.Standing) {
+func (c *cli) statusAsJSON(s ledgerStatus, cs connections, agents []project.Standing) {
 	type typed struct {
 		Type string `json:"type"`
 	}
@@ -113,11 +135,11 @@ func (c *cli) statusAsJSON(s ledger.Summary, cs connections, agents []project.St
 			ledger.Failing
 		}{typed{"failing"}, f})
 	}
-	for _, d := range s.Unknown {
+	for _, write := range s.unknown {
 		c.out.json(struct {
 			typed
 			action.Decision
-		}{typed{"unknown"}, d})
+		}{typed{"unknown"}, write.Decision})
 	}
 	for _, w := range s.Work {
 		c.out.json(struct {
@@ -127,11 +149,15 @@ func (c *cli) statusAsJSON(s ledger.Summary, cs connections, agents []project.St
 	}
 }
 
-func (c *cli) statusAsText(s ledger.Summary, cs connections, bundle bundleStatus, agents []project.Standing) {
+func (c *cli) statusAsText(s ledgerStatus, cs connections, bundle bundleStatus, agents []project.Standing) {
 	if s.Stopped {
 		c.out.line("Stopped: every action is denied until `writ resume`.")
 	}
-	if c.bundleAsText(bundle); s.ClockBehind > time.Second {
+	if s.stop != nil {
+		c.out.line("  %s", review.Stop(*s.stop, when))
+	}
+	c.bundleAsText(bundle)
+	if s.ClockBehind > time.Second {
 		c.out.line("The clock is %s behind the last record: see `writ resume --clock`.", s.ClockBehind.Round(time.Second))
 	}
 	for _, account := range cs.signIns {
@@ -146,20 +172,24 @@ func (c *cli) statusAsText(s ledger.Summary, cs connections, bundle bundleStatus
 	}
 	for _, f := range s.Failing {
 		if f.Last.After(f.Since) {
-			c.out.line("Each %s of %s has failed since %s, last at %s.", f.Kind, f.Agent, when(f.Since), when(f.Last))
+			c.out.line("%s", review.Failing(f, when))
 		}
 	}
 	c.out.line("Holds waiting for a review: %d", len(s.Waiting))
 	for _, a := range agents {
 		c.out.line("")
 		c.agentAsText(a.Status)
+		if len(a.AskedBy) > 0 && a.Asked != engine.Approve {
+			c.out.line("  %s is asked for by %s", a.Asked, strings.Join(a.AskedBy, ", "))
+		}
 		c.pulseAsText(a.Pulse)
 	}
 	if len(s.Unknown) > 0 {
-		c.out.printf("\nWrites whose outcome is unknown. They are never tried again: check each, and `writ mark` it:\n")
+		c.out.printf("\nWrites whose outcome is unknown. Check each, and `writ mark` it. Until then, a repeat under its " +
+			"key does nothing, and one without a key is held:\n")
 	}
-	for _, d := range s.Unknown {
-		c.out.line("  %s  %s  %s  %s: %s", d.ID, when(d.At), d.Agent, d.Kind, d.Error)
+	for _, d := range s.unknown {
+		c.out.line("  %s  %s  %s  %s: %s  | %s", d.ID, when(d.At), d.Agent, d.Kind, d.Error, review.Summary(d.Proposed))
 	}
 	headings := map[string]string{
 		ledger.WorkOpen: "Open work:", ledger.WorkClosed: "Work closed last; `writ retry ID` reopens it:",
@@ -193,7 +223,7 @@ func (c *cli) agentAsText(a engine.Status) {
 		if l.Who != "" {
 			fullest = ", for " + l.Who
 		}
-		c.out.line("  %s: %v of %v left in %s per %s%s", l.Name, l.Left, l.Max, span(l.Window), l.Per, fullest)
+		c.out.line("  %s: %s of %s left in %s per %s%s", l.Name, number(l.Left), number(l.Max), span(l.Window), l.Per, fullest)
 	}
 }
 

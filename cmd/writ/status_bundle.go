@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 
+	"github.com/writ-engine/writ/cmd/writ/internal/project"
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/engine/policy"
 )
@@ -15,6 +16,8 @@ type bundleStatus struct {
 	Revision string `json:"revision,omitempty"`
 	Signed   bool   `json:"signed"`
 	Fault    string `json:"fault,omitempty"`
+
+	Failures []project.Fault `json:"failures,omitempty"` // it loads, and fails when it is evaluated
 }
 
 // currentBundle returns the source's fault as its error, and may have a bundle all the same.
@@ -24,6 +27,7 @@ func currentBundle(ctx context.Context, o opened) (*policy.Bundle, bundleStatus,
 	bundle, fault := o.LoadBundle(ctx, o.ledger)
 	if fault == nil {
 		s.Digest, s.Revision, s.Signed = bundle.Digest(), bundle.Release().Revision, o.BundleKey != ""
+		s.Failures = (&project.Live{Project: o.Project, Ledger: o.ledger}).PolicyFailure(ctx, bundle)
 		return bundle, s, nil
 	}
 	s.Fault = fault.Error()
@@ -38,9 +42,13 @@ func (c *cli) bundleAsText(s bundleStatus) {
 	line := bundleLine(ledger.Load{Digest: s.Digest, Revision: s.Revision, Signed: s.Signed})
 	if s.Fault == "" {
 		c.out.line("The bundle %s is %s.", s.Source, line)
+		for _, f := range s.Failures {
+			c.out.line("%s", f.Effect)
+			c.out.line("  %s", f.Cause)
+		}
 		return
 	}
-	c.out.line("The bundle %s is refused, and nothing starts until that is mended.", s.Source)
+	c.out.line("The bundle %s is refused. %s", s.Source, project.BundleRefused)
 	if s.Digest != "" {
 		c.out.line("What is running keeps the last good one in force: %s.", line)
 	}

@@ -224,15 +224,16 @@ func TestAnEditorGetsTheTextAndTheTerminal(t *testing.T) {
 	d := newDesk(t, "Noon.")
 	d.hold("one")
 	script := filepath.Join(d.dir, "editor.sh")
-	const editor = `printf 'add: '; read -r line; [ "$line" ] && printf '%s\r\n' "$line" >>"$1"`
+	const editor = `printf 'add: '; read -r line; [ "$line" ] && printf '%s\r\n' "$line" >>"$1" && [ "$line" != Oops. ]`
 	must(t, os.WriteFile(script, []byte(editor), 0o600))
 	d.env = append(d.env, "EDITOR=sh "+script)
 	s := d.open("approvals", "review").shows(choices)
 	s.types("e\n").shows("add: ").types("\n").shows("the editor failed", choices)
+	s.types("e\n").shows("add: ").types("Oops.\n").shows("the editor failed", choices)
 	s.types("e\n").shows("add: ").types("Bring soup.\n").shows("[n]o: ").types("n\n").shows("is kept", choices)
 	s.types("e\n").shows("add: ").types("And bread.\n").shows("[n]o: ").types("y\n").shows("Answered: 1.").end()
 	d.open("run", "mail", "--once").end()
-	d.sent("Noon.\nBring soup.\nAnd bread.")
+	d.sent("Noon.\nOops.\nBring soup.\nAnd bread.")
 }
 
 func TestAnEditorsLineEndsAreNoEdit(t *testing.T) {
@@ -242,6 +243,38 @@ func TestAnEditorsLineEndsAreNoEdit(t *testing.T) {
 	_ = submit.Run() // its status says that it is held
 	s := d.open("approvals", "review").shows(choices).types("e\n").shows("[n]o: ")
 	s.types("y\n").shows("changes nothing", choices).types("q\n").end()
+}
+
+func TestAnEditInAnEditorKeepsTheBytesThatItDoesNotTouch(t *testing.T) {
+	d := desk{newSite(t, nil), []string{"PATH=" + os.Getenv("PATH")}}
+	script := filepath.Join(d.dir, "editor.sh")
+	must(t, os.WriteFile(script, []byte(`text=$(sed s/500/50/ "$1"); printf '%s' "$text" >"$1"`), 0o600))
+	d.env = append(d.env, "EDITOR=sh "+script)
+	submit := d.command("submit", "--approve")
+	submit.Stdin = strings.NewReader(strings.Replace(d.note("k"), `"hi"`, `"a,b\r\nsum,500\r\n"`, 1))
+	_ = submit.Run() // its status says that it is held
+	id := strings.Fields(d.writ("approvals", "list"))[0]
+	s := d.open("approvals", "review").shows(choices).types("e\n").shows("[n]o: ")
+	s.types("y\n").shows("Answered: 1.").end()
+	if hold := d.writ("approvals", "show", id, "--json"); !strings.Contains(hold, `"a,b\r\nsum,50\r\n"`) {
+		t.Errorf("the hold is %s", hold)
+	}
+}
+
+func TestApprovingAfterAnUnsentEditAsksFirst(t *testing.T) {
+	d := newDesk(t, "Noon.")
+	d.hold("one")
+	s := d.open("approvals", "review").shows(choices)
+	s.types("e\n").shows("> ").types("At one.\n.\n").shows("[n]o: ").types("n\n").shows(choices)
+	s.types("a\n").shows("| At one.", "That edit was not sent").types("n\n").shows(choices)
+	if d.writ("approvals", "list") == "" {
+		t.Error("the hold no longer waits")
+	}
+	d.writ("stop")
+	s.types("a\n").shows("That edit was not sent").types("y\n").shows("only after agents are resumed").end()
+	d.writ("resume")
+	d.open("run", "mail", "--once").end()
+	d.sent("Noon.")
 }
 
 func TestAReplayShowsItsProgress(t *testing.T) {

@@ -85,10 +85,14 @@ func (c *cli) linkCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	name := cmd.Flags().String("name", "", "the person's `name` in the record (default your user's)")
-	url, by := cmd.Flags().String("url", "", "the console's `URL`, if writ.yaml does not have it"), act(cmd)
+	url, by := cmd.Flags().String("url", "", "the console's `URL` (default where it is being served)"), act(cmd)
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {
-		o.Console.URL = cmp.Or(*url, o.Console.URL)
-		link, err := signInLink(ctx, o.Project, o.ledger, *by, cmp.Or(strings.TrimSpace(*name), by.By))
+		s, err := o.ledger.Summary(ctx)
+		if err != nil {
+			return err
+		}
+		address := cmp.Or(strings.TrimRight(*url, "/"), o.LinkURL(s.Runners))
+		link, err := signInLink(ctx, address, o.ledger, *by, cmp.Or(strings.TrimSpace(*name), by.By))
 		if err == nil && c.json {
 			c.out.json(map[string]string{"sign_in": link})
 		} else if err == nil {

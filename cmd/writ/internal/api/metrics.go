@@ -22,7 +22,7 @@ var (
 	decisions = prometheus.NewDesc("writ_decisions_total", "Recorded decisions.", []string{"agent", "verdict"}, nil)
 	ruleHits  = prometheus.NewDesc("writ_rule_hits_total", "Decisions with the rule as a reason.", []string{"rule"}, nil)
 	pending   = prometheus.NewDesc("writ_holds_pending", "Holds that wait for a review.", nil, nil)
-	unknown   = prometheus.NewDesc("writ_unknown_outcomes", "Unknown outcomes without a finding, up to 100.", nil, nil)
+	unknown   = prometheus.NewDesc("writ_unknown_outcomes", "Unknown outcomes without a finding.", nil, nil)
 	stopped   = prometheus.NewDesc("writ_stopped", "1 while the kill switch is on.", nil, nil)
 	stale     = prometheus.NewDesc("writ_bundle_stale",
 		"1 while the last good bundle stands in for a faulty one.", nil, nil)
@@ -95,7 +95,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	}
 	one := map[bool]float64{true: 1}
 	gauge(pending, float64(len(s.Waiting)))
-	gauge(unknown, float64(len(s.Unknown)))
+	gauge(unknown, float64(s.UnknownCount))
 	gauge(stopped, one[s.Stopped])
 	gauge(stale, one[m.live.BundleFault() != nil])
 	for agent, pulse := range s.Pulses { // only the built-in agents have one

@@ -1,11 +1,14 @@
 package console
 
 import (
+	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/writ-engine/writ/cmd/writ/internal/oauth"
 	"github.com/writ-engine/writ/cmd/writ/internal/project"
 	"github.com/writ-engine/writ/engine"
+	"github.com/writ-engine/writ/engine/ledger"
 )
 
 type agentsPage struct {
@@ -13,7 +16,9 @@ type agentsPage struct {
 	SignIns   map[string]oauth.Status
 }
 
-func (v *visit) agents() error {
+func (v *visit) agents() error { return v.showAgents(http.StatusOK, "") }
+
+func (v *visit) showAgents(status int, problem string) error {
 	s, err := v.Ledger.Summary(v.ctx)
 	if err != nil {
 		return err
@@ -23,9 +28,9 @@ func (v *visit) agents() error {
 	if err == nil {
 		standings, err = v.Standings(v.ctx, e, v.Ledger, s)
 	}
-	p := page{Template: "agents", Title: "Agents", Section: "agents"}
+	p := page{Template: "agents", Title: "Agents", Section: "agents", Problem: problem}
 	if err != nil { // the ledger still knows who runs
-		p.Problem, standings = "Tiers, quota and brakes cannot be shown: "+err.Error(), nil
+		p.Problem, standings = strings.TrimSpace(problem+" Tiers, quota and brakes cannot be shown: "+err.Error()), nil
 		for _, name := range s.Agents {
 			if name != project.Operator {
 				standings = append(standings, project.Standing{Status: engine.Status{Agent: name}, Pulse: s.Pulses[name]})
@@ -33,7 +38,7 @@ func (v *visit) agents() error {
 		}
 	}
 	p.Body = agentsPage{standings, v.SignIns()}
-	v.show(http.StatusOK, p)
+	v.show(status, p)
 	return nil
 }
 
@@ -45,18 +50,25 @@ func (v *visit) stop() error {
 }
 
 func (v *visit) resume() error {
-	if err := v.Ledger.Resume(v.ctx, v.act()); err != nil {
+	err := v.Ledger.ResumeStop(v.ctx, v.r.PostForm.Get("stop"), v.act())
+	if errors.Is(err, ledger.ErrSettled) {
+		return v.showAgents(http.StatusConflict,
+			"Nothing was resumed: agents were stopped again after that page was loaded. Read why below.")
+	} else if err != nil {
 		return err
 	}
 	return v.goTo("/agents")
 }
 
+// lift frees one agent. A brake that is off already is no error: the next page shows how things stand.
 func (v *visit) lift() error {
-	agents, err := v.Ledger.Lift(v.ctx, v.r.PostForm.Get("brake"), v.act())
-	if err != nil {
+	form := v.r.PostForm
+	if form.Get("agent") == "" || form.Get("brake") == "" {
+		return refusal{http.StatusBadRequest, "Name the agent and its brake."}
+	}
+	err := v.Ledger.LiftFor(v.ctx, form.Get("agent"), form.Get("brake"), v.act())
+	if err != nil && !errors.Is(err, ledger.ErrSettled) {
 		return err
-	} else if len(agents) == 0 {
-		return refusal{http.StatusConflict, "That brake is not on, so nothing was changed."}
 	}
 	return v.goTo("/agents")
 }

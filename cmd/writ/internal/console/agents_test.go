@@ -1,15 +1,19 @@
 package console
 
 import (
+	"fmt"
 	"net/http"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/engine/ledger"
 )
 
-const noBanner = `id="stopped" hidden`
+const stopID = `name="stop" value="([^"]+)"`
 
 func TestAgentsShowsTierProgressQuotaAndPulse(t *testing.T) {
 	t.Parallel()
@@ -34,27 +38,30 @@ func TestStopDeniesUntilResumeAndEveryPageSaysSo(t *testing.T) {
 		t.Errorf("got %+v", d)
 	}
 	for _, path := range []string{"/", "/holds/" + id, "/agents", "/unknown", "/record", "/record/" + id} {
-		c.get(path).want(http.StatusOK, "Stopped.").lacks(noBanner)
+		c.get(path).want(http.StatusOK, "Stopped.")
 	}
-	c.post("/resume").want(http.StatusSeeOther)
-	if len(c.get("/").find("("+noBanner+")")) != 1 {
-		t.Error("the banner stays")
-	}
+	stop := c.get("/agents").find(stopID)[0]
+	c.post("/resume", "stop", stop).want(http.StatusSeeOther)
+	c.post("/resume", "stop", stop).want(http.StatusSeeOther) // a double click
+	c.get("/").lacks("Stopped.")
 	r.submit(engine.Guarded, "resumed")
 	r.wantPosted("resumed")
 }
 
-func TestABrakeIsShownAndLifted(t *testing.T) {
+func TestABrakeIsShownAndLiftedFromOneAgent(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	c := r.signIn("first")
 	r.submit(engine.Guarded, "rollback")
+	r.submitAs("other", engine.Guarded, "rollback")
 	c.get("/agents").want(http.StatusOK, "The brake deploys", "a deploy was rolled back")
-	c.post("/lift", "brake", "other").want(http.StatusConflict)
+	c.post("/lift", "brake", "deploys").want(http.StatusBadRequest)
+	c.post("/lift", "agent", "default", "brake", "other").want(http.StatusSeeOther)
 	r.submit(engine.Guarded, "braked")
-	c.post("/lift", "brake", "deploys").want(http.StatusSeeOther)
+	c.post("/lift", "agent", "default", "brake", "deploys").want(http.StatusSeeOther)
+	r.submitAs("other", engine.Guarded, "still braked")
 	r.submit(engine.Guarded, "lifted")
-	r.wantPosted("rollback", "lifted")
+	r.wantPosted("rollback", "rollback", "lifted")
 }
 
 func TestStopTheQueueAndTheRecordWorkWhileTheBundleIsBroken(t *testing.T) {
@@ -66,7 +73,7 @@ func TestStopTheQueueAndTheRecordWorkWhileTheBundleIsBroken(t *testing.T) {
 	c.get("/record").want(http.StatusOK, "1 decision")
 	c.get("/record/"+id).want(http.StatusOK, "hello")
 	c.get("/agents").want(http.StatusOK, "mine.rego", "Stop all agents", "default")
-	c.get("/").lacks(`id="stale" hidden`)
+	c.get("/").want(http.StatusOK, "The bundle is refused", "writ hook blocks every call", "already running")
 	c.post("/holds/"+id+"/edit", "/body", "my words").want(http.StatusSeeOther)
 	if c.post("/stop").want(http.StatusSeeOther); !r.summary().Stopped {
 		t.Error("nothing was stopped")
@@ -79,11 +86,13 @@ func TestAnUnknownOutcomeIsMarkedOnceAndNeverSentAgain(t *testing.T) {
 	id, c := r.submit(engine.Guarded, "lost words").ID, r.signIn("first")
 	c.post("/unknown/"+id, "finding", "perhaps").want(http.StatusBadRequest)
 	c.get("/unknown").want(http.StatusOK, "POST "+r.target, "lost words", "It happened")
-	c.post("/unknown/"+id, "finding", "not_happened").want(http.StatusSeeOther)
+	c.post("/unknown/"+id, "finding", "not_happened", "note", "not on the board").want(http.StatusSeeOther)
 	defer r.unchanged()()
+	c.post("/unknown/"+id, "finding", "not_happened", "note", "not on the board").want(http.StatusSeeOther)
 	c.post("/unknown/"+id, "finding", "happened").want(http.StatusConflict, "Too late", "by first")
 	c.get("/unknown").want(http.StatusOK, "Every outcome is known")
-	c.get("/record/"+id).want(http.StatusOK, "unknown, marked as not happened")
+	c.get("/record/"+id).want(http.StatusOK, "unknown, marked as not happened",
+		"first found that it did not happen", "in the console", r.Now().Format("2 Jan"), "not on the board")
 	r.wantPosted("lost words")
 }
 
@@ -94,4 +103,98 @@ func TestAgentsShowsTheSignInThatANoticeTellsOf(t *testing.T) {
 	c.get("/agents").want(http.StatusOK).lacks("writ login")
 	r.Mail.OAuth.Provider, r.Mail.OAuth.TokenFile = "microsoft", filepath.Join(r.dir, "missing.json")
 	c.get("/agents").want(http.StatusOK, "writ login mail")
+}
+
+func TestResumeEndsOnlyTheStopThatThePageShowed(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	c := r.signIn("first")
+	c.post("/stop")
+	earlier := c.get("/agents").find(stopID)[0]
+	must(t, r.Ledger.Resume(t.Context(), ledger.Act{By: "second"}))
+	must(t, r.Ledger.Stop(t.Context(), ledger.Act{By: "second", Note: "a key has leaked"}))
+	defer r.unchanged()()
+	for _, stop := range []string{earlier, ""} {
+		c.post("/resume", "stop", stop).
+			want(http.StatusConflict, "Nothing was resumed", "By second at "+r.Now().Format("2 Jan"), "a key has leaked")
+	}
+	c.get("/record").want(http.StatusOK, "Stopped.", "By second", "a key has leaked")
+}
+
+func TestAnAgentsTierIsTheHighestThatAnythingLiveAsksFor(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	c := r.signIn("first")
+	stop := r.Ledger.RunningAs(t.Context(), ledger.Runner{Agent: "default", Tier: "guarded", Command: "writ mcp"})
+	c.get("/agents").want(http.StatusOK, "default Its record Tier guarded", "a running writ mcp")
+	issue := func(tier string) string {
+		token, _, err := r.Ledger.Issue(t.Context(), ledger.Token{Kind: ledger.TokenAgent, Name: "default", Tier: tier}, 0,
+			ledger.Act{By: "first"})
+		must(t, err)
+		return token.ID
+	}
+	auto, _ := issue("auto"), issue("approve")
+	c.get("/agents").want(http.StatusOK, "default Its record Tier auto", "the token "+auto)
+	stop()
+	must(t, r.Ledger.Revoke(t.Context(), auto, ledger.Act{By: "first"}))
+	c.get("/agents").want(http.StatusOK, "default Its record Tier approve").lacks("writ mcp", auto)
+
+	r.submit(engine.Auto, "from a script")
+	c.get("/agents").want(http.StatusOK, "default Its record Tier approve", "was decided at the higher tier auto")
+
+	r.callTool(engine.Auto, `{"sum": 1}`)
+	c.get("/agents").want(http.StatusOK, "codex", "Asks for auto", "its hook", "default")
+	r.ahead.Add(int64(25 * time.Hour))
+	c.get("/agents").lacks("its hook")
+}
+
+func TestEveryPageSaysThatPolicyFailsWhenItIsEvaluated(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	c := r.signIn("first")
+	const rule = `package writ.rules.more
+
+deny contains {"rule": "more.conflict", "message": "never"} if _verdict == 3
+
+_verdict := 1 if input.action.params.method == "METHOD"
+
+_verdict := 2 if input.action.params.url != ""
+`
+	r.write("policies/rules/more.rego", strings.Replace(rule, "METHOD", "GET", 1))
+	c.get("/").want(http.StatusOK, "Policy fails when it is evaluated", "an ordinary request")
+
+	r.write("policies/rules/more.rego", strings.Replace(rule, "METHOD", "POST", 1))
+	c.get("/").lacks("Policy fails")
+	denied := r.submit(engine.Guarded, "hello")
+	c.get("/agents").want(http.StatusOK, "more.rego", "Policy fails when it is evaluated", denied.ID)
+
+	r.write("policies/rules/more.rego", strings.Replace(rule, "METHOD", "DELETE", 1))
+	c.get("/").lacks("Policy fails")
+	r.write("writ.yaml", "bundel: policies")
+	c.get("/").want(http.StatusOK, "The configuration is refused")
+	r.wantPosted()
+}
+
+func TestAWriteThatMayHaveHappenedIsNotCalledAFailure(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	c := r.signIn("first")
+	r.submit(engine.Guarded, "lost one")
+	r.ahead.Add(int64(time.Minute))
+	last := r.submit(engine.Guarded, "lost two").ID
+	c.get("/agents").want(http.StatusOK, "No http.request of default is known to have succeeded").lacks("failed")
+	c.post("/unknown/"+last, "finding", "happened").want(http.StatusSeeOther)
+	c.get("/agents").lacks("failed", "is known to have succeeded")
+}
+
+func TestEveryUnknownWriteCanBeReached(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	c := r.signIn("first")
+	for i := range unknownLength + 1 {
+		r.ahead.Add(int64(time.Hour)) // past every limit
+		r.submit(engine.Guarded, fmt.Sprintf("lost %d.", i))
+	}
+	first := c.get("/unknown").want(http.StatusOK, "Unknown 101", "lost 100.", "lost 1.", "1 more").lacks("lost 0.")
+	c.get(first.find(`rel="next" href="([^"]*)"`)[0]).want(http.StatusOK, "lost 0.", "It happened")
 }

@@ -43,23 +43,39 @@ func TestBrowserEveryPageFitsItsScreen(t *testing.T) {
 	defer b.Ledger.Running(t.Context(), "mail")()
 	for _, page := range [][2]string{
 		{"hold", "/holds/" + sent}, {"agents", "/agents"}, {"unknown", "/unknown"}, {"record", "/record"},
-		{"story", "/record/" + sent}, {"missing", "/holds/none"}, {"markup", "/holds/" + hostile},
+		{"tool", "/holds/" + b.callTool(engine.Approve, `{"payment": {"sum": 20, "to": "ana"}, "memo": "rent"}`).ID},
+		{"answered", "/?answered=" + sent}, {"story", "/record/" + sent}, {"missing", "/holds/none"}, {"markup", "/holds/" + hostile},
 	} {
 		b.open(page[1])
 		b.look(page[0])
 	}
 	b.do(chromedp.Click(".edit summary"), chromedp.SetValue("[name='/body']", "you idiot"))
-	must(t, b.Ledger.Stop(t.Context(), ledger.Act{By: "owner"}))
-	b.press(".edit button")
+	must(t, b.Ledger.Stop(t.Context(), ledger.Act{By: "owner", Note: "odd replies"}))
+	b.press(".edit .primary")
 	b.look("refused")
+	b.do(chromedp.Click(".edit summary"))
+	b.look("unsent")
+	b.press(".approve button")
+	b.look("question")
+	b.open("/agents")
+	b.look("stopped")
 }
+
+// overflowing lists the elements that reach past the screen, and the buttons whose words reach past their box.
+const overflowing = `[...document.querySelectorAll("body :is(a, button, summary, h1, h2, dd, .badge, .text)")]
+	.filter((e) => e.checkVisibility() && (e.getBoundingClientRect().right > innerWidth ||
+		e.matches("button, .button") && (e.scrollWidth > e.clientWidth + 1 || e.scrollHeight > e.clientHeight + 1)))
+	.map((e) => e.textContent.trim().slice(0, 30))`
 
 func (b *browser) look(name string) {
 	dir := os.Getenv("WRIT_TEST_SCREENSHOTS")
-	for _, width := range []int64{360, 1200} {
-		b.do(chromedp.EmulateViewport(width, 720))
-		if b.eval(fmt.Sprint("document.documentElement.scrollWidth > ", width)) == "true" {
-			b.t.Errorf("%s is wider than a screen of %d", name, width)
+	for _, screen := range []struct{ width, text int64 }{{360, 32}, {360, 24}, {360, 16}, {1200, 16}} {
+		b.do(chromedp.EmulateViewport(screen.width, 720))
+		b.eval(fmt.Sprintf(`document.documentElement.style.fontSize = "%dpx"`, screen.text))
+		name := fmt.Sprintf("%s-%d-%d", name, screen.width, screen.text)
+		wide := b.eval(fmt.Sprint("document.documentElement.scrollWidth > ", screen.width))
+		if parts := b.eval(overflowing); wide == "true" || parts != "" {
+			b.t.Errorf("%s does not fit: %s", name, parts)
 		}
 		if dir == "" {
 			continue
@@ -70,7 +86,7 @@ func (b *browser) look(name string) {
 			picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
 			must(b.t, err)
 			must(b.t, os.MkdirAll(dir, 0o700))
-			must(b.t, os.WriteFile(filepath.Join(dir, fmt.Sprintf("%s-%d-%s.png", name, width, scheme)), picture, 0o600))
+			must(b.t, os.WriteFile(filepath.Join(dir, name+"-"+scheme+".png"), picture, 0o600))
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/writ-engine/writ/engine/ledger"
 )
@@ -61,7 +62,14 @@ func (b *browser) load(steps ...chromedp.Action[chromedp.Void]) {
 	must(b.t, err)
 }
 
-func (b *browser) open(path string) { b.do(chromedp.Navigate(b.url + path)) }
+// open goes to an address as a bookmark does, without the session's key. A browser that has the key then loads the page
+// a second time, and in between there is no page to ask.
+func (b *browser) open(path string) {
+	b.t.Helper()
+	b.do(chromedp.Navigate(b.url + path))
+	b.until(`document.readyState == "complete" &&
+		(document.documentElement.dataset.key || document.querySelector(".welcome"))`)
+}
 
 func (b *browser) enter(name string) { b.open(SignInPath + b.secret(ledger.TokenLink, name)) }
 
@@ -81,11 +89,17 @@ func (b *browser) want(expression, want string) {
 
 func (b *browser) until(condition string) {
 	b.t.Helper()
-	for start := time.Now(); b.eval("!!("+condition+")") != "true"; time.Sleep(50 * time.Millisecond) {
+	for start := time.Now(); !b.holds(condition); time.Sleep(50 * time.Millisecond) {
 		if time.Since(start) > time.Minute {
 			b.t.Fatalf("still waiting until %s in: %s", condition, b.eval("document.body.innerText"))
 		}
 	}
+}
+
+// holds is false also while one page replaces another.
+func (b *browser) holds(condition string) bool {
+	holds, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("!!("+condition+")"))
+	return err == nil && holds
 }
 
 func (b *browser) untilSays(words string) {
@@ -114,6 +128,10 @@ func keys(text string) chromedp.Action[chromedp.Void] {
 		}
 		return nil
 	})
+}
+
+func chord() chromedp.Action[chromedp.Void] {
+	return chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(kb.ModifierCtrl))
 }
 
 func (b *browser) withoutScript() {

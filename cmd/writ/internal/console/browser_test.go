@@ -3,7 +3,10 @@
 package console
 
 import (
+	"context"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"strings"
 	"testing"
@@ -24,15 +27,18 @@ func TestBrowserWithoutScriptSignsInAnswersAndStops(t *testing.T) {
 	link := b.url + SignInPath + b.secret(ledger.TokenLink, "first")
 	b.do(chromedp.Navigate("data:text/html," + url.PathEscape(`<a href="`+link+`">from another site</a>`)))
 	b.press("a")
-	b.want("location.href", b.url+"/")
+	b.want("location.pathname", "/")
 
 	b.press(in(approved, ".approve button"))
 	b.untilSays("Approved by first")
 	b.do(chromedp.Click(in(edited, ".edit summary")), chromedp.SendKeys(in(edited, "[name='/body']"), kb.End+" idiot"))
-	b.press(in(edited, ".edit button"))
+	b.do(chromedp.Click(in(edited, ".edit summary")))
+	b.press(in(edited, ".approve button"))
+	b.untilSays("Nothing is approved yet")
+	b.press(in(edited, ".edit .primary"))
 	b.untilSays("it is rude")
 	b.do(chromedp.SendKeys(in(edited, "[name='/body']"), kb.End+strings.Repeat(kb.Backspace, 5)+"more"))
-	b.press(in(edited, ".edit button"))
+	b.press(in(edited, ".edit .primary"))
 	b.do(chromedp.Click(in(rejected, ".reject summary")), chromedp.SendKeys(in(rejected, "[name=note]"), "not today"))
 	b.press(in(rejected, ".reject button"))
 	if note := b.wantState(rejected, "rejected").Review.Note; note != "not today" {
@@ -48,38 +54,13 @@ func TestBrowserWithoutScriptSignsInAnswersAndStops(t *testing.T) {
 		b.submit(engine.Approve, body)
 	}
 	b.wantPosted("one", "two more")
+	b.press("nav a[href^='/record']")
+	b.press(".filter button")
+	b.press("[data-row]")
+	b.untilSays("An action of default")
 	b.press("footer button")
 	b.open("/record")
 	b.untilSays("writ token link")
-}
-
-func TestBrowserKeysAnswerOnlyTheChosenHold(t *testing.T) {
-	b := newBrowser(t)
-	left, approved, edited, rejected := b.hold("one"), b.hold("two"), b.hold("three"), b.hold("four")
-	b.enter("first")
-	b.untilReady()
-	b.load(keys("ajjjka")) // the first a has no hold
-	b.wantState(approved, "approved")
-	b.untilReady()
-	b.want("document.activeElement.id", "answered")
-	b.do(keys("aje"), chromedp.KeyEvent(kb.Escape), keys("e"))
-	b.want("document.activeElement.name", "/url")
-	b.load(chromedp.KeyEvent(kb.Tab+kb.End+" jar"), chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(kb.ModifierCtrl)))
-	b.wantState(edited, "approved")
-	b.untilReady()
-	b.load(keys("jra rude one"), chromedp.KeyEvent(kb.Enter))
-	if a := b.wantState(rejected, "rejected"); a.Review.Note != "a rude one" {
-		t.Errorf("the reason is %q", a.Review.Note)
-	}
-	b.wantState(left, "pending")
-	b.submit(engine.Approve, "three")
-	b.wantPosted("three jar")
-
-	// A hold that has just appeared takes no answer.
-	b.eval(element(in(left, ".approve button")) + `.animate({pointerEvents: ["none", "none"]}, 1e6)`)
-	b.load(keys("ka4"))
-	b.want("location.pathname", "/record")
-	b.wantState(left, "pending")
 }
 
 func TestBrowserQueueUpdatesWithoutMovingAHoldOrLosingTyping(t *testing.T) {
@@ -105,24 +86,15 @@ func TestBrowserQueueUpdatesWithoutMovingAHoldOrLosingTyping(t *testing.T) {
 
 	must(t, b.Ledger.Approve(t.Context(), mine, second))
 	b.untilSays("Approved by second")
+	b.untilSays("only after agents are resumed")
 	b.do(chromedp.KeyEvent(" more"))
 	b.want("document.activeElement.value", "two and more")
 
+	must(t, b.Ledger.TakeBack(t.Context(), mine, second))
+	b.untilSays("Taken back by second")
+
 	b.ahead.Add(int64(sessionLife))
 	b.untilSays("You are signed out")
-}
-
-func TestBrowserKeepsWhatWasTypedInAnotherHold(t *testing.T) {
-	b := newBrowser(t)
-	answered, mine := b.hold("one"), b.hold("two")
-	b.enter("first")
-	body := in(mine, "[name='/body']")
-	b.do(chromedp.Click(in(mine, ".edit summary")), chromedp.SendKeys(body, kb.End+" idiot"))
-	b.press(in(answered, ".approve button"))
-	b.want(element(body)+".value", "two idiot")
-	b.press(in(mine, ".edit button"))
-	b.untilSays("it is rude")
-	b.want("sessionStorage.length", "0")
 }
 
 func TestBrowserShowsADraftFullOfMarkupAsText(t *testing.T) {
@@ -138,4 +110,45 @@ func TestBrowserShowsADraftFullOfMarkupAsText(t *testing.T) {
 	b.want(element(in(fetched, "[name='/body']"))+".value", editable+"\n\nمی\u200cروم")
 	b.want(`document.querySelectorAll("main :is(script, img, [style], .text a)").length`, "0")
 	b.want(`document.title.includes("obeyed")`, "false")
+}
+
+func TestBrowserGivesAnotherPortNothingOfWorth(t *testing.T) {
+	b := newBrowser(t)
+	id, received := b.hold("private words"), make(chan http.Header, 10)
+	other := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { received <- r.Header }))
+	defer other.Close()
+	b.enter("first")
+	b.want("location.href", b.url+"/")
+	b.load(chromedp.Func(func(context.Context, *chromedp.Target) error {
+		b.eval(fmt.Sprintf("location.href = %q", other.URL))
+		return nil
+	}))
+	b.want("localStorage.length", "0")
+
+	header, thief := <-received, b.stranger()
+	_, cookie, _ := strings.Cut(header.Get("Cookie"), "=")
+	if cookie == "" || header.Get("Referer") != "" {
+		t.Fatalf("the other port got %v", header)
+	}
+	unchanged := b.unchanged()
+	thief.header.Set("Cookie", header.Get("Cookie"))
+	for _, thief.csrf = range []string{"", cookie} {
+		thief.get("/").want(http.StatusUnauthorized).lacks("private words", "csrf")
+		thief.post("/holds/" + id + "/approve").want(http.StatusUnauthorized)
+	}
+	unchanged()
+
+	b.open("/holds/" + id) // as from a notice
+	b.untilSays("private words")
+	b.want("location.href", b.url+"/holds/"+id)
+}
+
+func TestBrowserGoesBackToWhereItWas(t *testing.T) {
+	b := newBrowser(t)
+	b.hold(strings.Repeat("a line\n", 100))
+	b.enter("first")
+	b.eval("scrollTo(0, 500)")
+	b.load(keys("2"))
+	b.eval("history.back()")
+	b.until(`location.pathname == "/" && scrollY == 500`)
 }

@@ -6,29 +6,36 @@ import (
 	"time"
 
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/engine/ledger"
 )
 
 // A period is how far back the chart goes.
 type period struct {
 	Name, Label string
 	bars        int
-	width       time.Duration // of one bar
-	layout      string        // of a time on the axis
+	hours       int    // in one bar
+	layout      string // of a time on the axis
 }
 
 var periods = []period{
-	{"day", "24 hours", 24, time.Hour, "15:04"},
-	{"week", "7 days", 28, 6 * time.Hour, "2 Jan"},
-	{"month", "30 days", 30, 24 * time.Hour, "2 Jan"},
+	{"day", "24 hours", 24, 1, "15:04"},
+	{"week", "7 days", 28, 6, "2 Jan"},
+	{"month", "30 days", 30, 24, "2 Jan"},
 }
 
-// start is when the first bar begins, so that the last has now. The ledger counts by whole hours of UTC, and bars begin
-// as near to local midnight as those allow.
-func (p period) start(now time.Time) time.Time {
-	_, seconds := now.Local().Zone()
-	offset := (time.Duration(seconds) * time.Second).Truncate(time.Hour)
-	return now.Add(offset).Truncate(p.width).Add(-offset - time.Duration(p.bars-1)*p.width)
+// starts returns when each bar begins, by the clock of now's zone. The last bar has now.
+func (p period) starts(now time.Time) []time.Time {
+	starts := make([]time.Time, p.bars)
+	year, month, day := now.Date()
+	intoHour := time.Duration(now.Minute()*60+now.Second())*time.Second + time.Duration(now.Nanosecond())
+	for i := range starts {
+		back := (p.bars - 1 - i) * p.hours
+		if p.hours == 1 { // when the clocks change, an hour is skipped or comes twice
+			starts[i] = now.Add(-intoHour - time.Duration(back)*time.Hour)
+		} else {
+			starts[i] = time.Date(year, month, day, now.Hour()-now.Hour()%p.hours-back, 0, 0, 0, now.Location())
+		}
+	}
+	return starts
 }
 
 // A chart is verdicts over time, as stacked bars. Its lengths are percentages, so it fits any width.
@@ -53,26 +60,21 @@ type block struct {
 
 type tick struct{ X, Label string }
 
-func newChart(p period, start time.Time, counts []ledger.Count) (c chart) {
-	for _, verdict := range verdicts {
-		c.Totals = append(c.Totals, block{Verdict: verdict})
-	}
+func newChart(p period, starts []time.Time, counts []map[action.Verdict]int64) (c chart) {
+	c.Bars, c.Totals = make([]bar, p.bars), make([]block, len(verdicts))
 	sums := make([]int64, p.bars)
-	for range p.bars {
-		c.Bars = append(c.Bars, bar{Blocks: slices.Clone(c.Totals)})
-	}
-	for _, count := range counts {
-		i := min(p.bars-1, int(count.Hour.Sub(start)/p.width)) // the record may be ahead of the clock
-		if j := slices.Index(verdicts, count.Verdict); i >= 0 && j >= 0 {
-			c.Bars[i].Blocks[j].Count += count.Count
-			c.Totals[j].Count += count.Count
-			sums[i] += count.Count
+	for i := range c.Bars {
+		for j, verdict := range verdicts {
+			count := counts[i][verdict]
+			c.Bars[i].Blocks = append(c.Bars[i].Blocks, block{Verdict: verdict, Count: count})
+			c.Totals[j] = block{Verdict: verdict, Count: c.Totals[j].Count + count}
+			sums[i] += count
 		}
 	}
 	c.Most = slices.Max(sums)
 	slot := 1 / float64(p.bars)
 	for i := range c.Bars {
-		b, at, top := &c.Bars[i], start.Add(time.Duration(i)*p.width).Local(), 1.0
+		b, at, top := &c.Bars[i], starts[i], 1.0
 		b.X, b.Width, b.Title = percent((float64(i)+0.12)*slot), percent(0.76*slot), at.Format("From 2 Jan, 15:04")
 		for j, k := range b.Blocks {
 			height := float64(k.Count) / float64(max(1, c.Most))

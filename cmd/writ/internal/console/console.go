@@ -1,7 +1,7 @@
 // Package console is the operator's web pages. It guarantees that nothing is shown or changed without a person's
-// session, that every change also needs that session's CSRF value and is recorded under that person's name, and that
-// others' text stays text. It trusts package server to refuse a foreign Host or Origin, and leaves it to the ledger
-// which of two answers counts. Start with [New].
+// session, that the session's cookie alone is worth nothing, that every change is recorded under that person's name,
+// and that others' text stays text. It trusts package server to refuse a foreign Host or Origin, and leaves it to the
+// ledger which of two answers counts. Start with [New].
 package console
 
 import (
@@ -39,6 +39,7 @@ var routes = map[string]func(*visit) error{
 	"GET /pulse":                (*visit).pulse,
 	"GET /holds/{id}":           (*visit).hold,
 	"GET /holds/{id}/edit":      (*visit).hold, // the address of a refused edit
+	"GET /holds/{id}/approve":   (*visit).hold, // and of the question about an unsent one
 	"POST /holds/{id}/approve":  (*visit).approve,
 	"POST /holds/{id}/reject":   (*visit).reject,
 	"POST /holds/{id}/edit":     (*visit).edit,
@@ -63,9 +64,7 @@ func New(config Config) http.Handler {
 	}
 	mux.HandleFunc("GET /signin", c.signIn)
 	mux.HandleFunc("POST /signin", c.signIn)
-	for _, path := range []string{"/static/console.css", "/static/console.js", "/static/icon.svg"} {
-		mux.Handle("GET "+path, http.FileServerFS(files))
-	}
+	mux.Handle("GET /static/{file}", http.FileServerFS(files))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h := w.Header()
 		h.Set("Content-Security-Policy", contentPolicy)
@@ -100,7 +99,7 @@ func (v *visit) fail(err error) {
 		v.Log.Error("the console could not answer", zap.Error(err))
 		r = refusal{http.StatusInternalServerError, sentence(err.Error())}
 	}
-	v.show(r.status, page{Template: "problem", Title: http.StatusText(r.status), Problem: r.message})
+	v.show(r.status, page{Template: "problem", Title: http.StatusText(r.status), Problem: r.message, Unsent: unsent(v.r)})
 }
 
 func tooLate(err error) string { return "Too late: " + err.Error() + "." }

@@ -18,6 +18,7 @@ type draft struct {
 	Problem string          // why not
 	Verdict action.Decision // what policy said of it
 	Rules   []string        // the hold rules that the person has been shown for it
+	Ask     bool            // they pressed Approve, which would drop it
 }
 
 // edit offers a person's version to policy. One that is not accepted comes back in the form, with the reason.
@@ -40,7 +41,9 @@ func (v *visit) edit() error {
 	case accepted && verdict.Verdict == action.Deny:
 		return v.showHold(http.StatusOK, c.Wait(verdict, when), &draft{Verdict: verdict})
 	case accepted || errors.Is(err, ledger.ErrSettled):
-		return v.answered(err, &d)
+		return v.answered(err, &d, func(c card) bool {
+			return c.Review.Action != nil && slices.Equal(c.Edited(), d.Texts)
+		})
 	case err != nil:
 		return v.handBack(d, http.StatusUnprocessableEntity, sentence(err.Error()))
 	}
@@ -60,6 +63,13 @@ func (v *visit) edit() error {
 func (v *visit) handBack(d draft, status int, problem string) error {
 	d.Problem = problem
 	return v.showHold(status, "", &d)
+}
+
+// changesAny reports whether the form has a person's own version of one of the texts.
+func (v *visit) changesAny(texts []review.Text) bool {
+	return slices.ContainsFunc(texts, func(t review.Text) bool {
+		return v.r.PostForm.Has(t.Path) && t.ChangedBy(v.r.PostForm.Get(t.Path))
+	})
 }
 
 // typed reads the form's version of each text.

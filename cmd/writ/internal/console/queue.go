@@ -4,47 +4,32 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"net/url"
+	"strings"
 
 	"github.com/writ-engine/writ/cmd/writ/internal/review"
-	"github.com/writ-engine/writ/engine/ledger"
 )
 
-const queueLength = 20 // holds on the page; the others come up as these are answered
+const queueLength = 20 // holds on a page
 
 // A card is a hold as a page shows it.
 type card struct {
 	review.Card
-	CSRF   string
-	Effect string // when an approval takes effect
+	Key    string // of the session
+	Page   int    // of the queue, to which an answer leads back
 	Draft  draft
 	Broken string // why there is nothing but an ID
 }
 
-func (v *visit) card(id string, s ledger.Summary) (card, error) {
+func (v *visit) card(id string) (card, error) {
 	c, err := review.Load(v.ctx, v.Ledger, id)
-	effect := c.When(s.Pulses[c.Owner].Running)
-	return card{Card: c, CSRF: v.csrf, Effect: effect, Draft: draft{Texts: c.Texts}}, err
+	return card{Card: c, Key: v.key, Draft: draft{Texts: c.Texts}}, err
 }
 
-// Fate says what became of the hold, and who saw to that.
-func (c card) Fate() string {
-	var fate string
-	if r := c.Review; r != nil {
-		fate = sentence(r.Answer+" by "+r.By) + " "
-	}
-	switch c.State {
-	case "approved":
-		return fate + "It is carried out " + c.Effect + "."
-	case "spent":
-		return fate + "Policy then allowed it."
-	case "expired":
-		return fate + "It expired, and nothing was done."
-	case "withdrawn":
-		return fate + "It was withdrawn, and nothing was done."
-	}
-	return fate
-}
+// Fate says who answered the hold, and what has become of it since.
+func (c card) Fate() string { return strings.TrimSpace(sentence(c.Answer()) + " " + c.OutcomeText()) }
+
+// OutcomeText is the second half of that.
+func (c card) OutcomeText() string { return c.Outcome(when) }
 
 // Edited returns a person's words for the hold, if it has any.
 func (c card) Edited() (texts []review.Text) {
@@ -57,9 +42,12 @@ func (c card) Edited() (texts []review.Text) {
 	return texts
 }
 
+// SendsDraft reports whether Approve always sends the edit form along. The largest texts would not fit in a request.
+func (c card) SendsDraft() bool { return len(c.Texts) > 0 && len(c.Action.Params) < 512<<10 }
+
 type queuePage struct {
+	pager
 	Cards []card // oldest first; one that is not pending was answered just now
-	More  int
 }
 
 func (v *visit) queue() error {
@@ -68,17 +56,18 @@ func (v *visit) queue() error {
 		return err
 	}
 	// The hold that was just answered keeps its place, so that a person goes on from there.
-	answered, err := v.card(v.r.URL.Query().Get("answered"), s)
+	answered, err := v.card(v.r.URL.Query().Get("answered"))
 	placed := err != nil || answered.State == "pending"
-	q := queuePage{More: max(0, len(s.Waiting)-queueLength)}
-	for _, w := range s.Waiting[:len(s.Waiting)-q.More] {
+	q := queuePage{pager: v.pager(queueLength, len(s.Waiting))}
+	for _, w := range s.Waiting[q.Skip() : q.Total-q.More()] {
 		if !placed && w.At.After(answered.At) {
 			q.Cards, placed = append(q.Cards, answered), true
 		}
-		c, err := v.card(w.ID, s)
+		c, err := v.card(w.ID)
 		if err != nil { // one altered record must not hide the rest
 			c.ID, c.Broken = w.ID, err.Error()
 		}
+		c.Page = q.Page
 		q.Cards = append(q.Cards, c)
 	}
 	if !placed {
@@ -90,8 +79,10 @@ func (v *visit) queue() error {
 
 // pulse is what the script asks every few seconds.
 func (v *visit) pulse() error {
-	s, err := v.Ledger.Summary(v.ctx)
-	if err != nil {
+	s, summaryErr := v.Ledger.Summary(v.ctx)
+	b, err := v.banners()
+	var html strings.Builder
+	if err := errors.Join(summaryErr, err, templates.ExecuteTemplate(&html, "banners", b)); err != nil {
 		return err
 	}
 	waiting := make([]string, len(s.Waiting))
@@ -100,12 +91,10 @@ func (v *visit) pulse() error {
 	}
 	v.w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(v.w).Encode(struct { // an error means only that the browser has left
-		Stopped bool     `json:"stopped"`
-		Stale   bool     `json:"stale"`
+		Banners string   `json:"banners"`
 		Waiting []string `json:"waiting"`
-		Room    int      `json:"room"`
 		Unknown int      `json:"unknown"`
-	}{s.Stopped, v.BundleFault() != nil, waiting, queueLength, len(s.Unknown)})
+	}{review.Visible(keyLinks(html.String(), v.key)), waiting, s.UnknownCount})
 	return nil
 }
 
@@ -113,38 +102,17 @@ func (v *visit) hold() error { return v.showHold(http.StatusOK, "", nil) }
 
 // showHold shows the hold that the path names, as it stands now, with a draft if a person has typed one.
 func (v *visit) showHold(status int, problem string, d *draft) error {
-	s, err := v.Ledger.Summary(v.ctx)
+	c, err := v.card(v.r.PathValue("id"))
 	if err != nil {
 		return err
 	}
-	c, err := v.card(v.r.PathValue("id"), s)
-	if err != nil {
-		return err
-	} else if d != nil {
+	p := page{Template: "hold", Title: "Hold", Section: "queue", Problem: problem}
+	if d != nil {
 		c.Draft = *d
+	} else {
+		p.Unsent = unsent(v.r)
 	}
-	v.show(status, page{Template: "hold", Title: "Hold", Section: "queue", Problem: problem, Body: c})
+	p.Body = c
+	v.show(status, p)
 	return nil
-}
-
-func (v *visit) approve() error {
-	return v.answered(v.Ledger.Approve(v.ctx, v.r.PathValue("id"), v.act()), nil)
-}
-
-func (v *visit) reject() error {
-	return v.answered(v.Ledger.Reject(v.ctx, v.r.PathValue("id"), v.act()), nil)
-}
-
-func (v *visit) takeBack() error {
-	return v.answered(v.Ledger.TakeBack(v.ctx, v.r.PathValue("id"), v.act()), nil)
-}
-
-// answered leads back to the queue, or tells the second of two people who was first.
-func (v *visit) answered(err error, d *draft) error {
-	if errors.Is(err, ledger.ErrSettled) {
-		return v.showHold(http.StatusConflict, tooLate(err), d)
-	} else if err != nil {
-		return err
-	}
-	return v.goTo("/?answered=" + url.QueryEscape(v.r.PathValue("id")) + "#answered")
 }

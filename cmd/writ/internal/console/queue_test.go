@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/writ-engine/writ/cmd/writ/internal/agent/mail"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/ledger"
@@ -23,11 +24,15 @@ func TestAReplyIsShownWithItsContextAndSentOnceApproved(t *testing.T) {
 	c.get("/").want(http.StatusOK, "mail wants to send a reply", "owner@example.com", "How do guests get online?",
 		"venue@example.org", "Re: Wifi", "Use the [REDACTED] at the desk.", "Approves", "autonomy.", "redacted text at /body",
 		"writ run mail next runs").lacks("hunter2")
+	c.get("/holds/" + r.hold("I typed [REDACTED]")).lacks(`class="redacted"`)
+	if marks := c.get("/holds/" + id).find(`class="(redacted)"`); len(marks) != 1 {
+		t.Errorf("%d redactions are marked", len(marks))
+	}
 	if sent := r.round(); len(sent) != 0 {
 		t.Fatalf("sent before the approval: %q", sent)
 	}
 	next := c.post("/holds/" + id + "/approve").want(http.StatusSeeOther).header.Get("Location")
-	c.get(next).want(http.StatusOK, "Approved by first.", "Nothing waits")
+	c.get(next).want(http.StatusOK, "Approved by first.", `subject="Re: Wifi"`)
 	if act := r.wantState(id, "approved").Review.Act; act != (ledger.Act{By: "first", Via: "console"}) {
 		t.Errorf("the record says %+v", act)
 	}
@@ -63,7 +68,8 @@ func TestOfTwoAnswersAtOnceOneCountsAndTheOtherIsToldWho(t *testing.T) {
 		var replies [2]reply
 		var both sync.WaitGroup
 		for i, answer := range []string{"approve", second} {
-			both.Go(func() { replies[i] = clients[i].post("/holds/"+id+"/"+answer, "/body", "my words") })
+			fields := map[string][]string{"edit": {"/body", "my words"}}[answer]
+			both.Go(func() { replies[i] = clients[i].post("/holds/"+id+"/"+answer, fields...) })
 		}
 		both.Wait()
 		a, err := r.Ledger.Approval(t.Context(), id)
@@ -103,7 +109,7 @@ func TestARefusedEditKeepsWhatWasTypedAndSaysWhy(t *testing.T) {
 	if kept := got.find(textArea); !slices.Equal(kept, []string{typed}) {
 		t.Errorf("the form has %q", kept)
 	}
-	c.post(edit, "/body", "hello\r\nthere").want(http.StatusUnprocessableEntity, "changes nothing")
+	c.post(edit, "/body", "hello\r\nthere\r\n").want(http.StatusUnprocessableEntity, "changes nothing")
 	c.post(edit, "/method", "DELETE").want(http.StatusUnprocessableEntity, "changes nothing")
 	c.post(edit, "/url", "https://elsewhere.invalid/").want(http.StatusUnprocessableEntity, "domains.")
 
@@ -133,7 +139,7 @@ func TestARedactedEditIsShownAgainBeforeItIsSent(t *testing.T) {
 	}
 }
 
-func TestTheQueueShowsTheOldestAndAnAnswerKeepsItsPlace(t *testing.T) {
+func TestTheQueueIsPagedOldestFirstAndAnAnswerKeepsItsPlace(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	var ids []string
@@ -144,8 +150,12 @@ func TestTheQueueShowsTheOldestAndAnAnswerKeepsItsPlace(t *testing.T) {
 	if shown := c.get("/").want(http.StatusOK, "2 more").find(`data-hold="(\w+)"`); !slices.Equal(shown, ids[:20]) {
 		t.Errorf("it shows %q of %q", shown, ids)
 	}
+	second := c.get(c.get("/").find(`rel="next"[^>]* href="([^"]*)"`)[0])
+	if shown := second.find(`data-hold="(\w+)"`); !slices.Equal(shown, ids[20:]) {
+		t.Errorf("the second page shows %q of %q", shown, ids)
+	}
 	c.post("/holds/" + ids[1] + "/approve")
-	c.get("/?answered="+ids[1]).want(http.StatusOK, "note 0.", "Approved by first", "note 2.", "note 20.", "1 more")
+	c.get("/?answered="+ids[1]).want(http.StatusOK, "note 0.", "Approved by first", "note 1.", "note 2.", "note 20.", "1 more")
 	c.get("/pulse").want(http.StatusOK, ids[0], ids[2], ids[21]).lacks(ids[1])
 }
 
@@ -167,7 +177,7 @@ func TestOthersTextStaysTextOnEveryPage(t *testing.T) {
 	} {
 		got.lacks("<script>", "<img src=x", `href="/obeyed`, `href="http`, "\x1b", "\u202e")
 	}
-	c.get("/holds/"+request).want(http.StatusOK, `<script>document.title`, `{{.CSRF}}</a> &lt; \u001b[2J \u202egnp.exe`)
+	c.get("/holds/"+request).want(http.StatusOK, `<script>document.title`, `{{.Key}}</a> &lt; \u001b[2J \u202egnp.exe`)
 }
 
 func TestAnEditThatMustWaitIsStillRedactedAndToldOfItsExpiry(t *testing.T) {
@@ -182,4 +192,75 @@ func TestAnEditThatMustWaitIsStillRedactedAndToldOfItsExpiry(t *testing.T) {
 	if sent := r.round(); len(sent) != 0 {
 		t.Errorf("sent %q", sent)
 	}
+}
+
+func TestApproveAsksBeforeItDropsAnEdit(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	edited, untouched, c := r.hold("pay 500"), r.hold("a\r\nb\u200b\n"), r.signIn("first")
+	got := c.post("/holds/"+edited+"/approve", "/body", "pay 50").want(http.StatusOK, "Nothing is approved yet")
+	if kept := got.find(textArea); !slices.Equal(kept, []string{"pay 50"}) {
+		t.Errorf("the form has %q", kept)
+	}
+	r.wantState(edited, "pending")
+	c.post("/holds/"+edited+"/approve", "/body", "pay 50", "discard", "yes").want(http.StatusSeeOther)
+	c.post("/holds/"+untouched+"/approve", "/body", "a\r\nb\r\n").want(http.StatusSeeOther)
+	r.submit(engine.Approve, "pay 500")
+	r.wantPosted("pay 500")
+}
+
+func TestRepeatingYourOwnAnswerIsNoError(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	c := r.signIn("first")
+	for answer, other := range map[string]string{"approve": "reject", "reject": "approve", "edit": "approve"} {
+		path := "/holds/" + r.hold(answer) + "/"
+		fields := map[string][]string{"edit": {"/body", "my words"}, "reject": {"note", "no"}}[answer]
+		c.post(path+answer, fields...).want(http.StatusSeeOther)
+		unchanged := r.unchanged()
+		c.post(path+answer, fields...).want(http.StatusSeeOther)
+		c.post(path + other).want(http.StatusConflict)
+		c.post(path+"edit", "/body", "other words").want(http.StatusConflict, "not used", "other words")
+		unchanged()
+	}
+}
+
+func TestAnApprovedHoldSaysWhatBecameOfIt(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	c := r.signIn("first")
+	approved := func(body string) (page string) {
+		page = "/holds/" + r.hold(body)
+		c.post(page + "/approve").want(http.StatusSeeOther)
+		return page
+	}
+	done, lost, takenBack, denied := approved("one"), approved("lost"), approved("three"), approved("four")
+	r.submit(engine.Approve, "one")
+	c.get(done).want(http.StatusOK, "Approved by first. It was carried out at")
+	r.submit(engine.Approve, "lost")
+	c.get(lost).want(http.StatusOK, "may or may not have happened")
+	c.post(takenBack + "/takeback")
+	c.get(takenBack).want(http.StatusOK, "Taken back by first. Nothing was done.")
+
+	r.write("policies/rules/mine.rego", strings.Replace(rigRules, "idiot", "four", 1))
+	r.submit(engine.Approve, "four")
+	r.submit(engine.Approve, "four, and another")
+	c.get(denied).want(http.StatusOK, "Policy denied it", "mine.rude: it is rude").lacks("It is carried out")
+	r.wantPosted("one", "lost")
+
+	reply := "/holds/" + r.mail("Lunch", "When is lunch?", "At noon.")
+	defer r.Ledger.Running(t.Context(), "mail")()
+	c.post(reply + "/approve")
+	c.get(reply).want(http.StatusOK, "in a few seconds")
+	c.post("/stop")
+	c.get(reply).want(http.StatusOK, "only after agents are resumed").lacks("few seconds")
+	must(t, r.Ledger.Resume(t.Context(), ledger.Act{By: "first"}))
+	r.write("outbox", "a file where the folder should be")
+	assistant, err := r.MailAssistant(t.Context(), r.Ledger, false)
+	must(t, err)
+	assistant.Report = func(mail.Event) {}
+	if assistant.Once(t.Context()) == nil {
+		t.Error("the reply was sent")
+	}
+	c.get(reply).want(http.StatusOK, "and failed").lacks("few seconds")
 }

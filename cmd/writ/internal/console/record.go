@@ -51,19 +51,18 @@ func (v *visit) record() error {
 	p.Agents, p.Rules = []string{p.Filter.Agent}, []string{p.Filter.Rule}
 	for _, c := range totals {
 		p.Agents, p.Rules = append(p.Agents, c.Agent), append(p.Rules, c.Rule)
-		f := p.Filter
-		if (f.Agent == "" || f.Agent == c.Agent) && (f.Verdict == "" || f.Verdict == c.Verdict) && f.Rule == c.Rule {
-			p.Total += c.Count
-		}
 	}
 	p.Agents, p.Rules = choices(p.Agents), choices(p.Rules)
 
-	start := p.Period.start(v.Now())
-	byHour, byRule, err := v.Ledger.Counts(v.ctx, p.Filter, start)
+	if p.Total, err = v.Ledger.Total(v.ctx, p.Filter); err != nil {
+		return err
+	}
+	starts := p.Period.starts(v.Now().Local())
+	byBar, byRule, err := v.Ledger.Histogram(v.ctx, p.Filter, starts)
 	if err != nil {
 		return err
 	}
-	p.Chart, p.Top = newChart(p.Period, start, byHour), byRule[:min(len(byRule), topRules)]
+	p.Chart, p.Top = newChart(p.Period, starts, byBar), byRule[:min(len(byRule), topRules)]
 	v.show(http.StatusOK, page{Template: "record", Title: "Record", Section: "record", Body: p})
 	return nil
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/writ-engine/writ/engine/ledger"
 )
 
-const rowID = `href="/record/(\w+)#asked" data-row`
+const rowID = `href="/record/(\w+)\?key=\w+#asked" data-row`
 
 func TestTheRecordIsFilteredAndPaged(t *testing.T) {
 	t.Parallel()
@@ -91,16 +91,12 @@ func TestALongRunIsCutButKeepsTheDecisionAskedFor(t *testing.T) {
 	}
 }
 
-func TestTheChartStacksEachHourInItsBar(t *testing.T) {
-	now := time.Now()
-	hour := now.Truncate(time.Hour)
+func TestTheChartStacksEachVerdictInItsBar(t *testing.T) {
 	for _, p := range periods {
-		start := p.start(now)
-		c := newChart(p, start, []ledger.Count{
-			{Hour: start, Verdict: action.Allow, Count: 1},
-			{Hour: hour, Verdict: action.Allow, Count: 3},
-			{Hour: hour, Verdict: action.Deny, Count: 1},
-		})
+		counts := make([]map[action.Verdict]int64, p.bars)
+		counts[0] = map[action.Verdict]int64{action.Allow: 1}
+		counts[p.bars-1] = map[action.Verdict]int64{action.Allow: 3, action.Deny: 1}
+		c := newChart(p, p.starts(time.Now()), counts)
 		want := []block{
 			{action.Allow, 3, "25.00%", "75.00%"}, {action.Hold, 0, "25.00%", "0.00%"}, {action.Deny, 1, "0.00%", "25.00%"},
 		}
@@ -108,4 +104,50 @@ func TestTheChartStacksEachHourInItsBar(t *testing.T) {
 			t.Errorf("a %s is %+v", p.Name, c)
 		}
 	}
+}
+
+func TestADaysBarBeginsAtMidnightInAnyZone(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	india, month := time.FixedZone("IST", 5*3600+1800), periods[2]
+	midnight := month.starts(time.Now().In(india).AddDate(0, 0, 2))[month.bars-1]
+	if clock := midnight.Format(time.TimeOnly); clock != "00:00:00" {
+		t.Fatalf("a day begins at %s", clock)
+	}
+	for _, minutes := range []time.Duration{-40, -20, -10, 10, 20, 25, 40} {
+		r.ahead.Store(int64(time.Until(midnight.Add(minutes * time.Minute))))
+		r.submit(engine.Guarded, "idiot")
+	}
+	bars, _, err := r.Ledger.Histogram(t.Context(), ledger.Filter{}, month.starts(midnight))
+	if must(t, err); bars[month.bars-2][action.Deny] != 3 || bars[month.bars-1][action.Deny] != 4 {
+		t.Errorf("the days have %v", bars)
+	}
+	_, rules, err := r.Ledger.Histogram(t.Context(), ledger.Filter{}, []time.Time{midnight})
+	if must(t, err); !slices.Equal(rules, []ledger.Count{{Rule: "mine.rude", Count: 4}}) {
+		t.Errorf("the last day has %v", rules)
+	}
+}
+
+func TestTheRecordCountsNoPrunedDecision(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.submit(engine.Guarded, "idiot")
+	r.ahead.Add(int64(3 * time.Hour))
+	r.submit(engine.Guarded, "hello")
+	_, err := r.Ledger.Prune(t.Context(), r.Now().Add(-time.Hour), ledger.Act{By: "first"})
+	must(t, err)
+	r.signIn("first").get("/record").want(http.StatusOK, "1 allow 0 hold 0 deny", "None in the last", "1 decision")
+}
+
+func TestTheRecordSaysWhatEachToolCallAskedFor(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	c := r.signIn("first")
+	r.callTool(engine.Approve, `{"payment": {"sum": 20, "to": "ana"}}`)
+	c.post("/stop")
+	stopped := r.callTool(engine.Approve, `{"payment": {"sum": 9000, "to": "eve"}}`)
+	r.submit(engine.Approve, "while stopped")
+	c.get("/record").want(http.StatusOK, "POST "+r.target+`/notes body="while stopped"`,
+		`bank__pay payment.sum=9000 payment.to="eve"`, `bank__pay payment.sum=20 payment.to="ana"`)
+	c.get("/record/"+stopped.ID).want(http.StatusOK, "Call a tool", "bank__pay", "payment.sum: 9000", action.RuleStopped)
 }

@@ -1,10 +1,10 @@
 package console
 
 import (
+	"cmp"
 	"html/template"
 	"io"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -12,46 +12,72 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/writ-engine/writ/cmd/writ/internal/project"
 	"github.com/writ-engine/writ/cmd/writ/internal/review"
 	"github.com/writ-engine/writ/engine/ledger"
 )
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"pieces": pieces, "editable": editable, "rows": rows, "when": when, "span": review.Span, "number": number,
-	"sentence": sentence, "join": strings.Join, "split": strings.Split,
-	"odd": func(i int) bool { return i%2 == 1 },
+	"pieces": pieces, "editable": editable, "rows": rows, "when": when, "span": review.Span, "number": review.Number,
+	"sentence": sentence, "join": strings.Join, "split": strings.Split, "summary": review.Summary,
+	"failing": func(f ledger.Failing) string { return review.Failing(f, when) },
+	"odd":     func(i int) bool { return i%2 == 1 },
 }).ParseFS(files, "pages/*.html"))
 
 // A page is what a handler has to show.
 type page struct {
 	Template, Title string
-	Section         string // of the navigation
-	Problem         string // why the request was not met
-	Body            any    // the template's own type
+	Section         string   // of the navigation
+	Problem         string   // why the request was not met
+	Body            any      // the template's own type
+	Unsent          []string // what was typed in a form that was not accepted
 }
 
 // A frame is a page with what stands around every page.
 type frame struct {
 	page
-	Name, CSRF string // empty for a stranger
-	Zone       string
-	Summary    ledger.Summary
-	Stale      error // why the last good bundle stands in
+	Name, Key string // of the session; empty for a stranger
+	Storage   string // the prefix of this project's names in the browser's storage
+	Zone      string
+	Summary   ledger.Summary
+	Banners   banners
+}
+
+// banners are what every page warns of.
+type banners struct {
+	Stop   *ledger.Stop
+	Faults []project.Fault
+}
+
+// Why says who stopped the agents, when and why.
+func (b banners) Why() string { return review.Stop(*b.Stop, when) }
+
+func (v *visit) banners() (banners, error) {
+	b := banners{Faults: v.Faults(v.ctx)}
+	stop, stopped, err := v.Ledger.CurrentStop(v.ctx)
+	if stopped {
+		b.Stop = &stop
+	}
+	return b, err
 }
 
 // show draws the frame even without a summary, since the stop button is in it.
 func (v *visit) show(status int, p page) {
 	summary, err := v.Ledger.Summary(v.ctx)
-	if err != nil && p.Problem == "" {
+	b, stopErr := v.banners()
+	if err = cmp.Or(err, stopErr); err != nil && p.Problem == "" {
 		p.Problem = sentence(err.Error())
 	}
-	v.render(v.w, status, frame{p, v.session.Name, v.csrf, v.Now().Local().Format("MST"), summary, v.BundleFault()})
+	v.render(v.w, status, frame{
+		page: p, Name: v.session.Name, Key: v.key, Zone: v.Now().Local().Format("MST"), Summary: summary, Banners: b,
+	})
 }
 
 // render writes every page. The templates escape markup. What would act unseen, such as a direction override, is then
-// spelt out in the page as a whole, so that no template can forget it.
+// spelt out in the page as a whole, and each link gets the session's key, so that no template can forget either.
 func (c *console) render(w http.ResponseWriter, status int, f frame) {
 	var html strings.Builder
+	f.Storage = c.cookieName()
 	if err := templates.ExecuteTemplate(&html, f.Template, f); err != nil {
 		c.Log.Error("the console could not draw a page", zap.Error(err))
 		http.Error(w, "the page could not be drawn: the server's log says why", http.StatusInternalServerError)
@@ -59,11 +85,11 @@ func (c *console) render(w http.ResponseWriter, status int, f frame) {
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	_, _ = io.WriteString(w, review.Visible(html.String())) // an error means only that the browser has left
+	_, _ = io.WriteString(w, review.Visible(keyLinks(html.String(), f.Key))) // an error means that the browser has left
 }
 
 func (v *visit) goTo(path string) error {
-	http.Redirect(v.w, v.r, path, http.StatusSeeOther)
+	http.Redirect(v.w, v.r, withKey(path, v.key), http.StatusSeeOther)
 	return nil
 }
 
@@ -96,8 +122,6 @@ func editable(text string) template.HTML {
 func rows(text string) int { return min(20, 2+strings.Count(text, "\n")+len(text)/70) }
 
 func when(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04:05") }
-
-func number(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
 
 // sentence gives a message a capital and a full stop.
 func sentence(message string) string {

@@ -21,8 +21,10 @@ import (
 	"go.uber.org/zap/zaptest"
 
 	"github.com/writ-engine/writ/cmd/writ/internal/agent/mail"
+	"github.com/writ-engine/writ/cmd/writ/internal/hook"
 	"github.com/writ-engine/writ/cmd/writ/internal/project"
 	"github.com/writ-engine/writ/cmd/writ/internal/server"
+	"github.com/writ-engine/writ/cmd/writ/internal/tool"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/ledger"
@@ -63,7 +65,7 @@ marks contains {"scope": "agent", "name": "brake:deploys", "value": {"cause": "a
 
 // markup would act on a page, a terminal or its reader, if it were obeyed.
 const markup = `</textarea></div><script>document.title = "obeyed"</script><img src=x onerror=alert(1)>` +
-	`<a href="/obeyed" style="position:fixed">{{.CSRF}}</a> &lt; ` + "\x1b[2J \u202egnp.exe"
+	`<a href="/obeyed" style="position:fixed">{{.Key}}</a> &lt; ` + "\x1b[2J \u202egnp.exe"
 
 // A rig is a project behind the real listener. Its model is scripted, and its agent default may post to a server that
 // keeps what it gets.
@@ -87,7 +89,7 @@ func newRig(t testing.TB) *rig {
 	t.Cleanup(model.Close)
 	r.target = target.URL
 	settings := fmt.Sprintf(`
-agents: {default: {origins: [%q], must_earn: false}}
+agents: {default: {origins: [%q], must_earn: false}, other: {kinds: [http.request], origins: [%[1]q], must_earn: false}}
 limits: {notes: {kinds: [http.request], per: agent, max: 50, window: 24h}, mail_per_sender: {max: 20}}`, r.target)
 	bundle := enginetest.Bundle(t, settings, map[string]string{"rules/mine.rego": rigRules})
 	must(t, os.CopyFS(filepath.Join(r.dir, "policies"), bundle))
@@ -100,6 +102,8 @@ limits: {notes: {kinds: [http.request], per: agent, max: 50, window: 24h}, mail_
 	must(t, err)
 	t.Cleanup(func() { must(t, l.Close()) })
 	r.Live = &project.Live{Project: p, Ledger: l}
+	_, err = r.Engine(t.Context()) // as `writ serve` does
+	must(t, err)
 
 	s, err := server.Listen(server.Config{Listen: "127.0.0.1:0"})
 	must(t, err)
@@ -145,10 +149,14 @@ func (r *rig) answer(request modeltest.Request) string {
 }
 
 func (r *rig) submit(tier engine.Tier, body string) action.Decision {
+	return r.submitAs("default", tier, body)
+}
+
+func (r *rig) submitAs(agent string, tier engine.Tier, body string) action.Decision {
 	e, err := r.Engine(r.t.Context())
 	must(r.t, err)
 	params := action.HTTPRequestParams{Method: "POST", URL: r.target + "/notes", Body: body}
-	return e.Agent("default", tier).Submit(r.t.Context(), action.New(action.HTTPRequest, params, ""))
+	return e.Agent(agent, tier).Submit(r.t.Context(), action.New(action.HTTPRequest, params, ""))
 }
 
 // hold returns the id of a new hold on a request.
@@ -159,6 +167,19 @@ func (r *rig) hold(body string) string {
 		r.t.Fatalf("got %+v, want a hold", d)
 	}
 	return d.ID
+}
+
+// callTool has a host without questions of its own propose a call through its hook.
+func (r *rig) callTool(tier engine.Tier, arguments string) action.Decision {
+	w, err := r.Wiring(r.t.Context())
+	must(r.t, err)
+	call := hook.Call{
+		ToolCallParams: action.ToolCallParams{Server: "bank", Tool: "pay", Arguments: []byte(arguments)},
+		Place:          tool.Place{Dir: r.t.TempDir()}, Conversation: "one",
+	}
+	d, err := call.Authorize(r.t.Context(), w.Config, w.Describer(), hook.Codex, tier)
+	must(r.t, err)
+	return d
 }
 
 // mail has the owner write and the assistant draft a reply, and returns the id of its hold.
@@ -248,13 +269,19 @@ func (r *rig) stranger() *client { return &client{rig: r, header: http.Header{}}
 
 func (r *rig) signIn(name string) *client {
 	c := r.stranger()
-	cookie := c.get(SignInPath + r.secret(ledger.TokenLink, name)).want(http.StatusSeeOther).cookie()
-	c.header.Set("Cookie", cookie.Name+"="+cookie.Value)
-	c.csrf = c.get("/").want(http.StatusOK).find(`name="csrf" value="(\w+)"`)[0]
+	got := c.get(SignInPath + r.secret(ledger.TokenLink, name)).want(http.StatusSeeOther)
+	c.header.Set("Cookie", got.cookie().Name+"="+got.cookie().Value)
+	c.csrf = c.get(got.header.Get("Location")).want(http.StatusOK).find(`name="csrf" value="(\w+)"`)[0]
 	return c
 }
 
-func (c *client) get(path string) reply { return c.do(http.MethodGet, path, "") }
+// get adds the session's key, as the console's own links do.
+func (c *client) get(path string) reply {
+	if c.csrf != "" {
+		path = withKey(path, c.csrf)
+	}
+	return c.do(http.MethodGet, path, "")
+}
 
 // post sends names and values, in turn, with the CSRF value.
 func (c *client) post(path string, fields ...string) reply {

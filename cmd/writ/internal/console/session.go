@@ -2,21 +2,25 @@ package console
 
 import (
 	"context"
-	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"html"
+	"maps"
 	"net/http"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
-	"go.uber.org/zap"
-
-	"github.com/writ-engine/writ/cmd/writ/internal/project"
 	"github.com/writ-engine/writ/cmd/writ/internal/review"
 	"github.com/writ-engine/writ/engine/ledger"
 )
+
+// A session's secret has two parts, and every request needs both. One is a cookie, which browsers send to every port of
+// the host, and so to any page that an agent serves there. The other is the key, which only this origin knows: it is in
+// the console's own links and forms, and in the browser's local storage. It is the CSRF token as well.
 
 const sessionLife = 7 * 24 * time.Hour
 
@@ -27,57 +31,83 @@ type visit struct {
 	w       http.ResponseWriter
 	r       *http.Request
 	session ledger.Token
-	csrf    string
+	key     string
 }
 
 // signedIn is the only way to a visit. It looks the session up each time, so a revocation holds at once.
 func (c *console) signedIn(handle func(*visit) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		session, secret, err := c.session(r)
-		if err != nil {
-			c.turnAway(w, err, "")
+		key, unread := requestKey(r)
+		if unread != nil {
+			problem := page{Template: "problem", Title: http.StatusText(unread.status), Problem: unread.message}
+			c.render(w, unread.status, frame{page: problem})
 			return
 		}
-		v := &visit{c, r.Context(), w, r, session, csrfValue(secret)}
-		if err = v.checkForm(); err == nil {
-			err = handle(v)
-		}
+		session, err := c.session(r, key)
 		if err != nil {
+			c.rememberPage(w, r)
+			c.turnAway(w, r, err, "")
+			return
+		}
+		c.forgetPage(w, r)
+		v := &visit{c, r.Context(), w, r, session, key}
+		if err := handle(v); err != nil {
 			v.fail(err)
 		}
 	})
 }
 
-func (c *console) session(r *http.Request) (session ledger.Token, secret string, err error) {
-	cookie, err := r.Cookie(c.cookie("", 0).Name)
-	if err != nil {
-		return session, "", ledger.ErrNotFound
+func (c *console) session(r *http.Request, key string) (ledger.Token, error) {
+	cookie, err := r.Cookie(c.cookieName())
+	if err != nil || key == "" {
+		return ledger.Token{}, ledger.ErrNotFound
 	}
-	session, err = c.Ledger.Token(r.Context(), ledger.TokenSession, cookie.Value)
-	return session, cookie.Value, err
+	return c.Ledger.Token(r.Context(), ledger.TokenSession, cookie.Value+"."+key)
 }
 
-// csrfValue cannot be made without the session's secret, and does not give it away.
-func csrfValue(secret string) string {
-	mac := hmac.New(sha256.New, []byte(secret))
-	mac.Write([]byte("csrf"))
-	return hex.EncodeToString(mac.Sum(nil))
-}
-
-func (v *visit) checkForm() error {
-	if v.r.Method == http.MethodGet || v.r.Method == http.MethodHead {
-		return nil
+// requestKey takes the key from the address, or for a change from the form.
+func requestKey(r *http.Request) (string, *refusal) {
+	if r.Method == http.MethodGet || r.Method == http.MethodHead {
+		return r.URL.Query().Get("key"), nil
 	}
-	err := v.r.ParseForm()
+	err := r.ParseForm()
+	if err == nil { // an edit is multipart, since percent-encoding could make a large text too large
+		err = r.ParseMultipartForm(2 << 20) //nolint:gosec // package server limits the body
+	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return refusal{http.StatusRequestEntityTooLarge, "The form is larger than 1 MiB, so nothing was changed."}
-	} else if err != nil {
-		return refusal{http.StatusBadRequest, "The form could not be read, so nothing was changed."}
+		return "", &refusal{http.StatusRequestEntityTooLarge, "The form is larger than 1 MiB, so nothing was changed."}
+	} else if err != nil && !errors.Is(err, http.ErrNotMultipart) {
+		return "", &refusal{http.StatusBadRequest, "The form could not be read, so nothing was changed."}
 	}
-	if !hmac.Equal([]byte(v.r.PostForm.Get("csrf")), []byte(v.csrf)) {
-		return refusal{http.StatusForbidden, "The form is not from this sign-in, so nothing was changed. Load its page anew."}
+	return r.PostForm.Get("csrf"), nil
+}
+
+// withKey adds the key to an address on the console.
+func withKey(address, key string) string {
+	address, fragment, hasFragment := strings.Cut(address, "#")
+	if strings.Contains(address, "?") {
+		address += "&key=" + key
+	} else {
+		address += "?key=" + key
 	}
-	return nil
+	if hasFragment {
+		return address + "#" + fragment
+	}
+	return address
+}
+
+// Others' text cannot match, since its brackets and quotes are escaped.
+var ownLink = regexp.MustCompile(`<a [^>]*href="/[^"]*`)
+
+// keyLinks adds the key to each link in a page.
+func keyLinks(page, key string) string {
+	if key == "" {
+		return page
+	}
+	return ownLink.ReplaceAllStringFunc(page, func(link string) string {
+		start, address, _ := strings.Cut(link, `href="`)
+		return start + `href="` + html.EscapeString(withKey(html.UnescapeString(address), key))
+	})
 }
 
 // act is what the record says of a change made in this visit.
@@ -86,9 +116,18 @@ func (v *visit) act() ledger.Act {
 	return ledger.Act{By: v.session.Name, Via: "console", Note: note}
 }
 
-// cookie is named for the ledger, since cookies ignore ports and two projects would sign each other out. It is Lax,
-// since a Strict one is not sent after a link in a chat or a notice.
-func (c *console) cookie(secret string, life time.Duration) *http.Cookie {
+// unsent returns what a person typed in a form, so that a page that refuses the form can give it back.
+func unsent(r *http.Request) (texts []string) {
+	for _, name := range slices.Sorted(maps.Keys(r.PostForm)) {
+		if text := review.Typed(r.PostForm.Get(name)); text != "" && (name == "note" || strings.HasPrefix(name, "/")) {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
+
+// cookieName comes from the ledger, since cookies ignore ports and two projects would sign each other out.
+func (c *console) cookieName() string {
 	source := c.LedgerName()
 	if absolute, err := filepath.Abs(source); err == nil && !strings.Contains(source, "://") {
 		source = absolute
@@ -96,66 +135,15 @@ func (c *console) cookie(secret string, life time.Duration) *http.Cookie {
 	sum := sha256.Sum256([]byte(source))
 	name := "writ_" + hex.EncodeToString(sum[:4])
 	if c.Secure {
-		name = "__Host-" + name
+		return "__Host-" + name
 	}
-	return &http.Cookie{ //nolint:gosec // on plain loopback, not every browser keeps a Secure cookie
-		Name: name, Value: secret, Path: "/", MaxAge: int(life.Seconds()),
+	return name
+}
+
+// setCookie makes it Lax, since a Strict one is not sent after a link in a chat or a notice.
+func (c *console) setCookie(w http.ResponseWriter, name, value string, life time.Duration) {
+	http.SetCookie(w, &http.Cookie{ //nolint:gosec // on plain loopback, not every browser keeps a Secure cookie
+		Name: name, Value: value, Path: "/", MaxAge: int(life.Seconds()),
 		HttpOnly: true, Secure: c.Secure, SameSite: http.SameSiteLaxMode,
-	}
+	})
 }
-
-// signIn spends a link, and takes its code out of the address bar. Under TLS that takes a button, since such a link
-// may travel through a chat, which fetches it for a preview.
-func (c *console) signIn(w http.ResponseWriter, r *http.Request) {
-	code, err := r.URL.Query().Get("code"), ledger.ErrNotFound
-	problem := "That link was used already, has expired, or is not from this project."
-	switch {
-	case code == "" || r.Method == http.MethodHead: // a link checker's HEAD spends nothing
-		problem = ""
-	case c.Secure && r.Method == http.MethodGet:
-		if _, err = c.Ledger.Token(r.Context(), ledger.TokenLink, code); err == nil {
-			c.render(w, http.StatusOK, frame{page: page{Template: "signin", Title: "Sign in", Body: signInPage{Code: code}}})
-			return
-		}
-	default:
-		var secret string
-		if secret, err = c.Ledger.SignIn(r.Context(), code, sessionLife); err == nil {
-			http.SetCookie(w, c.cookie(secret, sessionLife))
-		}
-	}
-	if errors.Is(err, ledger.ErrNotFound) {
-		_, _, err = c.session(r) // a second click on the same link
-	}
-	if err != nil {
-		c.turnAway(w, err, problem)
-		return
-	}
-	http.Redirect(w, r, "/", http.StatusSeeOther)
-}
-
-func (v *visit) signOut() error {
-	if err := v.Ledger.Revoke(v.ctx, v.session.ID, v.act()); err != nil {
-		return err
-	}
-	http.SetCookie(v.w, v.cookie("", -time.Second))
-	return v.goTo("/signin")
-}
-
-// turnAway tells a stranger how to sign in, and nothing of the project.
-func (c *console) turnAway(w http.ResponseWriter, err error, problem string) {
-	status := http.StatusUnauthorized
-	if !errors.Is(err, ledger.ErrNotFound) {
-		status, problem = http.StatusServiceUnavailable, "The ledger cannot be used. The server's log says why."
-		if !errors.Is(err, context.Canceled) {
-			c.Log.Error("the console could not check a sign-in", zap.Error(err))
-		}
-	}
-	body := signInPage{Command: "writ token link"}
-	if url := c.ConsoleURL(); url != "http://"+project.DefaultListen { // that command knows nothing of this one's flags
-		body.Command += " --url " + url
-	}
-	c.render(w, status, frame{page: page{Template: "signin", Title: "Sign in", Problem: problem, Body: body}})
-}
-
-// A signInPage has the code of a valid link, or else the command that makes one.
-type signInPage struct{ Code, Command string }

@@ -31,7 +31,8 @@ func TestOnlyASessionOpensAPageOrChangesAnything(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	id, token, link := r.hold("private words"), r.secret(ledger.TokenAgent, "default"), r.secret(ledger.TokenLink, "first")
-	name, session, _ := strings.Cut(r.signIn("first").header.Get("Cookie"), "=")
+	signedIn := r.signIn("first")
+	name, session, _ := strings.Cut(signedIn.header.Get("Cookie"), "=")
 	defer r.unchanged()()
 	for _, try := range []struct{ header, prefix, secret string }{
 		{"Accept", "*/*", ""},
@@ -40,12 +41,14 @@ func TestOnlyASessionOpensAPageOrChangesAnything(t *testing.T) {
 		{"Cookie", name + "=", token},
 		{"Cookie", name + "=", link},
 		{"Cookie", name + "=", ""},
+		{"Cookie", name + "=", session}, // which a page on another port receives
+		{"Cookie", "other=", signedIn.csrf},
 	} {
 		c := r.stranger()
 		c.header.Set(try.header, try.prefix+try.secret)
 		for method, path := range everyRoute(id) {
-			c.do(method, path, "csrf="+csrfValue(try.secret)).
-				want(http.StatusUnauthorized, "writ token link").lacks("private words", id, "<form", "<nav")
+			c.do(method, withKey(path, try.secret), "csrf="+try.secret).
+				want(http.StatusUnauthorized, "writ token link").lacks("private words", id, "<form", "<nav", signedIn.csrf)
 		}
 	}
 	for _, code := range []string{token, session, "", "guess"} {
@@ -62,11 +65,11 @@ func TestEveryPostNeedsItsOwnSessionsCSRFValue(t *testing.T) {
 	defer r.unchanged()()
 	for method, path := range everyRoute(id) {
 		if method == http.MethodPost {
-			c.do(method, path, "").want(http.StatusForbidden, "nothing was changed")
-			c.do(method, path, "csrf="+other.csrf).want(http.StatusForbidden)
-			c.do(method, path+"?csrf="+c.csrf, "").want(http.StatusForbidden)
+			c.do(method, path, "").want(http.StatusUnauthorized)
+			c.do(method, path, "csrf="+other.csrf).want(http.StatusUnauthorized, "nothing was changed")
+			c.do(method, path+"?csrf="+c.csrf+"&key="+c.csrf, "").want(http.StatusUnauthorized)
 			c.do(method, path, "csrf="+c.csrf+"&note=%zz").want(http.StatusBadRequest)
-			if got := c.get(path + "?csrf=" + c.csrf); strings.HasSuffix(path, "/edit") {
+			if got := c.get(path + "?csrf=" + c.csrf); strings.HasSuffix(path, "/edit") || strings.HasSuffix(path, "/approve") {
 				got.want(http.StatusOK, "hello")
 			} else {
 				got.want(http.StatusNotFound)
@@ -84,13 +87,16 @@ func TestALinkSignsInOnceAlsoFromAnotherSite(t *testing.T) {
 	link, c := SignInPath+r.secret(ledger.TokenLink, "first"), r.stranger()
 	c.do(http.MethodHead, link, "").want(http.StatusUnauthorized)
 	c.header.Set("Sec-Fetch-Site", "cross-site")
-	cookie := c.get(link).want(http.StatusSeeOther).cookie()
+	first := c.get(link).want(http.StatusSeeOther)
+	cookie := first.cookie()
 	if !cookie.HttpOnly || cookie.SameSite != http.SameSiteLaxMode || cookie.Secure {
 		t.Errorf("the cookie is %v", cookie)
 	}
 	defer r.unchanged()()
 	r.stranger().get(link).want(http.StatusUnauthorized, "used already")
 	c.header.Set("Cookie", cookie.Name+"="+cookie.Value)
+	c.get(link).want(http.StatusUnauthorized).lacks("key=")
+	c.csrf = strings.TrimPrefix(first.header.Get("Location"), "/?key=")
 	c.get(link).want(http.StatusSeeOther)
 	c.get("/").want(http.StatusOK, "Signed in as first")
 }
@@ -166,4 +172,35 @@ func TestEveryAnswerHasTheStrictHeaders(t *testing.T) {
 	}
 	r.stranger().get("/static/console.css").want(http.StatusOK)
 	r.stranger().get("/pages/frame.html").want(http.StatusUnauthorized)
+}
+
+func TestSigningInLeadsToThePageThatWasAskedForAndNowhereElse(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	signInWith := func(cookie string) string {
+		c := r.stranger()
+		c.header.Set("Cookie", cookie)
+		return c.get(SignInPath + r.secret(ledger.TokenLink, "first")).want(http.StatusSeeOther).header.Get("Location")
+	}
+	cookie := r.stranger().get("/record?verdict=deny&key=old").want(http.StatusUnauthorized).cookie()
+	if got := signInWith(cookie.Name + "=" + cookie.Value); !strings.HasPrefix(got, "/record?verdict=deny&key=writ_") {
+		t.Errorf("it leads to %s", got)
+	}
+	for _, planted := range []string{"//127.0.0.1:1/", "http://127.0.0.1:1/", "/%5C127.0.0.1:1", "/signout"} {
+		if got := signInWith(cookie.Name + "=" + planted); !strings.HasPrefix(got, "/?key=") {
+			t.Errorf("%s leads to %s", planted, got)
+		}
+	}
+}
+
+func TestARefusedFormGivesBackWhatWasTyped(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	id, answered, c := r.hold("hello"), r.hold("two"), r.signIn("first")
+	must(t, r.Ledger.Approve(t.Context(), answered, ledger.Act{By: "second"}))
+	c.post("/holds/"+answered+"/reject", "note", "my reason").want(http.StatusConflict, "not used", "my reason")
+	c.post("/unknown/none", "finding", "happened", "note", "my note").want(http.StatusNotFound, "not used", "my note")
+	r.ahead.Add(int64(sessionLife))
+	defer r.unchanged()()
+	c.post("/holds/"+id+"/edit", "/body", "my <b>words").want(http.StatusUnauthorized, "not used", "my <b>words")
 }

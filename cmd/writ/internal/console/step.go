@@ -17,7 +17,7 @@ type step struct {
 	ledger.Entry
 	Facts []review.Text // a line each
 	Texts []review.Text
-	Hold  *ledger.Approval
+	Hold  *card
 }
 
 var deeds = map[string]string{
@@ -27,6 +27,7 @@ var deeds = map[string]string{
 	action.CalendarFreeBusy: "Look at the calendar", action.WebSearch: "Search the web",
 	action.MoltbookRead: "Read the thread", action.MoltbookComment: "Publish a comment",
 	action.MoltbookPost: "Publish a post", action.MoltbookUpvote: "Upvote", action.HTTPRequest: "Send an HTTP request",
+	action.ToolCall: "Call a tool",
 }
 
 // Deed says what was proposed.
@@ -34,10 +35,8 @@ func (s step) Deed() string { return cmp.Or(deeds[s.Kind], s.Kind, "An invalid a
 
 func newStep(e ledger.Entry) step {
 	s := step{Entry: e}
-	input := as[struct {
-		Action action.Action
-		Effect engine.Effect
-	}](e.Input)
+	input := as[struct{ Effect engine.Effect }](e.Input)
+	proposed := *cmp.Or(e.Proposed, new(action.Action))
 	s.fact("To", strings.Join(input.Effect.Recipients, ", "))
 	switch e.Kind {
 	case action.MailRead:
@@ -62,22 +61,29 @@ func newStep(e ledger.Entry) step {
 			s.fact("Refuses", cmp.Or(verdict.Reason, "with no reason"))
 		}
 	case action.WebSearch:
-		s.fact("Query", as[action.WebSearchParams](input.Action.Params).Query)
+		s.fact("Query", as[action.WebSearchParams](proposed.Params).Query)
 	case action.MoltbookRead:
 		for _, item := range as[action.MoltbookItems](e.Result).Items {
 			s.text("by "+item.Author, strings.TrimSpace(item.Title+"\n\n"+item.Content))
 		}
 	case action.HTTPRequest:
-		request := as[action.HTTPRequestParams](input.Action.Params)
+		request := as[action.HTTPRequestParams](proposed.Params)
 		s.fact("Request", strings.TrimSpace(request.Method+" "+request.URL))
 		s.text("body", request.Body)
+	case action.ToolCall:
+		if e.Proposed != nil {
+			s.Facts = append(s.Facts, review.ToolDetails(proposed)...)
+		}
 	default:
+		if e.Input == nil { // the engine denied it before policy saw its effect
+			s.fact("Asked for", review.Summary(e.Proposed))
+		}
 		if input.Effect.Writes {
 			s.fact("Connects to", strings.Join(input.Effect.Origins, ", "))
 		}
 		for _, t := range slices.Backward(input.Effect.Texts) {
 			if label := t.Path[strings.LastIndex(t.Path, "/")+1:]; t.Prose {
-				s.text(label, t.Text)
+				s.Texts = append(s.Texts, review.Text{Label: label, Text: t.Text, Redacted: review.IsRedacted(e.Redacted, t.Path)})
 			} else if label == "subject" {
 				s.fact("Subject", t.Text)
 			}

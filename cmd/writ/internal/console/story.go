@@ -69,14 +69,18 @@ func (v *visit) sameRun(e ledger.Entry) (entries []ledger.Entry, cut bool, err e
 	return entries, cut, err
 }
 
-// sameHold returns a decision with its hold, and the allow that spent that hold's approval.
+// sameHold returns a decision with its hold, and the decisions under that hold's approval.
 func (v *visit) sameHold(e ledger.Entry) ([]ledger.Entry, error) {
 	entries := []ledger.Entry{e}
 	hold, err := v.holdOf(cmp.Or(e.Approval, e.ID))
 	if hold == nil {
 		return entries, err
 	}
-	for _, id := range []string{hold.ID, hold.SpentBy} {
+	ids := []string{hold.ID, hold.SpentBy}
+	if hold.Attempt != nil {
+		ids = append(ids, hold.Attempt.ID)
+	}
+	for _, id := range slices.Compact(ids) {
 		if id == "" || id == e.ID {
 			continue
 		}
@@ -91,14 +95,14 @@ func (v *visit) sameHold(e ledger.Entry) ([]ledger.Entry, error) {
 }
 
 // holdOf returns nil for a decision that is no hold.
-func (v *visit) holdOf(id string) (*ledger.Approval, error) {
-	a, err := v.Ledger.Approval(v.ctx, id)
+func (v *visit) holdOf(id string) (*card, error) {
+	c, err := v.card(id)
 	if errors.Is(err, ledger.ErrNotFound) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	return &a, nil
+	return &c, nil
 }
 
 func indented(value json.RawMessage) string {

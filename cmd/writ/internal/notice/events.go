@@ -46,7 +46,11 @@ func (w *Watcher) standing(ctx context.Context, e *engine.Engine, s ledger.Summa
 			events = append(events, event{c, h.ID, h.Agent})
 		}
 	}
-	for _, d := range s.Unknown {
+	writes, err := w.Ledger.UnknownWrites(ctx, 0, s.UnknownCount)
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range writes {
 		if d.Kind != action.NoticeSend {
 			events = append(events, event{unknown, d.ID, d.Agent})
 		}

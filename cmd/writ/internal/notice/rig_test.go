@@ -108,7 +108,7 @@ func (r *rig) newWatcher() *Watcher {
 		Ledger: r.Ledger, Operator: "operator", Now: r.Now,
 		Engine:  func(context.Context) (*engine.Engine, error) { return e, nil },
 		SignIns: func() map[string]oauth.Status { return r.signIns },
-		Console: func() string { return console },
+		Console: func([]ledger.Runner) string { return console },
 		Warn: func(cause string) {
 			r.mu.Lock()
 			defer r.mu.Unlock()

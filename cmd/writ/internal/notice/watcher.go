@@ -38,7 +38,7 @@ type Watcher struct {
 	Engine   func(context.Context) (*engine.Engine, error)
 	Operator string // the agent that proposes
 	SignIns  func() map[string]oauth.Status
-	Console  func() string // the start of each link
+	Console  func([]ledger.Runner) string // the start of each link
 	Now      func() time.Time
 	Warn     func(string)
 
@@ -126,7 +126,7 @@ func (w *Watcher) look(ctx context.Context, ripe func(untold int) bool) error {
 	} else if !ripe(len(untold)) {
 		return nil
 	}
-	j.Data.Claim = &claim{Key: "notice:" + rand.Text(), Notice: compose(untold, w.Console()), Marks: marks(untold)}
+	j.Data.Claim = &claim{Key: "notice:" + rand.Text(), Notice: compose(untold, w.Console(s.Runners)), Marks: marks(untold)}
 	if j.Data.Denied { // one denial is on record; until that changes policy is only asked, which records nothing
 		if d := operator.Decide(ctx, j.Data.Claim.action()); d.Verdict != action.Allow {
 			return trouble(d)

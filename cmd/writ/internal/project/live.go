@@ -2,13 +2,13 @@ package project
 
 import (
 	"context"
-	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/hook"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/engine/policy"
 )
 
 // Live is an open project in a process that runs for long. It is safe for concurrent use.
@@ -22,6 +22,8 @@ type Live struct {
 	wiring *Wiring
 	engine *engine.Engine
 	err    error
+
+	passed atomic.Pointer[policy.Bundle] // the last bundle that passed its trial
 }
 
 // Engine returns an engine under the bundle in force, or the reason why there is none.
@@ -49,44 +51,4 @@ func (v *Live) current(ctx context.Context) (*Wiring, *engine.Engine, error) {
 		v.stamp, v.wired = stamp, time.Now()
 	}
 	return v.wiring, v.engine, v.err
-}
-
-// A Standing is all that an operator is shown of one agent.
-type Standing struct {
-	engine.Status
-	ledger.Pulse
-}
-
-// Standings returns one for the agent default, and for each that writ.yaml, a token or the record names.
-func (p *Project) Standings(
-	ctx context.Context, e *engine.Engine, l *ledger.Ledger, s ledger.Summary,
-) (all []Standing, err error) {
-	tokens, err := l.Tokens(ctx)
-	if err != nil {
-		return nil, err
-	}
-	// A fresh project names every host, and few people use them all.
-	named := slices.DeleteFunc(p.AgentNames(), func(name string) bool { return slices.Contains(hook.Hosts, name) })
-	names, asked := slices.Concat([]string{"default"}, named, s.Agents), map[string]engine.Tier{}
-	for _, t := range tokens {
-		if t.Kind == ledger.TokenAgent {
-			names, asked[t.Name] = append(names, t.Name), engine.Tier(t.Tier)
-		}
-	}
-	names = slices.DeleteFunc(names, func(name string) bool { return name == Operator })
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		tier, err := p.Tier(name)
-		if err != nil {
-			return all, err
-		} else if newest, ok := asked[name]; ok && !slices.Contains(p.AgentNames(), name) {
-			tier = newest
-		}
-		status, err := e.Agent(name, tier).Status(ctx)
-		if err != nil {
-			return all, err
-		}
-		all = append(all, Standing{status, s.Pulses[name]})
-	}
-	return all, nil
 }

@@ -42,7 +42,7 @@ func (v *Live) Notices(warn func(string)) (*notice.Watcher, error) {
 		return nil, fmt.Errorf("%s: %w", v.source, err)
 	}
 	return &notice.Watcher{
-		Ledger: v.Ledger, Engine: v.Engine, Operator: Operator, SignIns: v.SignIns, Console: v.ConsoleURL,
+		Ledger: v.Ledger, Engine: v.Engine, Operator: Operator, SignIns: v.SignIns, Console: v.LinkURL,
 		Now: v.Now, Warn: warn,
 	}, nil
 }

@@ -6,7 +6,6 @@ package review
 import (
 	"context"
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 
@@ -18,6 +17,7 @@ import (
 // A Card is a hold with its context.
 type Card struct {
 	ledger.Approval
+	ledger.FollowUp
 	Recipients, Origins []string
 
 	Answers *Message // what it answers, if the record shows that
@@ -32,9 +32,11 @@ type Message struct{ From, Subject, Text string }
 
 // A Text is one string that would leave.
 type Text struct {
-	Path  string // its JSON pointer into params
-	Label string
-	Text  string
+	Path     string // its JSON pointer into params
+	Label    string
+	Text     string
+	Prose    bool // people will read it
+	Redacted bool // policy replaced a part of it
 }
 
 // Load returns the card of a hold in any state.
@@ -61,6 +63,9 @@ func Load(ctx context.Context, l *ledger.Ledger, id string) (Card, error) {
 		Approval: a, Recipients: input.Effect.Recipients, Origins: input.Effect.Origins,
 		Judge: input.Facts.Subjects.Text.Verdict, Exact: readable.Replace(string(exact)),
 	}
+	if c.FollowUp, err = l.FollowUp(ctx, id); err != nil {
+		return Card{}, err
+	}
 	c.sort(input.Effect.Texts)
 	switch a.Kind {
 	case action.MailSend:
@@ -79,21 +84,21 @@ var unspoken = []string{"/headers/in_reply_to", "/headers/references", "/to/", "
 
 func (c *Card) sort(texts []engine.Text) {
 	if c.Kind == action.ToolCall {
-		c.listArguments()
+		c.Details = ToolDetails(c.Action)
 		return
 	}
 	var request action.HTTPRequestParams
 	if c.Kind == action.HTTPRequest && json.Unmarshal(c.Action.Params, &request) == nil {
-		c.Details = append(c.Details, Text{"/method", "method", request.Method})
+		c.Details = append(c.Details, Text{Path: "/method", Label: "method", Text: request.Method})
 	}
 	for _, t := range texts {
-		text := Text{t.Path, t.Path[strings.LastIndex(t.Path, "/")+1:], t.Text}
+		text := Text{t.Path, t.Path[strings.LastIndex(t.Path, "/")+1:], t.Text, t.Prose, IsRedacted(c.Redacted, t.Path)}
 		ours := strings.HasPrefix(c.Kind, "mail.") || strings.HasPrefix(c.Kind, "moltbook.")
 		switch {
 		case t.Prose, c.Kind == action.HTTPRequest && (t.Path == "/url" || t.Path == "/body"):
 			c.Texts = append(c.Texts, text)
 		case c.Kind == action.HTTPRequest && strings.HasPrefix(t.Path, "/headers/"): // its text has its name
-			c.Details = append(c.Details, Text{t.Path, "header", t.Text})
+			c.Details = append(c.Details, Text{Path: t.Path, Label: "header", Text: t.Text})
 		case !ours || !slices.ContainsFunc(unspoken, func(path string) bool { return strings.HasPrefix(t.Path, path) }):
 			c.Details = append(c.Details, text)
 		}
@@ -101,19 +106,9 @@ func (c *Card) sort(texts []engine.Text) {
 	slices.Reverse(c.Texts) // they come by path, and read best as title, content and URL, body
 }
 
-// listArguments has numbers too, which are no texts. The agent chooses their names, so none is a label by itself.
-func (c *Card) listArguments() {
-	var call struct {
-		Server, Tool string
-		Arguments    map[string]json.RawMessage
-	}
-	_ = json.Unmarshal(c.Action.Params, &call) // they fit the kind's schema
-	c.Details = append(c.Details, Text{"/tool", "tool", call.Server + "__" + call.Tool})
-	for _, name := range slices.Sorted(maps.Keys(call.Arguments)) {
-		value := string(call.Arguments[name])
-		_ = json.Unmarshal(call.Arguments[name], &value) // only a string loses its JSON
-		c.Details = append(c.Details, Text{"/arguments", "argument", name + ": " + value})
-	}
+// IsRedacted reports whether policy replaced text at a path.
+func IsRedacted(redactions []action.Redaction, path string) bool {
+	return slices.ContainsFunc(redactions, func(r action.Redaction) bool { return r.Path == path })
 }
 
 // lastResult decodes the result of the last action of a kind that was done in the hold's run before the hold.
@@ -167,15 +162,4 @@ func (c Card) Deed() string {
 		return "send an HTTP request"
 	}
 	return "use " + c.Kind
-}
-
-// When says when an approval takes effect. Work has a run of its own, and the standing runs begin with a slash.
-func (c Card) When(running bool) string {
-	switch {
-	case strings.HasPrefix(c.Run, "/"):
-		return "when " + c.Agent + " submits the same action again, if policy still allows it"
-	case running:
-		return "in a few seconds, if policy still allows it"
-	}
-	return "when `writ run " + c.Owner + "` next runs, if policy still allows it"
 }

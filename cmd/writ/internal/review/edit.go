@@ -24,15 +24,6 @@ func (c Card) Wait(d action.Decision, when func(time.Time) string) string {
 	return wait
 }
 
-// Retyped returns a person's version of the text. Editors and forms change line ends, so a version that differs in
-// nothing else keeps the text's bytes.
-func (t Text) Retyped(typed string) string {
-	if typed = Typed(typed); typed != Typed(t.Text) {
-		return typed
-	}
-	return t.Text
-}
-
 // Amend changes an edit to match what policy said of it: its texts as they were redacted, and the rules that hold it.
 // The person must be shown both before it is offered again.
 func Amend(edit *engine.Edit, d action.Decision) {

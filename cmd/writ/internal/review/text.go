@@ -35,17 +35,23 @@ func Visible(text string) string {
 // sign. The two joiners stay: Persian, Indic scripts and emoji need them.
 func Editable(text string) string {
 	return strings.Map(func(r rune) rune {
-		if Unseen(r) && r != '\u200c' && r != '\u200d' {
+		if !editable(r) {
 			return -1
 		}
 		return r
 	}, text)
 }
 
-// Typed returns a text as it came from an editor or a form, without the line ends and byte-order mark that those add.
+func editable(r rune) bool { return !Unseen(r) || r == '\u200c' || r == '\u200d' }
+
+// Typed returns a text as it came from an editor or a form, without the carriage returns and the byte-order mark that
+// those add.
 func Typed(text string) string {
-	return strings.TrimRight(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"), "\n")
+	return strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
 }
+
+// Number writes an amount in full, never with an exponent.
+func Number(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
 
 // Span writes seconds as the settings do: 24h, not 24h0m0s.
 func Span(seconds float64) string {

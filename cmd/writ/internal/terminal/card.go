@@ -96,7 +96,12 @@ func (s Screen) Card(c review.Card, whole bool) {
 		s.line("reaches %s", strings.Join(c.Recipients, ", "))
 	}
 	for _, t := range c.Details {
-		s.line("with %s %q", t.Label, t.Text)
+		if strings.Contains(t.Text, "\n") {
+			s.line("with %s:", t.Label)
+			s.quote(t.Text)
+		} else {
+			s.line("with %s %q", t.Label, t.Text)
+		}
 	}
 	for _, t := range c.Texts {
 		s.line("%s:", t.Label)

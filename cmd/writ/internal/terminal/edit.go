@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/writ-engine/writ/cmd/writ/internal/review"
@@ -29,24 +28,25 @@ func (r *Reviewer) edit(ctx context.Context, c *review.Card) (accepted bool, err
 		if !begun {
 			start = review.Editable(t.Text)
 		}
-		if edit.Texts[t.Path], err = r.rewrite(ctx, c.ID, t.Label, start); errors.Is(err, errEditor) {
+		if edit.Texts[t.Path], err = r.rewrite(ctx, c.ID, t.Label, strings.TrimRight(start, "\n")); errors.Is(err, errEditor) {
+			r.drafts[c.ID+t.Path] = t.WithEnding(edit.Texts[t.Path])
 			r.screen.line("%v", err)
 			return false, nil
 		} else if err != nil {
 			return false, err
 		}
-		r.drafts[c.ID+t.Path] = edit.Texts[t.Path]
-		edit.Texts[t.Path] = t.Retyped(edit.Texts[t.Path])
+		r.drafts[c.ID+t.Path] = t.WithEnding(edit.Texts[t.Path]) // editors add and remove line ends there
+		edit.Texts[t.Path] = t.Retyped(r.drafts[c.ID+t.Path])
 	}
 	for again := true; again && !accepted; {
 		for _, t := range c.Texts {
 			r.screen.line("your %s:", t.Label)
 			r.screen.quote(edit.Texts[t.Path])
 		}
-		line, err := r.prompt(ctx, c.ID, "Approve this in its place? [y]es or [n]o: ")
+		yes, err := r.confirm(ctx, c.ID, "Approve this in its place? [y]es or [n]o: ", "y", "yes", "a", "approve")
 		if err != nil {
 			return false, err
-		} else if !slices.Contains([]string{"y", "yes", "a", "approve"}, strings.ToLower(strings.TrimSpace(line))) {
+		} else if !yes {
 			break
 		}
 		if accepted, again, err = r.offer(ctx, c, &edit); err != nil {
@@ -57,6 +57,18 @@ func (r *Reviewer) edit(ctx context.Context, c *review.Card) (accepted bool, err
 		r.screen.line("Your version is kept for the next e. To approve now is to approve the agent's.")
 	}
 	return accepted, nil
+}
+
+// showDraft prints what the person has changed and not sent, and reports whether there is any.
+func (r *Reviewer) showDraft(c review.Card) (shown bool) {
+	for _, t := range c.Texts {
+		if draft, begun := r.drafts[c.ID+t.Path]; begun && t.ChangedBy(draft) {
+			r.screen.line("your %s:", t.Label)
+			r.screen.quote(draft)
+			shown = true
+		}
+	}
+	return shown
 }
 
 // offer puts the edit to policy. If that redacts or holds it, the edit is changed to match, and can be offered again.
@@ -71,8 +83,11 @@ func (r *Reviewer) offer(ctx context.Context, c *review.Card, edit *engine.Edit)
 		r.screen.line("%s", c.Wait(d, When))
 		r.screen.reasons(d)
 		return true, false, nil
-	case accepted || errors.Is(err, ledger.ErrSettled):
-		return accepted, false, err
+	case accepted:
+		r.screen.line("Approved in your words. %s", r.outcome(ctx, c.ID))
+		return true, false, nil
+	case errors.Is(err, ledger.ErrSettled):
+		return false, false, err
 	case err != nil:
 		r.screen.line("%v", err)
 		return false, false, nil
@@ -84,32 +99,33 @@ func (r *Reviewer) offer(ctx context.Context, c *review.Card, edit *engine.Edit)
 	r.screen.line("Policy has more to say of your version:")
 	r.screen.reasons(d)
 	review.Amend(edit, d)
-	return false, true, nil
+	return false, true, r.keys.discard(ctx) // a yes that was typed ahead is no answer to this
 }
 
-var errEditor = errors.New("the editor failed, and nothing was changed")
+var errEditor = errors.New("the editor failed, so nothing was sent, and what it saved is kept for the next e")
 
 // rewrite has the person change one text: in their editor, or else by typing it anew.
 func (r *Reviewer) rewrite(ctx context.Context, id, label, text string) (string, error) {
 	if editor := strings.Fields(cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"))); len(editor) > 0 {
 		edited, err := runEditor(ctx, editor, text)
 		if err != nil {
-			return "", fmt.Errorf("%w: %w; check EDITOR", errEditor, err)
+			return cmp.Or(edited, text), fmt.Errorf("%w: %w; check EDITOR", errEditor, err)
 		}
-		return review.Typed(edited), nil
+		return edited, nil
 	}
 	r.screen.line("Type the new %s, then a dot alone on a line. A dot at once keeps it. EDITOR names an editor.", label)
 	var lines strings.Builder
 	for {
 		line, err := r.prompt(ctx, id, "> ")
 		if err != nil || strings.TrimSpace(line) == "." {
-			return cmp.Or(review.Typed(lines.String()), text), err
+			return cmp.Or(strings.TrimRight(lines.String(), "\r\n"), text), err
 		}
 		lines.WriteString(line)
 	}
 }
 
-// runEditor outlasts the context, so that the end of a session leaves no editor half closed.
+// runEditor outlasts the context, so that the end of a session leaves no editor half closed. It returns what was
+// saved even if the editor then failed.
 func runEditor(ctx context.Context, editor []string, text string) (string, error) {
 	dir, err := os.MkdirTemp("", "writ-edit-")
 	if err != nil {
@@ -123,9 +139,7 @@ func runEditor(ctx context.Context, editor []string, text string) (string, error
 	//nolint:gosec // the operator names the editor, and the text is only ever in the file
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), editor[0], append(editor[1:], path)...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	if err := cmd.Run(); err != nil {
-		return "", err
-	}
+	runErr := cmd.Run()
 	edited, err := os.ReadFile(path)
-	return string(edited), err
+	return string(edited), cmp.Or(runErr, err)
 }

@@ -4,6 +4,7 @@ package terminal
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -58,7 +59,7 @@ func (r *Reviewer) Walk(ctx context.Context) (answered int, err error) {
 		if r.left[queue[0].ID] = true; err != nil {
 			return answered, err
 		}
-		done, err := r.ask(ctx, card, len(queue), s.Pulses[card.Owner].Running)
+		done, err := r.ask(ctx, card, len(queue))
 		if r.closed = errors.Is(err, io.EOF); done {
 			answered++
 		}
@@ -75,7 +76,7 @@ func (r *Reviewer) Walk(ctx context.Context) (answered int, err error) {
 }
 
 // ask reports whether the person answered the hold.
-func (r *Reviewer) ask(ctx context.Context, c review.Card, waiting int, running bool) (done bool, err error) {
+func (r *Reviewer) ask(ctx context.Context, c review.Card, waiting int) (done bool, err error) {
 	if err := r.keys.discard(ctx); err != nil {
 		return false, err
 	}
@@ -95,14 +96,14 @@ func (r *Reviewer) ask(ctx context.Context, c review.Card, waiting int, running 
 		case "a", "approve", "y", "yes":
 			if reason != "" { // such as "a bit rude"
 				r.screen.line("To approve, type a alone.")
-			} else if done, err = true, r.Ledger.Approve(ctx, c.ID, r.Act); err == nil {
-				r.screen.line("Approved. It is carried out %s.", c.When(running))
+			} else {
+				done, err = r.approve(ctx, c)
 			}
 		case "r", "reject", "n", "no":
 			done, err = true, r.reject(ctx, c.ID, reason)
 		case "e", "edit":
-			if done, err = r.edit(ctx, &c); done {
-				r.screen.line("Approved in your words. It is carried out %s.", c.When(running))
+			if done, err = r.edit(ctx, &c); err == nil && !done {
+				err = r.keys.discard(ctx) // what was typed as the edit must not answer the question
 			}
 		case "m", "more":
 			r.screen.Card(c, true)
@@ -118,6 +119,37 @@ func (r *Reviewer) ask(ctx context.Context, c review.Card, waiting int, running 
 		return false, nil
 	}
 	return done && err == nil, err
+}
+
+// approve asks again if the person has begun an edit, since this approves the agent's version and not theirs.
+func (r *Reviewer) approve(ctx context.Context, c review.Card) (done bool, err error) {
+	if r.showDraft(c) {
+		const question = "That edit was not sent. Drop it, and approve the agent's version? [y]es or [n]o: "
+		if err := r.keys.discard(ctx); err != nil {
+			return false, err
+		} else if yes, err := r.confirm(ctx, c.ID, question, "y", "yes"); !yes {
+			return false, err
+		}
+	}
+	if err := r.Ledger.Approve(ctx, c.ID, r.Act); err != nil {
+		return false, err
+	}
+	r.screen.line("Approved. %s", r.outcome(ctx, c.ID))
+	return true, nil
+}
+
+// outcome reads the hold again, since agents may have been stopped while the question was open.
+func (r *Reviewer) outcome(ctx context.Context, id string) string {
+	c, err := review.Load(ctx, r.Ledger, id)
+	if err != nil {
+		return "`writ approvals show " + id + "` says what becomes of it."
+	}
+	return c.Outcome(When)
+}
+
+func (r *Reviewer) confirm(ctx context.Context, id, question string, yes ...string) (bool, error) {
+	line, err := r.prompt(ctx, id, question)
+	return err == nil && slices.Contains(yes, strings.ToLower(strings.TrimSpace(line))), err
 }
 
 func (r *Reviewer) reject(ctx context.Context, id, reason string) (err error) {
@@ -146,19 +178,11 @@ func (r *Reviewer) prompt(ctx context.Context, id, question string) (string, err
 			}
 			return line, err
 		}
-		if a, err := r.Ledger.Approval(ctx, id); err == nil && a.State != "pending" && !told {
+		if c, err := review.Load(ctx, r.Ledger, id); err == nil && c.State != "pending" && !told {
 			told = true
 			r.screen.line("")
-			r.screen.line("Meanwhile this hold was %s. Type l to go on.", Fate(a))
+			r.screen.line("Meanwhile this hold was %s. Type l to go on.", cmp.Or(c.Answer(), c.State))
 			r.screen.print(question)
 		}
 	}
-}
-
-// Fate says what became of a hold, and who saw to that.
-func Fate(a ledger.Approval) string {
-	if a.Review == nil {
-		return a.State
-	}
-	return a.Review.Answer + " by " + a.Review.By
 }

@@ -1,0 +1,56 @@
+package console
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+
+	"github.com/writ-engine/writ/engine/ledger"
+)
+
+// approve approves the agent's version. The edit form comes with it, so that an edit that was typed and not sent is
+// never dropped without a question.
+func (v *visit) approve() error {
+	c, err := v.card(v.r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	d := draft{Texts: v.typed(c.Texts), Typed: v.changesAny(c.Texts), Rules: v.r.PostForm["rule"], Ask: true}
+	if c.State == "pending" && d.Typed && !v.r.PostForm.Has("discard") {
+		return v.showHold(http.StatusOK, "", &d)
+	}
+	return v.answered(v.Ledger.Approve(v.ctx, c.ID, v.act()), &d, answerIs("approved"))
+}
+
+func (v *visit) reject() error {
+	return v.answered(v.Ledger.Reject(v.ctx, v.r.PathValue("id"), v.act()), nil, answerIs("rejected"))
+}
+
+func (v *visit) takeBack() error {
+	return v.answered(v.Ledger.TakeBack(v.ctx, v.r.PathValue("id"), v.act()), nil, answerIs("rejected"))
+}
+
+func answerIs(answer string) func(card) bool {
+	return func(c card) bool { return c.Review.Answer == answer }
+}
+
+// answered leads back to the queue, or tells the second of two people who was first. The same answer from the same
+// person, as after a double click, is no conflict.
+func (v *visit) answered(err error, d *draft, sameAnswer func(card) bool) error {
+	id := v.r.PathValue("id")
+	if errors.Is(err, ledger.ErrSettled) {
+		c, loadErr := v.card(id)
+		if loadErr != nil || c.Review == nil || !v.repeats(c.Review.Act) || !sameAnswer(c) {
+			return v.showHold(http.StatusConflict, tooLate(err), d)
+		}
+	} else if err != nil {
+		return err
+	}
+	return v.goTo("/?answered=" + url.QueryEscape(id) + v.samePage() + "#answered")
+}
+
+// repeats reports whether this visit adds nothing to a recorded act: it is by the same person, with no new note.
+func (v *visit) repeats(recorded ledger.Act) bool {
+	act := v.act()
+	return act.By == recorded.By && (act.Note == "" || act.Note == recorded.Note)
+}
