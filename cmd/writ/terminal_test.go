@@ -184,7 +184,7 @@ func TestARunningAgentGoesOnWhileItAsks(t *testing.T) {
 		t.Errorf("writ status: %s", status)
 	}
 	// The second line was typed before the second hold was shown.
-	s.types("a\na\n").shows("Approved. It is carried out in a few seconds", `on "two"`, choices)
+	s.types("a\na\n").shows("Approved. It is carried out in a few seconds", `on "two"`, "was ignored", choices)
 	s.types("l\n").shows(`sent: "one"`)
 	s.types("\x03").end()
 	d.sent("Noon.")

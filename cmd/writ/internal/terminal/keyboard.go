@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"strings"
 	"time"
 )
 
@@ -11,6 +12,7 @@ import (
 type keyboard struct {
 	from    *bufio.Reader
 	reading chan typed // while a read is under way; one that was given up serves the next question
+	dropped bool       // lines were discarded, and the person has not been told
 }
 
 type typed struct {
@@ -43,10 +45,12 @@ func (k *keyboard) line(ctx context.Context, patience time.Duration) (string, er
 // discard drops the lines that were typed before there was a question, so that none answers a hold unseen.
 func (k *keyboard) discard(ctx context.Context) error {
 	for {
-		if _, err := k.line(ctx, 100*time.Millisecond); errors.Is(err, errNothingTyped) {
+		line, err := k.line(ctx, 100*time.Millisecond)
+		if errors.Is(err, errNothingTyped) {
 			return nil
 		} else if err != nil {
 			return err
 		}
+		k.dropped = k.dropped || strings.TrimSpace(line) != ""
 	}
 }

@@ -169,6 +169,10 @@ func (r *Reviewer) reject(ctx context.Context, id, reason string) (err error) {
 // prompt waits for a line. If the hold is answered elsewhere meanwhile, it says so, and still waits: the person may be
 // typing, and that line must not go to the next hold.
 func (r *Reviewer) prompt(ctx context.Context, id, question string) (string, error) {
+	if r.keys.dropped {
+		r.keys.dropped = false
+		r.screen.line("What you typed before this question was ignored.")
+	}
 	r.screen.print(question)
 	for told := false; ; {
 		line, err := r.keys.line(ctx, time.Second)
