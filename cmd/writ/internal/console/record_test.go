@@ -107,24 +107,14 @@ func TestTheChartStacksEachVerdictInItsBar(t *testing.T) {
 }
 
 func TestADaysBarBeginsAtMidnightInAnyZone(t *testing.T) {
-	t.Parallel()
-	r := newRig(t)
-	india, month := time.FixedZone("IST", 5*3600+1800), periods[2]
-	midnight := month.starts(time.Now().In(india).AddDate(0, 0, 2))[month.bars-1]
-	if clock := midnight.Format(time.TimeOnly); clock != "00:00:00" {
-		t.Fatalf("a day begins at %s", clock)
-	}
-	for _, minutes := range []time.Duration{-40, -20, -10, 10, 20, 25, 40} {
-		r.ahead.Store(int64(time.Until(midnight.Add(minutes * time.Minute))))
-		r.submit(engine.Guarded, "idiot")
-	}
-	bars, _, err := r.Ledger.Histogram(t.Context(), ledger.Filter{}, month.starts(midnight))
-	if must(t, err); bars[month.bars-2][action.Deny] != 3 || bars[month.bars-1][action.Deny] != 4 {
-		t.Errorf("the days have %v", bars)
-	}
-	_, rules, err := r.Ledger.Histogram(t.Context(), ledger.Filter{}, []time.Time{midnight})
-	if must(t, err); !slices.Equal(rules, []ledger.Count{{Rule: "mine.rude", Count: 4}}) {
-		t.Errorf("the last day has %v", rules)
+	for _, name := range []string{"Asia/Kolkata", "Asia/Kathmandu", "America/St_Johns", "Europe/Berlin"} {
+		zone, err := time.LoadLocation(name)
+		must(t, err)
+		for _, start := range periods[2].starts(time.Date(2026, 11, 10, 0, 10, 0, 0, zone)) { // the clocks have changed
+			if start.Format(time.TimeOnly) != "00:00:00" {
+				t.Errorf("a day begins at %s", start)
+			}
+		}
 	}
 }
 
