@@ -55,13 +55,16 @@ func lastAttempt(t *store.Tx, h store.Hold) (last *Entry) {
 	if h.Expires.Before(t.Now) {
 		before = firstPlaceFrom(t, h.Expires)
 	}
-	// A denial names the approval only in its policy input. The search for that text spares reading the others.
+	// A denial names the approval only in its policy input, or has just the action's digest if that was not kept. The
+	// search for those texts spares reading the others.
 	for _, place := range column[int64](t, `SELECT seq FROM listing JOIN payloads USING (seq)
-		WHERE agent = ? AND verdict = ? AND rule = '' AND seq > ? AND seq < ? AND body LIKE ? ORDER BY seq DESC`,
-		h.Agent, action.Deny, after, before, `%"id":"`+h.ID+`"%`) {
+		WHERE agent = ? AND verdict = ? AND rule = '' AND seq > ? AND seq < ? AND (body LIKE ? OR body LIKE ?)
+		ORDER BY seq DESC`,
+		h.Agent, action.Deny, after, before, `%"id":"`+h.ID+`"%`, `%"digest":"`+h.Digest+`"%`) {
 		for _, denial := range entries(t, []int64{place}) {
 			var input struct{ Approval struct{ ID string } }
-			if json.Unmarshal(denial.Input, &input) == nil && input.Approval.ID == h.ID {
+			omitted := denial.Proposed == nil && denial.Run == h.Run
+			if omitted || json.Unmarshal(denial.Input, &input) == nil && input.Approval.ID == h.ID {
 				return &denial
 			}
 		}

@@ -43,7 +43,7 @@ func (v *visit) showAgents(status int, problem string) error {
 }
 
 func (v *visit) stop() error {
-	if err := v.Ledger.Stop(v.ctx, v.act()); err != nil {
+	if err := v.Ledger.Stop(v.ctx, v.act()); err != nil && !errors.Is(err, ledger.ErrStopUnrecorded) {
 		return err
 	}
 	return v.goTo("/agents")

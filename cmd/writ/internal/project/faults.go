@@ -50,7 +50,7 @@ func (v *Live) PolicyFailure(ctx context.Context, b *policy.Bundle) []Fault {
 			return []Fault{{effect + latest, d.Reasons[0].Message}}
 		}
 	}
-	if v.passed.Load() == b {
+	if stopped, _ := v.Ledger.Stopped(ctx); stopped || v.passed.Load() == b { // during a stop, policy is not asked
 		return nil
 	}
 	d := tryBundle(ctx, b, v.Ledger)

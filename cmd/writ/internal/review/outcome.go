@@ -132,6 +132,9 @@ func Failing(f ledger.Failing, when func(time.Time) string) string {
 // Stop says who stopped the agents, when and why.
 func Stop(s ledger.Stop, when func(time.Time) string) string {
 	text := fmt.Sprintf("By %s at %s", cmp.Or(s.By, "an operator"), when(s.At))
+	if s.Restored {
+		text += ", since the ledger went back to an older copy"
+	}
 	if s.Note == "" {
 		return text + "."
 	}
