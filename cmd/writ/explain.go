@@ -74,7 +74,9 @@ bundle of that time, what it read, and what would have to change. --json cuts no
 }
 
 func explain(ctx context.Context, l *ledger.Ledger, e ledger.Entry) (x explanation, err error) {
-	x = explanation{Decision: e.Decision, Rules: []analysis.Cause{}, Usage: []counterReading{}, Settled: e.Settled, entry: e}
+	x = explanation{
+		Decision: e.Decision, Rules: []analysis.Cause{}, Usage: []counterReading{}, Settled: e.Settled, entry: e,
+	}
 	x.Result = nil
 	if e.Queued() || e.Approval != "" {
 		if card, err := review.Load(ctx, l, cmp.Or(e.Approval, e.ID)); err == nil {

@@ -223,7 +223,8 @@ func (c *cli) agentAsText(a engine.Status) {
 		if l.Who != "" {
 			fullest = ", for " + l.Who
 		}
-		c.out.line("  %s: %s of %s left in %s per %s%s", l.Name, number(l.Left), number(l.Max), span(l.Window), l.Per, fullest)
+		c.out.line("  %s: %s of %s left in %s per %s%s",
+			l.Name, number(l.Left), number(l.Max), span(l.Window), l.Per, fullest)
 	}
 }
 

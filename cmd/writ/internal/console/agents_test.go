@@ -86,6 +86,10 @@ func TestAnUnknownOutcomeIsMarkedOnceAndNeverSentAgain(t *testing.T) {
 	id, c := r.submit(engine.Guarded, "lost words").ID, r.signIn("first")
 	c.post("/unknown/"+id, "finding", "perhaps").want(http.StatusBadRequest)
 	c.get("/unknown").want(http.StatusOK, "POST "+r.target, "lost words", "It happened")
+	c.get("/unknown").want(http.StatusOK, "A repeat without a key is held")
+	if d := r.submit(engine.Guarded, "lost words"); d.Verdict != action.Hold {
+		t.Errorf("a repeat got %+v", d)
+	}
 	c.post("/unknown/"+id, "finding", "not_happened", "note", "not on the board").want(http.StatusSeeOther)
 	defer r.unchanged()()
 	c.post("/unknown/"+id, "finding", "not_happened", "note", "not on the board").want(http.StatusSeeOther)

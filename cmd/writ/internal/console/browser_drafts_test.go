@@ -3,6 +3,7 @@
 package console
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -89,4 +90,17 @@ func TestBrowserMarkingOneWriteKeepsAnothersNote(t *testing.T) {
 	b.want(element(form(noted)+"[name=note]")+".value", "asked Ana")
 	b.press(form(noted) + "[value=happened]")
 	b.want(storedDrafts, "0")
+}
+
+func TestBrowserSendsAnEditAfterASignInInAnotherTab(t *testing.T) {
+	b := newBrowser(t)
+	id := b.hold("one")
+	b.enter("first")
+	b.typeEdit(id, kb.End+" more")
+	b.eval(fmt.Sprintf("window.tab = open(%q)", SignInPath+b.secret(ledger.TokenLink, "first")))
+	b.until(`Object.values(localStorage).includes(tab.document.documentElement.dataset.key)`)
+	b.eval("tab.close()")
+	b.press(in(id, ".edit .primary"))
+	b.submit(engine.Approve, "one")
+	b.wantPosted("one more")
 }

@@ -86,3 +86,15 @@ func TestBrowserKeysApproveNoTextThatIsOutOfSight(t *testing.T) {
 	b.do(chord())
 	b.want("sent", "1")
 }
+
+func TestBrowserSaysThatKeysWereIgnoredWhileAnAnswerWasOnItsWay(t *testing.T) {
+	b := newBrowser(t)
+	b.hold("one")
+	b.hold("two")
+	b.enter("first")
+	b.watchForms() // so the first answer stays on its way
+	b.do(keys("j"), chord(), keys("j"), chord())
+	b.want("sent", "1")
+	b.press(".brand")
+	b.untilSays("the keys that you pressed after it did nothing")
+}

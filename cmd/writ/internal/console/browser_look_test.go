@@ -44,7 +44,8 @@ func TestBrowserEveryPageFitsItsScreen(t *testing.T) {
 	for _, page := range [][2]string{
 		{"hold", "/holds/" + sent}, {"agents", "/agents"}, {"unknown", "/unknown"}, {"record", "/record"},
 		{"tool", "/holds/" + b.callTool(engine.Approve, `{"payment": {"sum": 20, "to": "ana"}, "memo": "rent"}`).ID},
-		{"answered", "/?answered=" + sent}, {"story", "/record/" + sent}, {"missing", "/holds/none"}, {"markup", "/holds/" + hostile},
+		{"answered", "/?answered=" + sent},
+		{"story", "/record/" + sent}, {"missing", "/holds/none"}, {"markup", "/holds/" + hostile},
 	} {
 		b.open(page[1])
 		b.look(page[0])

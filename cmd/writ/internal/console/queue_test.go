@@ -155,7 +155,8 @@ func TestTheQueueIsPagedOldestFirstAndAnAnswerKeepsItsPlace(t *testing.T) {
 		t.Errorf("the second page shows %q of %q", shown, ids)
 	}
 	c.post("/holds/" + ids[1] + "/approve")
-	c.get("/?answered="+ids[1]).want(http.StatusOK, "note 0.", "Approved by first", "note 1.", "note 2.", "note 20.", "1 more")
+	c.get("/?answered="+ids[1]).
+		want(http.StatusOK, "note 0.", "Approved by first", "note 1.", "note 2.", "note 20.", "1 more")
 	c.get("/pulse").want(http.StatusOK, ids[0], ids[2], ids[21]).lacks(ids[1])
 }
 

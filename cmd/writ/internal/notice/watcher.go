@@ -126,7 +126,8 @@ func (w *Watcher) look(ctx context.Context, ripe func(untold int) bool) error {
 	} else if !ripe(len(untold)) {
 		return nil
 	}
-	j.Data.Claim = &claim{Key: "notice:" + rand.Text(), Notice: compose(untold, w.Console(s.Runners)), Marks: marks(untold)}
+	notice := compose(untold, w.Console(s.Runners))
+	j.Data.Claim = &claim{Key: "notice:" + rand.Text(), Notice: notice, Marks: marks(untold)}
 	if j.Data.Denied { // one denial is on record; until that changes policy is only asked, which records nothing
 		if d := operator.Decide(ctx, j.Data.Claim.action()); d.Verdict != action.Allow {
 			return trouble(d)

@@ -35,7 +35,7 @@ func (v *Live) Faults(ctx context.Context) (faults []Fault) {
 	if _, err := Load(Options{Config: v.file}); err != nil {
 		faults = append(faults, Fault{"The configuration is refused. " + BundleRefused, err.Error()})
 	}
-	return append(faults, v.PolicyFailure(ctx, w.Config.Bundle)...)
+	return append(faults, v.PolicyFailure(ctx, w.Bundle)...)
 }
 
 // PolicyFailure returns a fault if a bundle that loads fails when it is evaluated. A rule may fail only on some
@@ -81,7 +81,8 @@ const trialOrigin = "https://example.invalid"
 type trialAdapter struct{}
 
 func (trialAdapter) Describe(context.Context, action.Action) (engine.Effect, error) {
-	return engine.Effect{Origins: []string{trialOrigin}, Texts: []engine.Text{{Path: "/url", Text: trialOrigin + "/"}}}, nil
+	url := engine.Text{Path: "/url", Text: trialOrigin + "/"}
+	return engine.Effect{Origins: []string{trialOrigin}, Texts: []engine.Text{url}}, nil
 }
 
 func (trialAdapter) Execute(context.Context, engine.Permit) (engine.Result, error) {

@@ -28,15 +28,16 @@ func (r *Reviewer) edit(ctx context.Context, c *review.Card) (accepted bool, err
 		if !begun {
 			start = review.Editable(t.Text)
 		}
-		if edit.Texts[t.Path], err = r.rewrite(ctx, c.ID, t.Label, strings.TrimRight(start, "\n")); errors.Is(err, errEditor) {
-			r.drafts[c.ID+t.Path] = t.WithEnding(edit.Texts[t.Path])
+		typed, err := r.rewrite(ctx, c.ID, t.Label, strings.TrimRight(start, "\n"))
+		typed = t.WithEnding(typed) // editors add and remove line ends there
+		r.drafts[c.ID+t.Path] = typed
+		if errors.Is(err, errEditor) {
 			r.screen.line("%v", err)
 			return false, nil
 		} else if err != nil {
 			return false, err
 		}
-		r.drafts[c.ID+t.Path] = t.WithEnding(edit.Texts[t.Path]) // editors add and remove line ends there
-		edit.Texts[t.Path] = t.Retyped(r.drafts[c.ID+t.Path])
+		edit.Texts[t.Path] = t.Retyped(typed)
 	}
 	for again := true; again && !accepted; {
 		for _, t := range c.Texts {
