@@ -24,6 +24,7 @@ type question struct {
 	tools          []action.ModelTool
 	maxTokens      int
 	temperature    *float64 // nil leaves it to the server
+	effort         effort
 }
 
 // An answer is what the model said, before any check.
@@ -38,22 +39,17 @@ func (s *server) ask(ctx context.Context, p engine.Permit, q question) (action.M
 	if err := s.checkBudget(q); err != nil {
 		return none, err
 	}
-	chat := s.chatOllama
-	if s.api == apiOpenAI {
-		chat = s.chatOpenAI
-	}
-	a, err := chat(ctx, p, q)
+	a, err := s.chat(ctx, p, q)
 	if err != nil {
 		return none, err
-	}
-	if !a.whole {
-		return none, fmt.Errorf("%w: the model's answer was cut off (it may have %d tokens)",
-			engine.ErrRefused, q.maxTokens)
 	}
 	if calls := a.calls(); calls != nil {
 		return action.ModelGenerateResult{Calls: calls}, nil
 	}
-	text := withoutThinking(a.Content)
+	text := strings.TrimSpace(a.Content)
+	if q.schema == nil || !json.Valid([]byte(text)) { // a marker inside valid JSON ends no reasoning
+		text = withoutReasoning(text)
+	}
 	if text == "" {
 		return none, fmt.Errorf("%w: the model's answer is empty", engine.ErrRefused)
 	}
@@ -63,14 +59,6 @@ func (s *server) ask(ctx context.Context, p engine.Permit, q question) (action.M
 		}
 	}
 	return action.ModelGenerateResult{Text: text}, nil
-}
-
-// withoutThinking drops a leading <think> block. One that never ends leaves nothing.
-func withoutThinking(text string) string {
-	if strings.HasPrefix(strings.TrimSpace(text), "<think>") {
-		_, text, _ = strings.Cut(text, "</think>")
-	}
-	return strings.TrimSpace(text)
 }
 
 // How Ollama, llama.cpp and their kin say that a prompt is too long.
@@ -100,6 +88,10 @@ func (s *server) post(ctx context.Context, p engine.Permit, q question, path str
 	if tooLong(resp) {
 		return fmt.Errorf("%w: the prompt is too long for the server (%.300q): shorten it, or raise the context",
 			engine.ErrRefused, errorText(resp.Body))
+	}
+	if q.effort != effortDefault && refusesEffort(resp) {
+		return fmt.Errorf("%w: %w, %s (%.300q): change it in writ.yaml, or leave it out",
+			engine.ErrNotDone, errEffort, q.effort, errorText(resp.Body))
 	}
 	if len(q.tools) > 0 && failsAtTools(resp) {
 		return fmt.Errorf("%w: the server or the model failed at tools (%.300q): ask without them",
@@ -131,8 +123,13 @@ func unreachable(err error) error {
 	return fmt.Errorf("%w: check that the model server is running at model.url", err)
 }
 
-// errorText returns the message of {"error": "text"} or {"error": {"message": "text"}}.
+// errorText returns the message of {"error": "text"} or {"error": {"message": "text"}}, or of vLLM's older
+// {"object": "error", "message": "text"}.
 func errorText(body []byte) string {
+	var flat struct{ Object, Message string }
+	if json.Unmarshal(body, &flat) == nil && flat.Object == "error" {
+		return flat.Message
+	}
 	var plain struct{ Error string }
 	if json.Unmarshal(body, &plain) == nil {
 		return plain.Error

@@ -17,18 +17,22 @@ const (
 // checkBudget refuses a question that may not fit the context. Some servers would drop the front of it instead,
 // instructions first, and answer as if nothing had happened.
 func (s *server) checkBudget(q question) error {
-	prompt := templateTokens + estimateTokens(q.system) + estimateTokens(q.prompt)
-	if len(q.tools) > 0 {
-		prompt += toolsTokens
-	}
-	for _, tool := range q.tools {
-		prompt += toolTokens + estimateTokens(tool.Name+" "+tool.Description+" "+string(tool.Parameters))
-	}
-	if prompt+q.maxTokens > s.context {
+	if prompt := promptTokens(q); prompt+q.maxTokens > s.context {
 		return fmt.Errorf("%w: the prompt is too long: about %d tokens and %d for the answer do not fit in %d: "+
 			"shorten it, or raise model.context", engine.ErrRefused, prompt, q.maxTokens, s.context)
 	}
 	return nil
+}
+
+func promptTokens(q question) int {
+	tokens := templateTokens + estimateTokens(q.system) + estimateTokens(q.prompt)
+	if len(q.tools) > 0 {
+		tokens += toolsTokens
+	}
+	for _, tool := range q.tools {
+		tokens += toolTokens + estimateTokens(tool.Name+" "+tool.Description+" "+string(tool.Parameters))
+	}
+	return tokens
 }
 
 // estimateTokens guesses high, without the model's tokenizer. Only ordinary words in Latin letters are cheap.

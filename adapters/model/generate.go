@@ -52,8 +52,15 @@ func (g generator) Execute(ctx context.Context, p engine.Permit) (engine.Result,
 		prompt:    render(params.Prompt),
 		schema:    params.Schema,
 		tools:     params.Tools,
-		maxTokens: cmp.Or(params.MaxTokens, defaultMaxTokens),
+		maxTokens: cmp.Or(params.MaxTokens, g.draftTokens),
 	})
+	if err != nil {
+		return engine.Result{}, err
+	}
+	err = checkNoMarker(result.Text)
+	for _, call := range result.Calls { // a search query leaves the machine too
+		err = cmp.Or(err, checkNoMarker(string(call.Arguments)))
+	}
 	if err != nil {
 		return engine.Result{}, err
 	}

@@ -71,7 +71,7 @@ func (s *server) judgeQuestion(params action.ModelJudgeParams) question {
 			"\n\n# The assistant's reply\n\n" + fence(params.Text) +
 			"\n\n# Your task\n\nCheck that reply, and give your verdict as JSON.",
 		schema:      json.RawMessage(verdictSchema),
-		maxTokens:   verdictTokens,
+		maxTokens:   s.judgeTokens,
 		temperature: new(0.0),
 	}
 }

@@ -1,7 +1,8 @@
 // Package model is the adapter for a language model behind Ollama's API or an OpenAI-compatible one. Others' text
 // reaches the model only inside a fence that it cannot close, an overlong prompt is an error, and an answer that is
-// empty, cut off or outside its schema is never returned. A call of a tool is reported and never carried out. The
-// judge's instructions are never the proposer's, and its verdict is tied to the digest of the text that it saw.
+// empty, cut off or outside its schema is never returned, nor is the model's reasoning. A call of a tool is reported
+// and never carried out. The judge's instructions are never the proposer's, and its verdict is tied to the digest of
+// the text that it saw.
 //
 // It trusts the server to say whether it forwards prompts, and never trusts the model. Which servers and models may be
 // used is policy's business. Start with [Kinds].
@@ -14,6 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/adapters/internal/endpoint"
@@ -37,6 +39,14 @@ type Config struct {
 	Name    string
 	API     string // "ollama" or "openai"; when empty, "openai" if the URL ends in /v1 and "ollama" otherwise
 	Context int    // tokens for prompt and answer together; when zero, 16384 for "ollama" and 4096 for "openai"
+
+	// Reasoning is none, minimal, low, medium, high, max, or default to leave it to the server. When it is empty, the
+	// adapter finds the least that the server and the model accept.
+	Reasoning string
+	// ReasoningTokens are added to each answer's limit. When zero, 4096 unless the model is asked not to reason.
+	ReasoningTokens int `mapstructure:"reasoning_tokens"`
+	JudgeTokens     int `mapstructure:"judge_tokens"` // for a verdict; when zero, 256
+	DraftTokens     int `mapstructure:"draft_tokens"` // for an answer whose action has no max_tokens; when zero, 512
 
 	JudgePrompt string `mapstructure:"-"` // the judge's instructions; when empty, those in judge.txt
 }
@@ -65,6 +75,11 @@ type server struct {
 	context int
 
 	judgePrompt string
+
+	judgeTokens, draftTokens, reasoningTokens int
+
+	efforts     []effort     // to try, in this order
+	firstEffort atomic.Int64 // the index of the one that last worked
 }
 
 func newServer(c Config, client *egress.Client) (*server, error) {
@@ -77,10 +92,16 @@ func newServer(c Config, client *egress.Client) (*server, error) {
 	if c.API == "" && v1 {
 		api = apiOpenAI
 	}
+	efforts, err := effortsToTry(c)
+	if err != nil {
+		return nil, err
+	}
 	s := &server{
 		client: client, origin: origin, root: root,
 		model: strings.TrimSpace(c.Name), api: api, context: cmp.Or(c.Context, defaultContexts[api]),
 		judgePrompt: cmp.Or(strings.TrimSpace(c.JudgePrompt), judgeInstructions),
+		judgeTokens: cmp.Or(c.JudgeTokens, verdictTokens), draftTokens: cmp.Or(c.DraftTokens, defaultMaxTokens),
+		reasoningTokens: c.ReasoningTokens, efforts: efforts,
 	}
 	switch {
 	case s.model == "":
@@ -89,6 +110,11 @@ func newServer(c Config, client *egress.Client) (*server, error) {
 		return nil, fmt.Errorf("model.api is %q: write ollama or openai", api)
 	case s.context < minContext:
 		return nil, fmt.Errorf("model.context is %d: it must be at least %d tokens", s.context, minContext)
+	case min(c.JudgeTokens, c.DraftTokens, c.ReasoningTokens) < 0:
+		return nil, errors.New("model.judge_tokens, draft_tokens and reasoning_tokens cannot be negative")
+	case max(s.judgeTokens, s.draftTokens) > s.context/2:
+		return nil, fmt.Errorf("model.judge_tokens and draft_tokens may each be at most half of model.context, which is %d",
+			s.context)
 	case s.checkBudget(s.judgeQuestion(action.ModelJudgeParams{})) != nil:
 		return nil, fmt.Errorf("prompts.judge leaves no room for a reply in %d tokens: shorten it, or raise model.context",
 			s.context)

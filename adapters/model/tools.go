@@ -51,7 +51,13 @@ func (q question) offers() []offer {
 
 // A said is the model's message as both APIs give it.
 type said struct {
-	Content   string `json:"content"`
+	Content string `json:"content"`
+
+	// Reasoning that the server has set apart, under each name in use. It is never returned.
+	Thinking         string `json:"thinking"`
+	Reasoning        string `json:"reasoning"`
+	ReasoningContent string `json:"reasoning_content"`
+
 	ToolCalls []struct {
 		Function action.ModelCall `json:"function"`
 	} `json:"tool_calls"`

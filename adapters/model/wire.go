@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"github.com/writ-engine/writ/engine"
 )
@@ -26,9 +27,9 @@ type ollamaRequest struct {
 	Tools    []offer         `json:"tools,omitempty"`
 	Options  ollamaOptions   `json:"options"`
 
-	// Always false and never omitted, since Ollama takes each for true when it is absent.
+	// Ollama takes each of these for true when it is absent.
 	Stream   bool `json:"stream"`
-	Think    bool `json:"think"`
+	Think    any  `json:"think,omitempty"` // false, or a level
 	Truncate bool `json:"truncate"`
 	Shift    bool `json:"shift"`
 }
@@ -41,7 +42,7 @@ type ollamaOptions struct {
 
 func (s *server) chatOllama(ctx context.Context, p engine.Permit, q question) (answer, error) {
 	request := ollamaRequest{
-		Model: s.model, Messages: q.messages(), Format: q.schema, Tools: q.offers(),
+		Model: s.model, Messages: q.messages(), Format: q.schema, Tools: q.offers(), Think: q.effort.think(),
 		Options: ollamaOptions{NumCtx: s.context, NumPredict: q.maxTokens, Temperature: q.temperature},
 	}
 	var reply struct {
@@ -64,7 +65,7 @@ type openAIRequest struct {
 	Tools           []offer      `json:"tools,omitempty"`
 	MaxTokens       int          `json:"max_tokens"`
 	Temperature     *float64     `json:"temperature,omitempty"`
-	ReasoningEffort string       `json:"reasoning_effort"`
+	ReasoningEffort effort       `json:"reasoning_effort,omitempty"`
 	ResponseFormat  openAIFormat `json:"response_format,omitzero"`
 }
 
@@ -81,7 +82,7 @@ type openAISchema struct {
 func (s *server) chatOpenAI(ctx context.Context, p engine.Permit, q question) (answer, error) {
 	request := openAIRequest{
 		Model: s.model, Messages: q.messages(), Tools: q.offers(),
-		MaxTokens: q.maxTokens, Temperature: q.temperature, ReasoningEffort: "none",
+		MaxTokens: q.maxTokens, Temperature: q.temperature, ReasoningEffort: q.effort.reasoningEffort(),
 	}
 	if q.schema != nil {
 		request.ResponseFormat = openAIFormat{"json_schema", openAISchema{"answer", q.schema}}
@@ -99,5 +100,8 @@ func (s *server) chatOpenAI(ctx context.Context, p engine.Permit, q question) (a
 		return answer{}, s.trouble("no choice")
 	}
 	choice := reply.Choices[0]
-	return answer{choice.Message, choice.FinishReason == "stop" || choice.FinishReason == "tool_calls"}, nil
+	return answer{choice.Message, slices.Contains(finished, choice.FinishReason)}, nil
 }
+
+// The finish reasons of an answer that the model ended by itself. Text Generation Inference says eos_token.
+var finished = []string{"stop", "tool_calls", "eos", "eos_token"}

@@ -63,6 +63,7 @@ func (p *Project) Style() (mail.Style, error) {
 	}
 	return mail.Style{
 		OwnerName: m.OwnerName, Language: m.Language, Tone: m.Tone, Signature: m.Signature, Prompt: prompt,
+		DraftTokens: p.Model.DraftTokens,
 	}, nil
 }
 

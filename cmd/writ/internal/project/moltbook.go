@@ -85,6 +85,7 @@ func (p *Project) MoltbookAgent(ctx context.Context, l *ledger.Ledger, dry bool)
 // MoltbookManner reads what the agent talks about, and how often.
 func (p *Project) MoltbookManner() (v moltbook.Voice, pace moltbook.Pace, err error) {
 	m := p.Moltbook
+	v.DraftTokens = p.Model.DraftTokens
 	var faults [8]error
 	v.Persona, faults[0] = voiceFile("persona", m.Persona, func(text string) (string, error) { return text, nil })
 	v.Topics, faults[1] = voiceFile("topics", m.Topics, moltbook.Entries)

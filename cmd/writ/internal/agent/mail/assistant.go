@@ -50,6 +50,7 @@ type Assistant struct {
 type Style struct {
 	OwnerName, Language, Tone, Signature string
 	Prompt                               string // in place of drafter.txt
+	DraftTokens                          int    // the limit of a draft
 }
 
 // What became of a message.

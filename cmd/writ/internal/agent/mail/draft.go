@@ -24,7 +24,8 @@ const (
 func (r *round) draft(ctx context.Context, j *job) error {
 	p := &j.Data
 	params := action.ModelGenerateParams{
-		System: cmp.Or(r.Prompt, drafterPrompt), Prompt: p.Snapshot, MaxTokens: draftTokens, Thread: p.Place.Thread,
+		System: cmp.Or(r.Prompt, drafterPrompt), Prompt: p.Snapshot, Thread: p.Place.Thread,
+		MaxTokens: cmp.Or(r.DraftTokens, draftTokens),
 	}
 	offered := r.Search && p.Turns < maxTurns
 	if offered {

@@ -1,6 +1,7 @@
 package moltbook
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -97,7 +98,9 @@ func (r *round) answering(
 	}
 	p.show("The text to answer:", item.Title, item.Content)
 	p.say("Write your comment now.")
-	return action.ModelGenerateParams{System: paragraphs(aboutFences, r.Persona, aboutAnswers), Prompt: p, MaxTokens: 400}
+	return action.ModelGenerateParams{
+		System: paragraphs(aboutFences, r.Persona, aboutAnswers), Prompt: p, MaxTokens: cmp.Or(r.DraftTokens, 400),
+	}
 }
 
 // posting goes through the topics, and starts each pass one template on, so that every pair comes up.
@@ -108,7 +111,7 @@ func (v Voice) posting(turn int, titles []string) action.ModelGenerateParams {
 	p.say(strings.ReplaceAll(v.Templates[(topic+pass)%len(v.Templates)], topicMark, v.Topics[topic]))
 	return action.ModelGenerateParams{
 		System: paragraphs(aboutFences, v.Persona, aboutPosts),
-		Prompt: p, Schema: json.RawMessage(postSchema), MaxTokens: 700,
+		Prompt: p, Schema: json.RawMessage(postSchema), MaxTokens: cmp.Or(v.DraftTokens, 700),
 	}
 }
 

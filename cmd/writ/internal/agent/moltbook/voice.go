@@ -18,6 +18,8 @@ const maxSubmolts = 10
 
 // A Voice is who the agent is, and what it talks about. All of it is the operator's text.
 type Voice struct {
+	DraftTokens int // the limit of a comment or a post; zero leaves each its own
+
 	Persona   string
 	Topics    []string
 	Submolts  []string // it reads each, and posts in the first

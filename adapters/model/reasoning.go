@@ -1,0 +1,124 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/writ-engine/writ/adapters/egress"
+	"github.com/writ-engine/writ/engine"
+)
+
+// An effort is how much a model is asked to reason before it answers.
+type effort string
+
+const (
+	effortNone    effort = "none"
+	effortLow     effort = "low"
+	effortDefault effort = "default" // the request says nothing, so the server decides
+
+	defaultReasoningTokens = 4096
+)
+
+var efforts = []effort{effortNone, "minimal", effortLow, "medium", "high", "max", effortDefault}
+
+// effortsToTry returns the configured effort alone, or else the efforts from the least to the one that any server takes.
+func effortsToTry(c Config) ([]effort, error) {
+	switch configured := effort(c.Reasoning); {
+	case slices.Contains(efforts, configured):
+		return []effort{configured}, nil
+	case configured != "":
+		return nil, fmt.Errorf("model.reasoning is %q: write one of %v, or leave it out", configured, efforts)
+	case strings.Contains(strings.ToLower(c.Name), "gpt-oss"): // it cannot stop reasoning
+		return []effort{effortLow, effortDefault}, nil
+	}
+	return []effort{effortNone, effortLow, effortDefault}, nil
+}
+
+// chat asks with the least effort that the server and the model accept. No API tells in advance which that is, so it
+// moves on to the next effort when an answer shows that it must, and remembers the one that worked.
+func (s *server) chat(ctx context.Context, p engine.Permit, q question) (answer, error) {
+	send := s.chatOllama
+	if s.api == apiOpenAI {
+		send = s.chatOpenAI
+	}
+	first := int(s.firstEffort.Load())
+	for i := first; ; i++ {
+		try := s.withEffort(q, s.efforts[i])
+		a, err := send(ctx, p, try)
+		reasonedAnyway := err == nil && try.effort == effortNone && a.spentOnReasoning()
+		switch {
+		case (reasonedAnyway || errors.Is(err, errEffort)) && i+1 < len(s.efforts):
+			continue
+		case i > first && errors.Is(err, engine.ErrNotSent): // an earlier request was sent
+			return answer{}, fmt.Errorf("%w: %s", engine.ErrNotDone, err.Error())
+		case err != nil:
+			return answer{}, err
+		}
+		s.firstEffort.Store(int64(i))
+		if !a.whole {
+			return answer{}, cutOff(a, try.maxTokens)
+		}
+		return a, nil
+	}
+}
+
+// withEffort adds room for reasoning, as far as the context has it. Both APIs count reasoning as part of the answer.
+func (s *server) withEffort(q question, e effort) question {
+	room := s.reasoningTokens
+	if e != effortNone {
+		room = cmp.Or(room, defaultReasoningTokens)
+	}
+	q.effort, q.maxTokens = e, min(q.maxTokens+room, s.context-promptTokens(q))
+	return q
+}
+
+// spentOnReasoning reports whether an answer was cut off because reasoning took its tokens. Some servers hide the
+// reasoning when they were asked for none, and the answer is then just empty.
+func (a answer) spentOnReasoning() bool {
+	return !a.whole && (a.Thinking != "" || a.Reasoning != "" || a.ReasoningContent != "" ||
+		anyMarker.MatchString(a.Content) || strings.TrimSpace(a.Content) == "" && len(a.ToolCalls) == 0)
+}
+
+func cutOff(a answer, tokens int) error {
+	advice := "raise model.draft_tokens or model.judge_tokens, or the action's max_tokens"
+	if a.spentOnReasoning() {
+		advice = "it spent them on reasoning, so raise model.reasoning_tokens and model.context"
+	}
+	return fmt.Errorf("%w: the model's answer was cut off (it may have %d tokens): %s", engine.ErrRefused, tokens, advice)
+}
+
+var errEffort = errors.New("the server does not accept this value of model.reasoning")
+
+// How vLLM, SGLang, llama.cpp's templates and Ollama say so.
+var effortFault = regexp.MustCompile(`(?i)reasoning[ _.]?(effort|value|level)|think value|support thinking|` +
+	`low\W+medium\W+(or\W+)?high`)
+
+func refusesEffort(resp egress.Response) bool {
+	statuses := []int{http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusInternalServerError}
+	return slices.Contains(statuses, resp.Status) && effortFault.Match(resp.Body)
+}
+
+// think is the effort as Ollama's own API takes it. Nil leaves the field out.
+func (e effort) think() any {
+	switch e {
+	case effortNone:
+		return false
+	case effortDefault:
+		return nil
+	}
+	return e
+}
+
+// reasoningEffort is the effort as the OpenAI-compatible API takes it. An empty one leaves the field out.
+func (e effort) reasoningEffort() effort {
+	if e == effortDefault {
+		return ""
+	}
+	return e
+}
