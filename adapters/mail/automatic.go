@@ -41,7 +41,8 @@ func automaticSigns(
 		note(name, len(header.Values(name)) > 0)
 	}
 	note("Precedence", has("Precedence", "bulk", "list", "junk", "auto_reply"))
-	note("X-Auto-Response-Suppress", has("X-Auto-Response-Suppress", "all", "oof", "autoreply"))
+	// This header only asks for no automatic replies. Exchange also adds it to a person's mail to a distribution list.
+	note("X-Auto-Response-Suppress", has("X-Auto-Response-Suppress", "all", "oof", "autoreply") && byMailboxRule(header))
 	note("X-Apple-Action", has("X-Apple-Action", "vacation"))
 	note("multipart/report", content.Report)
 	note("calendar invitation", content.Invitation)
@@ -53,4 +54,13 @@ func automaticSigns(
 	}))
 	note("an assistant's Message-ID", replyIDForm.MatchString(ownID(header)))
 	return signs
+}
+
+var outOfOffice = regexp.MustCompile(`(?i)^(automatic reply|auto[- ]?reply|out of office( autoreply)?):`)
+
+// byMailboxRule reports whether a message has what Exchange puts on the replies of a mailbox's rules. Its older
+// versions send those without Auto-Submitted.
+func byMailboxRule(header textproto.MIMEHeader) bool {
+	return header.Get("X-MS-Exchange-Inbox-Rules-Loop") != "" ||
+		header.Get("X-MS-Exchange-Generated-Message-Source") != "" || outOfOffice.MatchString(subject(header))
 }

@@ -56,6 +56,9 @@ func (a *account) read(ctx context.Context, permit engine.Permit, p action.MailR
 	if err != nil {
 		return engine.Result{}, err
 	}
+	if err := a.traceRewrittenParent(ctx, permit, &m); err != nil {
+		return engine.Result{}, err
+	}
 	// Without a value the fact is removed, so the sender of an earlier read cannot stand for this message.
 	sender := engine.Fact{Scope: engine.ScopeRun, Name: "sender"}
 	if len(m.From) == 1 {

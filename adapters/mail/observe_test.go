@@ -132,7 +132,7 @@ func TestAutomaticSigns(t *testing.T) {
 		"List-ID: <a.x.test>\nList-Post: NO\nList-Unsubscribe:":         "List-Id, List-Post, List-Unsubscribe",
 		"X-Autoreply: yes":                                              "X-Autoreply",
 		"Precedence: Bulk":                                              "Precedence",
-		"X-Auto-Response-Suppress: DR,OOF":                              "X-Auto-Response-Suppress",
+		"X-Auto-Response-Suppress: All\nSubject: Automatic reply: Hi":   "X-Auto-Response-Suppress",
 		"X-Apple-Action: VACATION":                                      "X-Apple-Action",
 		"Content-Type: multipart/report":                                "multipart/report",
 		"Content-Type: text/calendar; method=REQUEST":                   "calendar invitation",

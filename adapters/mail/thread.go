@@ -35,6 +35,14 @@ func replyID(ref string, self action.MailAddress) string {
 
 func refOf(id string) string { return digest([]byte(id))[:refLength] }
 
+// parentRef is refOf, except that a reply of the assistant's stands for the message that it answered.
+func parentRef(id string, self action.MailAddress) string {
+	if match := replyIDForm.FindStringSubmatch(id); match != nil && id == replyID(match[1], self) {
+		return match[1]
+	}
+	return refOf(id)
+}
+
 func observeThread(m *action.MailMessage, header textproto.MIMEHeader, self action.MailAddress) {
 	inReplyTo, references := messageIDs(header.Get("In-Reply-To")), messageIDs(header.Get("References"))
 	id := ownID(header)
@@ -42,11 +50,7 @@ func observeThread(m *action.MailMessage, header textproto.MIMEHeader, self acti
 		m.Ref = refOf(id)
 	}
 	for _, parent := range slices.Backward(slices.Concat(references, inReplyTo)) {
-		ref := refOf(parent)
-		if match := replyIDForm.FindStringSubmatch(parent); match != nil && parent == replyID(match[1], self) {
-			ref = match[1]
-		}
-		if ref != m.Ref && !slices.Contains(m.Parents, ref) {
+		if ref := parentRef(parent, self); ref != m.Ref && !slices.Contains(m.Parents, ref) {
 			// The last place goes to the first message, which may be the only one of a muted thread that was admitted.
 			m.Parents = append(m.Parents[:min(len(m.Parents), maxThread-1)], ref)
 		}

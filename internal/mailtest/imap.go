@@ -44,6 +44,13 @@ func (i imapSession) Authenticate(mechanism string) (sasl.Server, error) {
 	return &exchange{Server: i.server, mechanism: mechanism, refusal: imapserver.ErrAuthFailed}, nil
 }
 
+func (i imapSession) Select(mailbox string, options *imap.SelectOptions) (*imap.SelectData, error) {
+	if refusal := i.server.script.NoMailbox; refusal != nil {
+		return nil, refusal
+	}
+	return i.UserSession.Select(mailbox, options)
+}
+
 func (i imapSession) Idle(w *imapserver.UpdateWriter, stop <-chan struct{}) error {
 	i.server.idling.Add(1)
 	defer i.server.idling.Add(-1)
@@ -76,8 +83,15 @@ func (s *Server) Idling() bool { return s.idling.Load() > 0 }
 // Deliver puts a message in the inbox, as one that arrived at that time.
 func (s *Server) Deliver(message string, arrived time.Time) {
 	s.t.Helper()
+	s.File("INBOX", message, arrived)
+}
+
+// File puts a message in a folder, which it makes if need be.
+func (s *Server) File(folder, message string, arrived time.Time) {
+	s.t.Helper()
+	_ = s.user.Create(folder, nil) // it may be there
 	data := strings.NewReader(strings.ReplaceAll(message, "\n", "\r\n"))
-	_, err := s.user.Append("INBOX", data, &imap.AppendOptions{Time: arrived})
+	_, err := s.user.Append(folder, data, &imap.AppendOptions{Time: arrived})
 	s.must(err)
 }
 

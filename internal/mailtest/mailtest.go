@@ -39,6 +39,8 @@ type Script struct {
 	Answer func(step string) error
 	// Damaged lists the UIDs of messages on whose fetch the server hangs up.
 	Damaged []imap.UID
+	// NoMailbox is the answer to each SELECT and EXAMINE, after a sign-in that succeeds.
+	NoMailbox *imap.Error
 }
 
 // ErrHangUp makes the submission server close the connection in place of an answer.

@@ -16,7 +16,6 @@ import (
 	"unicode"
 
 	"github.com/emersion/go-message"
-	_ "github.com/emersion/go-message/charset" // teaches message.New the common charsets
 	"golang.org/x/text/encoding/charmap"
 )
 

@@ -55,6 +55,9 @@ func (s *Server) refused(l *login, answer error, passing bool) error {
 	for _, sent := range l.answers {
 		said = strings.ReplaceAll(said, base64.StdEncoding.EncodeToString([]byte(sent)), engine.HeldMarker)
 	}
+	if isNotConnected(answer) {
+		return s.noMailbox(said)
+	}
 	if passing {
 		return errors.New("signing in: " + said)
 	}
@@ -63,4 +66,15 @@ func (s *Server) refused(l *login, answer error, passing bool) error {
 		advice = "run `writ login mail` as that user, and check that the account may use IMAP and SMTP"
 	}
 	return setupError{fmt.Errorf("it refused the sign-in of %q (%.200q): %s", s.access.User, said, advice)}
+}
+
+// Microsoft accepts a sign-in that gives no access to the mailbox, and says this to each command that follows.
+func isNotConnected(answer error) bool {
+	return strings.Contains(strings.ToLower(answer.Error()), "authenticated but not connected")
+}
+
+func (s *Server) noMailbox(said string) error {
+	return setupError{fmt.Errorf("it knows %q but does not open that mailbox (%.200q): check that IMAP is turned on for "+
+		"the mailbox, that it has a licence, and that the sign-in (`writ login mail` with OAuth) was made as that user "+
+		"or as one with full access to it", s.access.User, said)}
 }

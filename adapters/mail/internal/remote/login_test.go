@@ -5,6 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/emersion/go-imap/v2"
+	"github.com/emersion/go-smtp"
+
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/internal/mailtest"
@@ -66,6 +69,28 @@ func TestARefusedSignInSaysWhatToMendAndClosesNoReply(t *testing.T) {
 			equal(t, "sign-ins", len(r.Logins()), 3)
 		})
 	}
+}
+
+// A list that fails for good is the one that the assistant repeats slowly.
+func TestASignInThatOpensNoMailboxIsASetUpFault(t *testing.T) {
+	for name, answer := range map[string]*imap.Error{
+		"Microsoft": {Type: imap.StatusResponseTypeBad, Text: "User is authenticated but not connected."},
+		"RFC 5530":  {Type: imap.StatusResponseTypeNo, Code: imap.ResponseCodeNoPerm, Text: "Access denied"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, mailtest.Script{NoMailbox: answer})
+			_, d := r.reader().try(0)
+			ended(t, d, "failed for good", "check that IMAP is turned on")
+			equal(t, "sign-ins", len(r.Logins()), 1)
+		})
+	}
+}
+
+func TestASpentSendingQuotaClosesNoReply(t *testing.T) {
+	r := newRig(t, mailtest.Script{Answer: func(string) error {
+		return &smtp.SMTPError{Code: 550, EnhancedCode: [3]int{5, 4, 5}, Message: "Daily user sending limit exceeded."}
+	}})
+	ended(t, r.check(r.SMTPS), "failed", "sending limit")
 }
 
 func TestNoPasswordGoesToAServerThatIsNotVerified(t *testing.T) {

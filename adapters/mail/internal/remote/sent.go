@@ -39,9 +39,7 @@ func (in *Inbox) FileCopy(ctx context.Context, p engine.Permit, folder, messageI
 			if _, missing := errors.AsType[*imap.Error](err); missing {
 				err = s.Create(folder, nil).Wait()
 			} else if err == nil {
-				copies, err = s.search(imap.SearchCriteria{
-					Header: []imap.SearchCriteriaHeaderField{{Key: "Message-ID", Value: messageID}},
-				})
+				copies, err = s.search(withMessageID(messageID))
 			}
 			if err != nil || len(copies) > 0 {
 				return err
@@ -55,4 +53,45 @@ func (in *Inbox) FileCopy(ctx context.Context, p engine.Permit, folder, messageI
 			return err
 		})
 	})
+}
+
+// SentHeader returns the header of the message in the sent folder that has this Message-ID, or nil.
+func (in *Inbox) SentHeader(ctx context.Context, p engine.Permit, messageID string) (header []byte, err error) {
+	folder, err := in.SentFolder(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	err = in.with(ctx, p, func(s *session) error {
+		return within(ctx, in.patience, s.conn, func() error {
+			header, err = s.headerOf(folder, messageID)
+			if _, refused := errors.AsType[*imap.Error](err); refused { // as when there is no such folder
+				return nil
+			}
+			return err
+		})
+	})
+	return header, err
+}
+
+func (s *session) headerOf(folder, messageID string) ([]byte, error) {
+	s.validity = 0 // INBOX is no longer open
+	if _, err := s.Select(folder, &imap.SelectOptions{ReadOnly: true}).Wait(); err != nil {
+		return nil, err
+	}
+	copies, err := s.search(withMessageID(messageID))
+	if err != nil || len(copies) == 0 {
+		return nil, err
+	}
+	header := &imap.FetchItemBodySection{Specifier: imap.PartSpecifierHeader, Peek: true}
+	messages, err := s.Fetch(imap.UIDSetNum(copies[0]), &imap.FetchOptions{
+		UID: true, BodySection: []*imap.FetchItemBodySection{header},
+	}).Collect()
+	if err != nil || len(messages) == 0 {
+		return nil, err
+	}
+	return messages[0].FindBodySection(header), nil
+}
+
+func withMessageID(id string) imap.SearchCriteria {
+	return imap.SearchCriteria{Header: []imap.SearchCriteriaHeaderField{{Key: "Message-ID", Value: id}}}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/emersion/go-imap/v2"
@@ -76,6 +77,14 @@ func (in *Inbox) signIn(s *session, secret string) (err error) {
 	return in.refused(l, err, !ok || answer.Code == imap.ResponseCodeUnavailable || answer.Code == imap.ResponseCodeLimit)
 }
 
+// withholdsMailbox reports whether a server that accepted the sign-in says that this account may not use the mailbox.
+func withholdsMailbox(err error) bool {
+	answer, ok := errors.AsType[*imap.Error](err)
+	return ok && (isNotConnected(answer) || slices.Contains([]imap.ResponseCode{
+		imap.ResponseCodeAuthorizationFailed, imap.ResponseCodeNoPerm, imap.ResponseCodeContactAdmin,
+	}, answer.Code))
+}
+
 // announced runs in the library's reader, and so must not block.
 func (s *session) announced(data *imapclient.UnilateralDataMailbox) {
 	if data.NumMessages != nil {
@@ -95,6 +104,9 @@ func (in *Inbox) with(ctx context.Context, p engine.Permit, do func(*session) er
 			return err
 		}
 		s.close()
+		if withholdsMailbox(err) {
+			err = in.noMailbox(err.Error())
+		}
 		return in.notDone(ctx, err)
 	}
 	if s := in.take(p); s != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -136,7 +137,7 @@ func (s *Server) address(ctx context.Context, sub *submission, e Envelope) error
 	}
 	for i, address := range to {
 		err := within(ctx, commandTimeout, sub.conn, func() error { return sub.Rcpt(address, nil) })
-		if i >= len(e.Owners) && replyClass(err) == 5 && len(sub.refused) < len(to)-1 {
+		if i >= len(e.Owners) && refusedForGood(err) && len(sub.refused) < len(to)-1 {
 			sub.refused = append(sub.refused, fmt.Sprintf("the server refused the recipient %s: %.200q", address, err))
 		} else if err != nil {
 			return s.unsent(ctx, "the recipient "+address, err)
@@ -145,9 +146,16 @@ func (s *Server) address(ctx context.Context, sub *submission, e Envelope) error
 	return nil
 }
 
-// unsent explains why nothing was sent. Only a 5xx answer is final.
+// Gmail and Microsoft answer 5xx when an account has used up its sending quota, although that passes within a day.
+var quotaSpent = regexp.MustCompile(`(?i)daily .*(limit|quota) exceeded|SubmissionQuotaExceeded`)
+
+func refusedForGood(err error) bool {
+	return replyClass(err) == 5 && !quotaSpent.MatchString(err.Error())
+}
+
+// unsent explains why nothing was sent.
 func (s *Server) unsent(ctx context.Context, what string, err error) error {
-	if replyClass(err) == 5 {
+	if refusedForGood(err) {
 		return fmt.Errorf("%w: %s refused %s: %w", engine.ErrRefused, s.origin, what, err)
 	}
 	return s.notDone(ctx, fmt.Errorf("it did not take %s: %w", what, err))
