@@ -14,19 +14,22 @@ const (
 	maxHits    = 5
 	maxTitle   = 200 // characters
 	maxContent = 500 // characters
+
+	maxEngines    = 20
+	maxEngineName = 40 // characters
 )
 
 // A hit with any other URL is passed over, since a URL that was cut would lead somewhere else.
 var pageURL = regexp.MustCompile(`^https?://[^\pZ\pC]{1,500}$`)
 
-// readHits returns the first hits of an answer, and never nil without an error.
-func readHits(body []byte) ([]action.WebSearchHit, error) {
+// readResult returns the first hits of an answer.
+func readResult(body []byte) (action.WebSearchResult, error) {
 	var answer struct {
 		Results      []json.RawMessage `json:"results"`
 		Unresponsive []json.RawMessage `json:"unresponsive_engines"`
 	}
 	if json.Unmarshal(body, &answer) != nil || answer.Results == nil {
-		return nil, errors.New("the answer is incomplete, or not SearXNG's JSON: check search.url")
+		return action.WebSearchResult{}, errors.New("the answer is incomplete, or not SearXNG's JSON: check search.url")
 	}
 	hits := []action.WebSearchHit{}
 	for _, result := range answer.Results {
@@ -39,11 +42,26 @@ func readHits(body []byte) ([]action.WebSearchHit, error) {
 			break
 		}
 	}
-	if len(hits) == 0 && len(answer.Unresponsive) > 0 {
-		return nil, fmt.Errorf("there is no hit, and %d of its engines did not answer, such as %.100q: "+
-			"try later, or check the engines in SearXNG's settings.yml", len(answer.Unresponsive), answer.Unresponsive[0])
+	if len(hits) > 0 {
+		return action.WebSearchResult{Results: hits}, nil
 	}
-	return hits, nil
+	suspended, err := suspendedEngines(answer.Unresponsive)
+	return action.WebSearchResult{Results: hits, Suspended: suspended}, err
+}
+
+// suspendedEngines reads SearXNG's pairs of an engine and a reason. An engine that has blocked the server is suspended
+// for hours or days, and most servers always have one. Any other reason is a failure of this search.
+func suspendedEngines(unresponsive []json.RawMessage) ([]string, error) {
+	var names []string
+	for _, raw := range unresponsive {
+		var pair [2]string
+		if json.Unmarshal(raw, &pair) != nil || !strings.HasPrefix(pair[1], "Suspended") {
+			return nil, fmt.Errorf("there is no hit, and %d of its engines did not answer, such as %.100q: "+
+				"try later, or check the engines in SearXNG's settings.yml", len(unresponsive), raw)
+		}
+		names = append(names, oneLine(pair[0], maxEngineName))
+	}
+	return names[:min(len(names), maxEngines)], nil
 }
 
 func oneLine(text string, length int) string {

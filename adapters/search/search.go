@@ -89,11 +89,11 @@ func (a adapter) Execute(ctx context.Context, p engine.Permit) (engine.Result, e
 	if err := a.checkStatus(resp.Status); err != nil {
 		return engine.Result{}, err
 	}
-	hits, err := readHits(resp.Body)
+	result, err := readResult(resp.Body)
 	if err != nil {
 		return engine.Result{}, fmt.Errorf("%w: %s: %w", engine.ErrNotDone, a.origin, err)
 	}
-	return engine.Result{Value: action.WebSearchResult{Results: hits}}, nil
+	return engine.Result{Value: result}, nil
 }
 
 func (a adapter) checkStatus(status int) error {

@@ -154,6 +154,14 @@ func TestFailureIsNeverAnEmptyResult(t *testing.T) {
 	}
 }
 
+func TestNoHitBesideASuspendedEngineIsAResultThatNamesIt(t *testing.T) {
+	d, _ := newRig(t, "").search("cafe", 200,
+		`{"results":[],"unresponsive_engines":[["brave","Suspended: too many requests"],["qwant","Suspended: CAPTCHA"]]}`)
+	if d.Outcome != action.Done || string(d.Result) != `{"results":[],"suspended":["brave","qwant"]}` {
+		t.Errorf("got %+v", d)
+	}
+}
+
 func TestEffect(t *testing.T) {
 	kinds, err := search.Kinds(search.Config{URL: "HTTPS://Search.Example:443/"}, new(egress.Client))
 	enginetest.Must(t, err)

@@ -12,6 +12,8 @@ type WebSearchParams struct {
 // WebSearchResult holds the best hits. All of it is others' text.
 type WebSearchResult struct {
 	Results []WebSearchHit `json:"results"`
+	// Suspended is set when there is no hit. It names the engines that the server did not ask, which might have had one.
+	Suspended []string `json:"suspended,omitempty"`
 }
 
 // A WebSearchHit is one page that was found.

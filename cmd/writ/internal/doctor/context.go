@@ -107,5 +107,9 @@ func (d *doctor) checkSearch(ctx context.Context) {
 	if ok {
 		f.Message = fmt.Sprintf("results for %q: %d", query, len(result.Results))
 	}
+	if len(result.Suspended) > 0 {
+		f.Status = Warn
+		f.Advice = []string{fmt.Sprintf("SearXNG has suspended %q: enable other engines in its settings.yml", result.Suspended)}
+	}
 	d.report(f)
 }

@@ -47,7 +47,7 @@ func (r *round) useTools(
 		case halted(d):
 			return r.setBack(ctx, j, d)
 		case ok:
-			passages = append(passages, searchPassages(params.Query, found.Results)...)
+			passages = append(passages, searchPassages(params.Query, found)...)
 			notes = append(notes, fmt.Sprintf("searched for %.300q: %d results", params.Query, len(found.Results)))
 		default:
 			passages = append(passages, action.Passage{Text: "A web search could not be made, so its answer is unknown."})
@@ -64,13 +64,14 @@ func (r *round) useTools(
 }
 
 // searchPassages fences the query as well: the model wrote it, perhaps at a sender's bidding.
-func searchPassages(query string, hits []action.WebSearchHit) []action.Passage {
+func searchPassages(query string, found action.WebSearchResult) []action.Passage {
 	parts := []string{"Query: " + query}
-	for _, hit := range hits {
+	for _, hit := range found.Results {
 		parts = append(parts, hit.Title+"\n"+hit.URL+"\n"+hit.Content)
 	}
-	return []action.Passage{
-		{Text: fmt.Sprintf("The assistant searched the web, and found %d results:", len(hits))},
-		{Text: strings.Join(parts, "\n\n"), Untrusted: true},
+	heading := fmt.Sprintf("The assistant searched the web, and found %d results:", len(found.Results))
+	if len(found.Suspended) > 0 {
+		heading = "The assistant searched the web and found nothing, but some engines were not asked, so a page may exist:"
 	}
+	return []action.Passage{{Text: heading}, {Text: strings.Join(parts, "\n\n"), Untrusted: true}}
 }
