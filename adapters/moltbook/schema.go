@@ -26,5 +26,6 @@ const (
 	verifySchema = object + `"required": ["write", "code", "answer"], "properties": {
 		"write": {"type": "string", "pattern": "^[0-9a-f]{32}$"},
 		"code": {"type": "string", "maxLength": 1000},
+		"guess": {"type": "boolean"},
 		"answer": {"type": "string", "pattern": "^-?[0-9]{1,30}\\.[0-9]{2}$"}}}`
 )

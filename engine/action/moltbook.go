@@ -114,6 +114,8 @@ type MoltbookVerifyParams struct {
 	Write  string `json:"write"`
 	Code   string `json:"code"`
 	Answer string `json:"answer"` // a number with two decimals
+	// Guess says, for the record, that the proposer could not solve the challenge. The platform is not told.
+	Guess bool `json:"guess,omitempty"`
 }
 
 // MoltbookVerifyResult says what the platform made of an answer. Either way the attempt is spent.

@@ -76,6 +76,7 @@ type Event struct {
 	Title    string          `json:"title,omitempty"`
 	Text     string          `json:"text,omitempty"`
 	Note     string          `json:"note,omitempty"`
+	Guess    bool            `json:"guess,omitempty"`   // the answer to its challenge is one
 	Decision action.Decision `json:"decision,omitzero"` // without an ID if it was only asked for, and so is not recorded
 
 	Account *action.MoltbookAccount `json:"account,omitempty"` // when it is unclaimed

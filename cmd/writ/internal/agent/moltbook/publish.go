@@ -81,12 +81,15 @@ func (r *round) verify(ctx context.Context, j *job) (bool, error) {
 	ctx = context.WithoutCancel(ctx)
 	t := &j.Data
 	if t.Answer == "" {
-		t.Answer = r.solve(ctx, j)
+		t.Answer, t.Guess = r.solve(ctx, j)
+		if t.Guess {
+			return j.Advance(ctx, "published, with only a guess at its challenge")
+		}
 		return j.Advance(ctx, "published, and an answer to its challenge found")
 	}
 	var result action.MoltbookVerifyResult
 	d, done := agent.Do(ctx, r.as().InRun(j.ID), action.New(action.MoltbookVerify, action.MoltbookVerifyParams{
-		Write: t.Challenge.Write, Code: t.Challenge.Code, Answer: t.Answer,
+		Write: t.Challenge.Write, Code: t.Challenge.Code, Answer: t.Answer, Guess: t.Guess,
 	}, "verify:"+t.Challenge.Write), &result)
 	switch {
 	case done && result.Verified:
@@ -99,19 +102,19 @@ func (r *round) verify(ctx context.Context, j *job) (bool, error) {
 
 // solve tries the rules, then the model, then the rules' best guess, and at last zero. To leave a challenge is a
 // failure too, and one that counts only when it expires, perhaps after a success that should have reset the count.
-func (r *round) solve(ctx context.Context, j *job) string {
+func (r *round) solve(ctx context.Context, j *job) (answer string, guess bool) {
 	text := j.Data.Challenge.Text
 	if answer, sure := challenge.Solve(text); sure {
-		return answer
+		return answer, false
 	}
 	ctx, cancel := context.WithTimeout(ctx, solveWithin)
 	defer cancel()
 	steady := *r.Agent
 	steady.Interrupt = nil // an edited file is loaded after the answer
 	named, _, _ := (&round{Agent: &steady, once: r.once}).generate(ctx, r.as().InRun(j.ID), solving(text))
-	answer, ok := challenge.Compute(named)
-	if !ok {
-		answer, _ = challenge.Guess(text)
+	if answer, ok := challenge.Compute(named); ok {
+		return answer, false
 	}
-	return cmp.Or(answer, "0.00")
+	answer, _ = challenge.Guess(text)
+	return cmp.Or(answer, "0.00"), true
 }

@@ -84,6 +84,19 @@ func TestWritesThatNeedNoVerifyingAreNoFailures(t *testing.T) {
 	equal(t, "answers and notes", fmt.Sprint(s.sent("/verify"), s.status().Notes), "0 []")
 }
 
+func TestAnUnreadableChallengeIsShownAndRecordedAsAGuess(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, options{settings: manyComments, platformIs: moltbooktest.Config{Challenge: func(int) (string, string) {
+		return "??? !!!", "7.00"
+	}}})
+	s.commentOnce("comment ana unverified")
+	e := s.events[0]
+	contains(t, "the note", e.Note, "the answer 0.00 is a guess", true)
+	recorded, err := s.ledger.Decision(t.Context(), e.Decision.ID)
+	must(t, err)
+	contains(t, "the record", string(recorded.Input), `"guess":true`, true)
+}
+
 const riddle = "a dOzEn lObStErS mEeT a sCoRe, (process.exit()) hOw MaNy?"
 
 func namesTheRiddlesNumbers(r modeltest.Request) (text string) {

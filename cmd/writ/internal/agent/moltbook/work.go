@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/writ-engine/writ/cmd/writ/internal/agent"
@@ -30,6 +31,7 @@ type task struct {
 
 	Challenge *action.MoltbookChallenge `json:"challenge,omitempty"`
 	Answer    string                    `json:"answer,omitempty"`
+	Guess     bool                      `json:"guess,omitempty"` // the challenge could not be solved
 }
 
 type draft struct {
@@ -133,6 +135,9 @@ func (r *round) work(ctx context.Context, id string) error {
 func event(j *job, status string, d action.Decision) Event {
 	t := j.Data
 	e := Event{ID: j.ID, About: t.About, Status: status, PostID: t.Target.PostID, To: t.To, Decision: d}
+	if t.Guess {
+		e.Guess, e.Note = true, fmt.Sprintf("its challenge could not be solved, so the answer %s is a guess", t.Answer)
+	}
 	if t.Draft != nil {
 		e.Title, e.Text = t.Draft.Title, t.Draft.Content
 	}
@@ -142,9 +147,12 @@ func event(j *job, status string, d action.Decision) Event {
 // finish ends the work, and keeps its texts in memory alone.
 func (r *round) finish(ctx context.Context, j *job, status string, d action.Decision, note string) (bool, error) {
 	e := event(j, status, d)
-	e.Note = note
+	e.Note = strings.Trim(e.Note+"; "+note, "; ")
 	if err := r.memory().remember(ctx, j, status != Silent); err != nil {
 		return false, err
+	}
+	if e.Guess {
+		status += ", with a guess at its challenge"
 	}
 	j.Data = task{}
 	saved, err := j.Finish(ctx, d, status)
