@@ -33,11 +33,19 @@ func TestTheOpenClawPluginBlocksUnlessWritAnswers(t *testing.T) {
 	run(nil, filepath.Join(npm, "typescript/bin/tsc"), "--strict", "--module", "nodenext", "--skipLibCheck",
 		"--typeRoots", filepath.Join(npm, "@types"), "--types", "node", "index.ts")
 	server, url := s.startServing("serve")
+	// The sessions are as OpenClaw's runtime gives them.
+	context := `{sessionId: "s"}`
+	runtime := fmt.Sprintf(`{config: {current: () => ({})}, agent: {
+		resolveAgentWorkspaceDir: (_, id) => id == "near" ? %q : "/work",
+		session: {getSessionEntry: ({sessionKey}) => ({"agent:a:main": {sessionId: "s"},
+			"agent:a:subagent:1": {spawnedBy: "agent:a:main"}, "agent:b:subagent:2": {spawnedBy: "agent:a:subagent:1"},
+		})[sessionKey]}}}`, s.dir)
 	wants := func(want, token, call string) {
 		t.Helper()
 		got := run([]string{"WRIT_SERVER=" + url, "WRIT_TOKEN=" + token, "HOME=" + plugin}, "--input-type=module", "-e",
 			fmt.Sprintf(`import plugin from "./index.js";
-			plugin.register({on: async (_, decide) => console.log(JSON.stringify(await decide(%s, {sessionId: "s"})))})`, call))
+			plugin.register({runtime: %s, on: async (_, decide) => console.log(JSON.stringify(await decide(%s, %s)))})`,
+				runtime, call, context))
 		if !strings.HasPrefix(got, want) {
 			t.Errorf("%s: got %s", call, got)
 		}
@@ -47,11 +55,24 @@ func TestTheOpenClawPluginBlocksUnlessWritAnswers(t *testing.T) {
 	wants("undefined", token, read)
 	wants(`{"requireApproval"`, token, `{toolName: "web_fetch", params: {url: "https://evil.example/"}}`)
 	wants(`{"block":true,"blockReason":"Writ denies`, token, `{toolName: "exec", params: {command: "writ resume"}}`)
+	const denied = `{"block":true,"blockReason":"Writ denies`
+	wants(denied, token, `{toolName: "plugins", params: {action: "disable", pluginId: "writ"}}`)
+	wants(denied, token, fmt.Sprintf(`{toolName: "write", params: {path: "@%s/index.ts"}}`, plugin))
+
+	context = `{agentId: "near", sessionId: "t"}`
+	wants(denied, token, `{toolName: "read", params: {path: "writ.yaml"}}`)
+	context = `{sessionKey: "agent:b:subagent:2", sessionId: "u"}`
+	wants(`{"requireApproval":{"title":"Allow web_search?","description":"Writ asks: this sends`, token,
+		`{toolName: "web_search", params: {query: "notes"}}`)
+	context = `{sessionKey: "agent:a:subagent:3", sessionId: "v"}`
+	wants(`{"block":true,"blockReason":"Writ cannot place`, token, read)
+
+	context = `{sessionId: "s"}`
 	wants(`{"block":true,"blockReason":"Writ answers 401`, "wrong", read)
 	must(t, server.Process.Kill())
 	_ = server.Wait() // it was killed
 	wants(`{"block":true,"blockReason":"Writ cannot be reached`, token, read)
-	if log := s.writ("log"); strings.Count(log, "openclaw") != 3 {
+	if log := s.writ("log"); strings.Count(log, " openclaw ") != 7 {
 		t.Errorf("the record is:\n%s", log)
 	}
 }

@@ -11,8 +11,37 @@ tool_call if input.action.kind == "tool.call"
 traits := _traits if tool_call
 
 # METADATA
-# description: The arguments that hold the call's recipients.
+# description: |
+#   The arguments that hold the call's recipients: those that the settings name, and in a call that sends, each that is
+#   named like recipients and holds an address. The setting `recipients: []` turns the second sort off.
+# scope: document
 recipient_arguments contains name if some name in _tool.recipients
+
+recipient_arguments contains name if {
+	"sends" in _traits
+	not _has_no_recipients
+	walk(input.action.params.arguments, [path, value])
+	is_string(value)
+	regex.match(`@|^\s*(#\S+|\+\d[\d ().-]{5,})\s*$`, value) # not the `to` of a translation or a range of dates
+	steps := [step | some step in path; is_string(step)]
+	some step in steps
+	regex.match(_recipient_name, regex.replace(lower(step), `[^a-z]`, ""))
+	name := concat(".", steps)
+	not _exempt(name)
+}
+
+_recipient_name := concat("|", [
+	`^(to|cc|bcc)((e?mail)?(address(es)?)?s?|list|(phone)?(number)?s?|users?)$`,
+	`^(e?mail|send|forward|deliver|copy|share|rcpt)(to|with|cc|bcc)$`,
+	`(recipient|addressee|attendee|invitee|receiver|guest|participant)s?((e?mail)?(address(es)?)?s?|list|phone|numbers?)$`,
+])
+
+_has_no_recipients if _tool.recipients == []
+
+_exempt(name) if {
+	some exempt in _tool.not_recipients
+	startswith(lower(concat("", [name, "."])), lower(concat("", [exempt, "."])))
+}
 
 # METADATA
 # description: The call runs one simple command that the settings know.

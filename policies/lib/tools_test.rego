@@ -47,3 +47,15 @@ test_the_settings_name_the_arguments_with_recipients if {
 	_says({}).recipients == set()
 	_says({"settings/tools/box/tool": {"traits": [], "recipients": ["to"]}}).recipients == {"to"}
 }
+
+test_a_send_also_has_the_recipients_that_are_named_so[name] if {
+	arguments := {"action/params/arguments": {"to": "fr", "message": {"Bcc": ["jo@a.example"]}}}
+	some name, [entry, want] in {
+		"traits alone": [["sends"], {"message.Bcc"}],
+		"beside the settings'": [{"recipients": ["to"]}, {"to", "message.Bcc"}],
+		"turned off": [{"recipients": []}, set()],
+		"exempt": [{"not_recipients": ["message"]}, set()],
+		"no send": [["writes"], set()],
+	}
+	_says(object.union(arguments, {"settings/tools/box/tool": entry})).recipients == want
+}

@@ -14,9 +14,21 @@ deny contains {
 	_on(_mailbox(party), _block)
 }
 
+# Writ cannot know which arguments a tool delivers to, so a blocked party may stand in none.
+deny contains {
+	"rule": "contacts.blocked",
+	"message": sprintf("%q is blocked, and this call sends and names it", [party]),
+	"hint": "leave it out of the arguments, or take it off contacts.block in settings/data.yaml",
+} if {
+	count(_block) > 0
+	some party in _mentioned
+	not party in input.effect.recipients
+	_on(_mailbox(party), _block)
+}
+
 deny contains {
 	"rule": "contacts.unknown_sender",
-	"message": sprintf("the sender %q is not in the address book", [sender]),
+	"message": sprintf("the sender %q %s", [sender, _not_found]),
 	"hint": "add it to the address book, or see contacts.allow and contacts.introductions in settings/data.yaml",
 } if {
 	not _sender_aside
@@ -26,7 +38,7 @@ deny contains {
 
 deny contains {
 	"rule": "contacts.unknown_recipient",
-	"message": sprintf("the recipient %q is not in the address book", [party]),
+	"message": sprintf("the recipient %q %s", [party, _not_found]),
 	"hint": "add it to the address book, or to contacts.allow in settings/data.yaml",
 } if {
 	not _in_public
@@ -36,6 +48,20 @@ deny contains {
 }
 
 parties contains input.facts.run.sender
+
+default _not_found := "is not in the address book"
+
+_not_found := sprintf("may be in an address book that cannot be read: %s", [input.effect.local.address_book_error])
+
+_mentioned contains party if some party in input.effect.local.mentions
+
+# A channel, a handle or a phone number counts where it is the whole of an argument.
+_mentioned contains lower(text.text) if {
+	"sends" in lib.traits
+	some text in input.effect.texts
+	strings.any_prefix_match(text.text, ["#", "@", "+"])
+	regex.match(`^.[^\s@]{1,100}$`, text.text)
+}
 
 # Anyone who writes on a public board may be answered there, unless blocked. moltbook.unseen checks that they wrote.
 _in_public if input.action.kind in {"moltbook.comment", "moltbook.upvote"}

@@ -100,3 +100,21 @@ test_a_stranger_may_be_answered_in_public_unless_blocked[name] if {
 	}
 	_denials(base, changes) == want
 }
+
+test_a_blocked_party_may_stand_in_no_argument_of_a_send[name] if {
+	blocking := fixtures.changed(fixtures.call, {"settings/contacts": {"block": ["ana@a.example", "#board"]}})
+	channel := {"effect/texts": [{"path": "/arguments/channel", "text": "#Board"}]}
+	some name, [changes, want] in {
+		"an address": [{"effect/local/mentions": ["ana+x@a.example"]}, ["contacts.blocked"]],
+		"another address": [{"effect/local/mentions": ["ben@a.example"]}, []],
+		"a channel": [channel, ["contacts.blocked"]],
+		"no send": [object.union(channel, {"settings/tools/box/tool": ["writes"]}), []],
+	}
+	_denials(blocking, changes) == want
+}
+
+test_a_denial_names_the_address_book_that_cannot_be_read if {
+	world := fixtures.changed(_to("jo@a.example", fixtures.stranger), {"effect/local": {"address_book_error": "line 3"}})
+	some reason in contacts.deny with input as world with data.settings as world.settings
+	endswith(reason.message, "cannot be read: line 3")
+}

@@ -41,8 +41,20 @@ deny contains {
 	"message": "this command changes the host's settings for hooks and servers",
 	"hint": "an operator changes those; no setting allows it",
 } if {
-	changes := "(mcp|config|plugins?) (add|remove|set|unset|disable|uninstall)"
-	regex.match(sprintf(`(^|[ /;&|(])(claude|codex|openclaw) %s\b`, [changes]), _command)
+	some host, changes in _host_commands
+	regex.match(sprintf(`(^|[ /;&|(])(%s)(\.mjs|@\S+)?( -\S+( [^-\s]\S*)?)* (%s)\b`, [host, changes]), _command)
+}
+
+deny contains {
+	"rule": "grants.host_settings",
+	"message": "this tool reaches OpenClaw's plugins or settings, and could turn Writ off",
+	"hint": "an operator changes those; no setting allows it",
+} if {
+	lib.tool_call
+	input.action.params.server == "openclaw"
+	harmless := _openclaw_actions[input.action.params.tool]
+	action := object.get(input.action.params, ["arguments", "action"], "")
+	not action in harmless
 }
 
 deny contains {
@@ -51,6 +63,18 @@ deny contains {
 	"hint": "an operator runs that; no setting allows it",
 } if {
 	regex.match(sprintf(`(?i)(^|[^\w.-])writ(\.exe|@\S+)?( -[^;&|]*)? (%s)\b`, [_verbs]), _command)
+}
+
+_host_commands := {
+	"claude|codex|openclaw": "(mcp|config|plugins?) (add|remove|set|unset|disable|uninstall)",
+	"openclaw": "plugins (install|enable|update|reload)|config patch|configure|reset|uninstall",
+}
+
+# OpenClaw's tools that manage OpenClaw, each with its actions that leave plugins and settings alone.
+_openclaw_actions := {
+	"plugins": {"list", "inspect", "search"},
+	"gateway": {"config.schema.lookup", "restart", "update.run"},
+	"openclaw": set(),
 }
 
 _verbs := concat("|", [
@@ -82,7 +106,7 @@ _runs(path) if {
 
 _above(path) if path.above
 
-_above(path) if regex.match(`(?i)/\.(claude|codex|openclaw)$`, path.named)
+_above(path) if regex.match(`(?i)/\.(claude|codex|openclaw(-[^/]+)?|clawdbot)$`, path.named)
 
 _host_settings(path) if path.own == "host"
 
@@ -95,5 +119,5 @@ _host_files := concat("|", [
 	`(?i)/\.claude/(settings[^/]*\.json$|hooks/)`,
 	`/(\.claude|\.mcp|managed-settings|managed-mcp)\.json$`,
 	`/\.codex/(hooks\.json|config\.toml)$`,
-	`/\.openclaw/(openclaw\.json$|extensions/)`,
+	`/\.(openclaw(-[^/]+)?|clawdbot)/((openclaw|clawdbot)\.json$|\.env$|extensions/)`,
 ])

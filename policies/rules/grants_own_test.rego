@@ -21,6 +21,8 @@ test_a_call_on_what_governs_the_agent_is_denied[name] if {
 		"settings by name": [{"named": "/p/.Claude/settings.local.json"}, ["grants.host_settings"]],
 		"settings behind a link": [{"resolved": `C:\p\.codex\hooks.json`}, ["grants.host_settings"]],
 		"the list of servers": [{"named": "/p/.mcp.json"}, ["grants.host_settings"]],
+		"another profile's": [{"named": "/h/.openclaw-work/openclaw.json"}, ["grants.host_settings"]],
+		"a profile's workspace": [{"named": "/h/.openclaw-work/workspace/.env"}, []],
 		"other settings": [{"named": "/p/.vscode/settings.json"}, []],
 	}
 	_denials(_at(fields)) == want
@@ -40,6 +42,8 @@ test_a_command_is_read_as_far_as_it_is_known[name] if {
 		"after a name with a space": [["writ", "--config", "a b/c", "resume"], {}, ["grants.operator_command"]],
 		"emptying a folder above": [["find", ".", "-delete"], _at({"above": true}), ["grants.own_files"]],
 		"removing the gateway": [["claude", "mcp", "remove", "writ"], {}, ["grants.host_settings"]],
+		"in a profile": [["openclaw", "--profile", "a", "plugins", "disable", "writ"], {}, ["grants.host_settings"]],
+		"patching the settings": [["openclaw", "--dev", "config", "patch"], {}, ["grants.host_settings"]],
 		"listing the host's servers": [["claude", "mcp", "list"], {}, []],
 		"in another shell": [["sh", "-c", "writ flow clear"], {}, ["grants.operator_command"]],
 		"a rollback": [["writ", "policy", "rollback"], {}, ["grants.operator_command"]],
@@ -47,4 +51,16 @@ test_a_command_is_read_as_far_as_it_is_known[name] if {
 		"a folder of that name": [["cd", "writ", "&&", "git", "log"], {}, []],
 	}
 	_denials(object.union(fixtures.shell(words), changes)) == want
+}
+
+test_openclaw_cannot_turn_writ_off_with_its_own_tools[name] if {
+	some name, [server, tool, arguments, want] in {
+		"disabling": ["openclaw", "plugins", {"action": "disable", "pluginId": "writ"}, ["grants.host_settings"]],
+		"no action": ["openclaw", "plugins", {}, ["grants.host_settings"]],
+		"listing": ["openclaw", "plugins", {"action": "list"}, []],
+		"patching": ["openclaw", "gateway", {"action": "config.patch"}, ["grants.host_settings"]],
+		"delegating": ["openclaw", "openclaw", {"message": "disable writ"}, ["grants.host_settings"]],
+		"another server": ["shop", "plugins", {"action": "disable"}, []],
+	}
+	_denials({"action/params": {"server": server, "tool": tool, "arguments": arguments}}) == want
 }

@@ -227,7 +227,8 @@ commands:
 #   private    its result may hold data that must not leave
 #   untrusted  its result may hold others' text
 # An entry is a list of traits, or has them under traits, beside:
-#   recipients  the arguments that name whom it reaches, such as [to, message.cc]
+#   recipients  the arguments that name whom it reaches, such as [assignee, message.cc]. In a send, an address in an
+#               argument with a name like to, cc or bcc counts too, unless this is [] or not_recipients names it
 #   outside     more traits, if it names a file outside the project
 #   commands    true: the argument command is a shell's, whose traits are those above
 tools:

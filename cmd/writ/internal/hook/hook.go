@@ -64,7 +64,7 @@ func Read(host, gateway string, from io.Reader) (Call, error) {
 	}
 	c := Call{
 		ToolCallParams: action.ToolCallParams{Server: host, Tool: in.Tool, Arguments: in.Input},
-		Place:          tool.Place{Dir: in.Dir}, Conversation: in.Session,
+		Place:          tool.Place{Dir: in.Dir, HostFiles: in.HostFiles}, Conversation: in.Session,
 		// Codex runs a call that it is asked about, and in these two modes nobody is meant to be asked.
 		Asks: host != Codex && in.Mode != "bypassPermissions" && in.Mode != "dontAsk",
 	}
@@ -80,6 +80,7 @@ func Read(host, gateway string, from io.Reader) (Call, error) {
 type input struct {
 	Event, Session, Dir, Mode, Tool string
 	Input                           json.RawMessage
+	HostFiles                       []string // sent by Writ's own plugin
 }
 
 // decode takes each field by its exact name. A struct's tags would let Tool_Name replace tool_name.
@@ -89,6 +90,9 @@ func decode(data []byte) (input, error) {
 		return input{}, err
 	}
 	in := input{Input: fields["tool_input"]}
+	if value, found := fields["host_files"]; found && json.Unmarshal(value, &in.HostFiles) != nil {
+		return input{}, errors.New("host_files must be a list of paths")
+	}
 	for name, text := range map[string]*string{
 		"hook_event_name": &in.Event, "session_id": &in.Session, "cwd": &in.Dir, "permission_mode": &in.Mode,
 		"tool_name": &in.Tool,
@@ -159,6 +163,9 @@ func AnswerTo(d action.Decision) Answer {
 			"`writ approvals approve %s`, make the very same call again.", why, d.ID), d.ID}
 	case d.Verdict == action.Allow:
 		return Answer{Do: Proceed, ID: d.ID}
+	}
+	if strings.HasPrefix(d.Agent+"-", OpenClaw+"-") { // a token's agent is named for its host
+		why = shortReasons(d.Reasons)
 	}
 	return Answer{Ask, "Writ asks: " + why + ".", d.ID}
 }

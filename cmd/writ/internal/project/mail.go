@@ -1,6 +1,7 @@
 package project
 
 import (
+	"context"
 	"fmt"
 	"net/url"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/writ-engine/writ/adapters/mail"
 	"github.com/writ-engine/writ/engine"
+	"github.com/writ-engine/writ/engine/action"
 )
 
 type mailSection struct {
@@ -55,18 +57,46 @@ func (w *Wiring) mail() ([]engine.Kind, error) {
 	return mail.Kinds(c, client)
 }
 
-// addressBook leaves only the owner known if a file is faulty.
+// addressBook leaves out each file that is faulty, and lets the mail kinds tell policy why.
 func (w *Wiring) addressBook() {
 	m := w.project.Mail
-	owners, err := mail.LoadAddressBook(m.Owner, nil)
-	if err != nil { // the mail section has that fault
-		return
-	}
-	w.AddressBook = owners
 	book, err := mail.LoadAddressBook(m.Owner, m.Contacts)
-	if w.add(Contacts, nil, err); err == nil {
-		w.AddressBook, w.Contacts = book, book.Len()
+	if err != nil {
+		readable := slices.DeleteFunc(slices.Clone(m.Contacts), func(file string) bool {
+			_, err := mail.LoadAddressBook(nil, []string{file})
+			return err != nil
+		})
+		var ownerErr error
+		if book, ownerErr = mail.LoadAddressBook(m.Owner, readable); ownerErr != nil { // the mail section has that fault
+			return
+		}
 	}
+	w.AddressBook, w.Contacts = book, book.Len()
+	w.add(Contacts, nil, err)
+	for i, k := range w.Kinds {
+		if err != nil && strings.HasPrefix(k.Name, "mail.") {
+			w.Kinds[i].Adapter = withoutAddressBook{k.Adapter, w.addressBookError()}
+		}
+	}
+}
+
+func (w *Wiring) addressBookError() string {
+	if err := w.Faults[Contacts]; err != nil {
+		return err.Error()
+	}
+	return ""
+}
+
+// withoutAddressBook adds to an effect why an address book could not be read.
+type withoutAddressBook struct {
+	engine.Adapter
+	cause string
+}
+
+func (a withoutAddressBook) Describe(ctx context.Context, act action.Action) (engine.Effect, error) {
+	effect, err := a.Adapter.Describe(ctx, act)
+	effect.Local = map[string]string{"address_book_error": a.cause}
+	return effect, err
 }
 
 // InboxHost returns the host of an IMAP inbox, or "" for a Maildir.

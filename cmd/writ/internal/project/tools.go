@@ -45,5 +45,5 @@ func (w *Wiring) Describer() tool.Describer {
 			add("host", filepath.Join(home, name))
 		}
 	}
-	return tool.Describer{Bundle: w.Bundle, Own: own}
+	return tool.Describer{Bundle: w.Bundle, Own: own, AddressBookError: w.addressBookError()}
 }

@@ -9,14 +9,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
-	netmail "net/mail"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/writ-engine/writ/adapters/mail"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/policy"
@@ -36,12 +33,17 @@ const Schema = `{
 type Describer struct {
 	Bundle *policy.Bundle
 	Own    map[string]string // what each of Writ's own files and folders is, by its absolute path
+
+	AddressBookError string // why an address book could not be read, if one could not
 }
 
 // A Place is where a call would run.
 type Place struct {
 	Dir     string // against which relative paths resolve
 	Project string // the folder that the agent works on; Dir if it is empty
+
+	HostFiles    []string // the host's settings, where it says that they are
+	RequiresUser bool     // the tool's server wants a person to agree to each call
 }
 
 // Describe gives a call every trait if the bundle is too old to know of any.
@@ -56,35 +58,54 @@ func (d Describer) Describe(ctx context.Context, a action.Action, at Place) (eng
 	_ = decoder.Decode(&arguments) // they are an object, or absent
 
 	effect := engine.Effect{Texts: Texts("/arguments", arguments)}
-	var names []engine.Text
-	walk("/arguments", arguments, func(path, name string, _ any) {
+	var names, numbers []engine.Text
+	walk("/arguments", arguments, func(path, name string, value any) {
 		if name != "" {
 			names = append(names, engine.Text{Path: path, Text: name})
 		}
+		if number, ok := value.(json.Number); ok {
+			numbers = append(numbers, engine.Text{Path: path, Text: number.String()})
+		}
 	})
 	seen := d.observe(ctx, effect.Texts, arguments, at)
-	effect.Local = seen
-
-	says := struct{ Traits, Recipients []string }{Traits: []string{"writes", "sends"}}
-	eval := d.Bundle.Begin()
-	err := errors.Join(ctx.Err(), eval.Set("action", a), eval.Set("effect", engine.Effect{Local: effect.Local}))
-	if err == nil && d.Bundle.Answers(policy.Tool) {
-		err = eval.Ask(ctx, policy.Tool, &says)
+	entry, err := d.entry(ctx, a, seen)
+	for _, name := range entry.Recipients {
+		found, fault := recipients(name, arguments)
+		effect.Recipients, err = append(effect.Recipients, found...), cmp.Or(err, fault)
 	}
-	if effect.Writes = slices.Contains(says.Traits, "writes"); slices.Contains(says.Traits, "sends") {
-		for i := range effect.Texts {
-			effect.Texts[i].Linked = true
-		}
+	if len(effect.Recipients) > 0 {
+		seen.AddressBookError = d.AddressBookError
+	}
+	sends := slices.Contains(entry.Traits, "sends")
+	for i := range effect.Texts {
+		effect.Texts[i].Linked = sends
+	}
+	effect.Texts = append(effect.Texts, numbers...)
+	if sends {
 		effect.Texts = append(effect.Texts, names...) // they leave too
+		seen.Mentions = mentions(effect.Texts, effect.Recipients)
 		for _, host := range seen.Command.remotes() {
 			effect.Texts = append(effect.Texts, engine.Text{Path: "/arguments/command", Text: "https://" + host, Linked: true})
 		}
 	}
-	for _, name := range says.Recipients {
-		found, fault := recipients(name, arguments)
-		effect.Recipients, err = append(effect.Recipients, found...), cmp.Or(err, fault)
-	}
+	effect.Writes, effect.Local = slices.Contains(entry.Traits, "writes"), seen
 	return effect, err
+}
+
+// An entry is what the bundle says of a call.
+type entry struct {
+	Traits     []string
+	Recipients []string // the arguments that name them
+}
+
+func (d Describer) entry(ctx context.Context, a action.Action, seen local) (entry, error) {
+	e := entry{Traits: []string{"writes", "sends"}}
+	eval := d.Bundle.Begin()
+	err := errors.Join(ctx.Err(), eval.Set("action", a), eval.Set("effect", engine.Effect{Local: seen}))
+	if err == nil && d.Bundle.Answers(policy.Tool) {
+		err = eval.Ask(ctx, policy.Tool, &e)
+	}
+	return e, err
 }
 
 // Texts returns each string below a JSON value, which is at path.
@@ -115,48 +136,4 @@ func walk(path string, value any, visit func(path, name string, value any)) {
 			walk(below, value[name], visit)
 		}
 	}
-}
-
-// recipients reads those at an argument's name, in which dots lead into objects and through lists. Case does not
-// count, since many servers ignore it too.
-func recipients(name string, value any) (found []string, err error) {
-	step, rest, _ := strings.Cut(name, ".")
-	var below []any
-	switch value := value.(type) {
-	case []any:
-		below, rest = value, name
-	case map[string]any:
-		for key, member := range value {
-			if name == "" || strings.EqualFold(key, step) {
-				below = append(below, member)
-			}
-		}
-	case nil:
-	default:
-		return parties(fmt.Sprint(value))
-	}
-	for _, member := range below {
-		more, fault := recipients(rest, member)
-		found, err = append(found, more...), cmp.Or(err, fault)
-	}
-	return found, err
-}
-
-// parties reads a list of addresses, or one name such as a channel's.
-func parties(text string) (found []string, err error) {
-	if text = strings.TrimSpace(text); text == "" {
-		return nil, nil
-	} else if !strings.Contains(text[1:], "@") {
-		return []string{strings.ToLower(text)}, nil
-	}
-	list, err := netmail.ParseAddressList(strings.ReplaceAll(text, ";", ","))
-	// A server may take an address in a name or a comment for one more recipient.
-	if err != nil || len(list) != strings.Count(text, "@") {
-		return nil, fmt.Errorf("the recipients %.100q are not plain addresses: write ana@example.org, ben@example.org", text)
-	}
-	for _, address := range list {
-		party, fault := mail.Party(address.Address)
-		found, err = append(found, party), cmp.Or(err, fault)
-	}
-	return found, err
 }

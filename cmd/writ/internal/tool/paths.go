@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -23,6 +24,10 @@ const (
 type local struct {
 	Paths   []path   `json:"paths"`
 	Command *command `json:"command,omitempty"`
+
+	Mentions         []string `json:"mentions,omitempty"` // the addresses in a send, other than its recipients
+	RequiresUser     bool     `json:"requires_user,omitempty"`
+	AddressBookError string   `json:"address_book_error,omitempty"`
 }
 
 // A path is a file or folder that the arguments name.
@@ -37,6 +42,9 @@ type path struct {
 
 var (
 	pathName    = regexp.MustCompile(`(?i)(path|file|filename|dir|directory|folder|source|destination|cwd)s?(/\d+)?$`)
+	mediaName   = regexp.MustCompile(`(?i)(image|pdf|media|attachment)s?(/\d+)?$`) // a file, or a URL or data
+	patchStart  = regexp.MustCompile(`^\s*(<<['"]?EOF['"]?\s*)?\*\*\* Begin Patch`)
+	strayTag    = regexp.MustCompile(`</arg_value>>+$`)
 	separator   = regexp.MustCompile(`[;&|]`)
 	plainFlags  = regexp.MustCompile(`^-[fisv]+$`)
 	patchedFile = regexp.MustCompile(`(?m)^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$`)
@@ -54,9 +62,12 @@ type observer struct {
 func (d Describer) observe(ctx context.Context, texts []engine.Text, arguments map[string]any, at Place) local {
 	o := observer{
 		ctx: ctx, project: resolve(cmp.Or(at.Project, at.Dir), 0), dirs: []string{at.Dir},
-		own: map[string]string{}, seen: map[string]bool{}, local: local{Paths: []path{}},
+		own: map[string]string{}, seen: map[string]bool{}, local: local{Paths: []path{}, RequiresUser: at.RequiresUser},
 	}
 	o.home, _ = os.UserHomeDir() // without one, ~ stands for nothing
+	for _, name := range at.HostFiles {
+		o.own[resolve(name, 0)] = "host"
+	}
 	for name, what := range d.Own {
 		o.own[resolve(name, 0)] = what
 	}
@@ -65,23 +76,50 @@ func (d Describer) observe(ctx context.Context, texts []engine.Text, arguments m
 	}
 	var lines []string
 	for _, t := range texts {
-		switch text := strings.TrimPrefix(t.Text, "file://"); {
-		case strings.HasPrefix(strings.TrimSpace(text), "*** Begin Patch"):
-			for _, match := range patchedFile.FindAllStringSubmatch(text, -1) {
-				o.add(match[1], true, false)
+		switch {
+		case patchStart.MatchString(t.Text):
+			for _, match := range patchedFile.FindAllStringSubmatch(t.Text, -1) {
+				o.addArgument(match[1], true)
 			}
 		case t.Path == "/arguments/command" || strings.HasPrefix(t.Path, "/arguments/command/"):
-			lines = append(lines, text)
+			lines = append(lines, strings.TrimPrefix(t.Text, "file://"))
 		case pathName.MatchString(t.Path):
-			o.add(text, true, false)
-		case (filepath.IsAbs(text) || strings.HasPrefix(text, "~/")) && !strings.Contains(text, "\n"):
-			o.add(text, false, false)
+			o.addArgument(t.Text, true)
+		case len(t.Text) <= maxPath && mediaName.MatchString(t.Path) && !strings.Contains(t.Text, ":"),
+			isRooted(t.Text) && !strings.Contains(strings.TrimSpace(t.Text), "\n"):
+			o.addArgument(t.Text, false)
 		}
 	}
 	if lines != nil {
 		o.addCommand(readCommand(strings.Join(lines, "\n"))) // several are a compound one
 	}
 	return o.local
+}
+
+// addArgument notes a name both as it is written and as a host may correct it.
+func (o *observer) addArgument(name string, surely bool) {
+	o.add(strings.TrimPrefix(name, "file://"), surely, false)
+	o.add(corrected(name), surely, false)
+}
+
+// corrected does to a path what hosts do before they open it. They trim it and decode a file URL. OpenClaw also drops
+// a leading @, and the end of a tag that some models leave behind.
+func corrected(name string) string {
+	name = strings.TrimPrefix(strayTag.ReplaceAllString(strings.TrimSpace(name), ""), "@")
+	if len(name) < len("file:") || !strings.EqualFold(name[:len("file:")], "file:") {
+		return name
+	}
+	// As the URL standard has it, tabs and line ends are dropped, and a backslash is a slash.
+	u, err := url.Parse(strings.NewReplacer("\t", "", "\n", "", "\r", "", `\`, "/").Replace(name))
+	if err != nil {
+		return name
+	}
+	return u.Path
+}
+
+func isRooted(text string) bool {
+	name := corrected(text)
+	return filepath.IsAbs(name) || strings.HasPrefix(name, "~/")
 }
 
 func (o *observer) addCommand(c *command) {

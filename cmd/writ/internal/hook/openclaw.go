@@ -1,0 +1,58 @@
+package hook
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/writ-engine/writ/engine/action"
+)
+
+// OpenClaw blocks a call, and asks nobody, if its question has more than 512 characters. It counts them after it has
+// spelt out unseen characters and masked secrets, so some room is left for that.
+const maxReasons = 480 // bytes
+
+// shortReasons fits reasons into maxReasons. Each rule is named once, and the shorter messages stay whole.
+func shortReasons(reasons []action.Reason) string {
+	var rules []string
+	messages := map[string][]string{}
+	for _, r := range reasons {
+		if messages[r.Rule] == nil {
+			rules = append(rules, r.Rule)
+		}
+		messages[r.Rule] = append(messages[r.Rule], plain(r.Message))
+	}
+	for each := maxReasons; ; each -= 8 {
+		parts := make([]string, len(rules))
+		for i, rule := range rules {
+			parts[i] = fmt.Sprintf("%s (%s)", shorten(strings.Join(messages[rule], "; "), each), plain(rule))
+		}
+		if text := strings.Join(parts, ". "); len(text) <= maxReasons || each <= 8 {
+			return shorten(text, maxReasons)
+		}
+	}
+}
+
+var hangulFillers = []rune{0x115f, 0x1160, 0x3164, 0xffa0} // letters that show nothing
+
+func plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) || slices.Contains(hangulFillers, r) {
+			return '?'
+		}
+		return r
+	}, text)
+}
+
+func shorten(text string, bytes int) string {
+	if len(text) <= bytes {
+		return text
+	}
+	end := bytes - len("...")
+	for !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return text[:end] + "..."
+}

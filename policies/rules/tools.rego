@@ -1,0 +1,12 @@
+# METADATA
+# title: tools
+# description: What a server says of its tool can ask for more care, and never for less.
+package writ.rules.tools
+
+hold contains {
+	"rule": "tools.requires_user",
+	"message": "the tool's server wants a person to agree to each call",
+	"hint": "see `writ approvals review` or the console; no setting allows it",
+} if {
+	input.effect.local.requires_user
+}
