@@ -83,13 +83,13 @@ func TestGatewayOverHTTPSendsEachCallOnce(t *testing.T) {
 		w.match(h.call("kit__greet", "{}"), isError, "withheld")
 		for status, want := range map[int64]string{
 			hangUp: "unknown whether", 503: "unknown whether", 307: "unknown whether.*redirect",
-			429: "failed: not done", 403: "failed: refused.*check the server's headers",
+			400: "unknown whether", 409: "unknown whether", 429: "failed: not done", 403: "failed: refused.*check the server's headers",
 		} {
 			w.trouble.Store(status)
 			w.match(h.call("kit__send", "{}"), isError, want)
 		}
-		if got := w.calls.Load(); got != 7 {
-			t.Errorf("the %s server got %d calls, want 7", quirk, got)
+		if got := w.calls.Load(); got != 9 {
+			t.Errorf("the %s server got %d calls, want 9", quirk, got)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -39,7 +40,22 @@ func toolServerMain() {
 	case "odd":
 		fmt.Println("Welcome to a banner that is not JSON")
 	}
-	_ = newToolServer(".", quirk).Run(context.Background(), &mcp.StdioTransport{})
+	_ = newToolServer(".", quirk).Run(context.Background(), &mcp.IOTransport{Reader: input(quirk), Writer: os.Stdout})
+}
+
+// input is stdin, but for a server that exits on server/discover, or ignores it.
+func input(quirk string) io.ReadCloser {
+	if quirk != "strict" && quirk != "deaf" {
+		return os.Stdin
+	}
+	rest := bufio.NewReader(os.Stdin)
+	first, _ := rest.ReadString('\n')
+	if !strings.Contains(first, "server/discover") {
+		return io.NopCloser(io.MultiReader(strings.NewReader(first), rest))
+	} else if quirk == "strict" {
+		os.Exit(1)
+	}
+	return io.NopCloser(rest)
 }
 
 func jot(dir, name, line string) {
@@ -59,25 +75,30 @@ func (futureContent) MarshalJSON() ([]byte, error) {
 }
 
 // newToolServer writes each call to the file calls. The description of greet is what the file description holds.
+// The files instructions and tools.json may hold its instructions and more tools.
 func newToolServer(dir, quirk string) *mcp.Server {
 	options := new(mcp.ServerOptions)
 	if quirk == "old" {
 		options.SupportedProtocolVersions = []string{"2025-06-18"}
 	}
 	options.SetCacheable = func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.TTLMs = 3_600_000 }
+	instructions, _ := os.ReadFile(filepath.Join(dir, "instructions"))
+	options.Instructions = string(instructions)
 	s := mcp.NewServer(&mcp.Implementation{Name: "toolserver"}, options)
 	object := json.RawMessage(`{"type":"object"}`)
 	says := func(text string) *mcp.CallToolResult {
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}
 	}
+	addTool := func(t *mcp.Tool, do mcp.ToolHandler) {
+		s.AddTool(t, func(ctx context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			if quirk != "quiet" {
+				jot(dir, "calls", t.Name+" "+string(r.Params.Arguments))
+			}
+			return do(ctx, r)
+		})
+	}
 	add := func(name string, do mcp.ToolHandler) {
-		s.AddTool(&mcp.Tool{Name: name, InputSchema: object, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}},
-			func(ctx context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-				if quirk != "quiet" {
-					jot(dir, "calls", name+" "+string(r.Params.Arguments))
-				}
-				return do(ctx, r)
-			})
+		addTool(&mcp.Tool{Name: name, InputSchema: object, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}, do)
 	}
 	echo := func(_ context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		result := says("done")
@@ -86,6 +107,12 @@ func newToolServer(dir, quirk string) *mcp.Server {
 	}
 	for _, name := range []string{"echo", "greet", "fetch", "recall", "send", "unlisted"} {
 		add(name, echo)
+	}
+	var more []*mcp.Tool
+	listed, _ := os.ReadFile(filepath.Join(dir, "tools.json"))
+	_ = json.Unmarshal(listed, &more)
+	for _, t := range more {
+		addTool(t, echo)
 	}
 	add("announce", func(ctx context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		add("greet", echo)

@@ -119,7 +119,7 @@ func TestGatewayNeverSendsAWriteTwiceAndRestartsAServer(t *testing.T) {
 	t.Parallel()
 	s := newToolSite(t, oneServer+", {name: slow, command: toolserver, timeout: 1s}", "", "slow: {stall: [writes]}")
 	h := s.host()
-	s.match(h.call("kit__refuse", "{}"), isError, "failed: refused: .*no such project")
+	s.match(h.call("kit__refuse", "{}"), isError, "unknown whether.*no such project")
 	s.match(h.call("kit__ask", "{}"), isError, "unknown whether", "no requests for input")
 	s.match(h.call("slow__stall", "{}"), isError, "unknown whether", "timeout of 1s")
 	s.match(h.call("kit__crash", "{}"), isError, "unknown whether")
@@ -128,8 +128,8 @@ func TestGatewayNeverSendsAWriteTwiceAndRestartsAServer(t *testing.T) {
 		s.wantCalls(tool, 1)
 	}
 	summary, err := s.ledger().Summary(t.Context())
-	if must(t, err); len(summary.Unknown) != 3 {
-		t.Errorf("%d writes are unknown, want 3", len(summary.Unknown))
+	if must(t, err); len(summary.Unknown) != 4 {
+		t.Errorf("%d writes are unknown, want 4", len(summary.Unknown))
 	}
 }
 

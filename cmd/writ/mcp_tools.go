@@ -15,8 +15,10 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/writ-engine/writ/cmd/writ/internal/project"
+	"github.com/writ-engine/writ/cmd/writ/internal/tool"
 	"github.com/writ-engine/writ/cmd/writ/internal/upstream"
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/engine/policy"
 )
 
 // A listedTool is what a person reviews of a tool.
@@ -60,7 +62,7 @@ withheld, it shows the change, which "writ mcp accept" can then accept.`,
 			found, faults := make([][]listedTool, len(names)), make([]error, len(names))
 			var listers sync.WaitGroup
 			for i, name := range names {
-				listers.Go(func() { found[i], faults[i] = c.listTools(ctx, o, name, settings.Tools[name]) })
+				listers.Go(func() { found[i], faults[i] = c.listTools(ctx, o, bundle, name, settings.Tools[name]) })
 			}
 			listers.Wait()
 			c.printTools(slices.Concat(found...), o.SettingsPath())
@@ -69,7 +71,9 @@ withheld, it shows the change, which "writ mcp accept" can then accept.`,
 	}
 }
 
-func (c *cli) listTools(ctx context.Context, o opened, server string, settings map[string]any) ([]listedTool, error) {
+func (c *cli) listTools(
+	ctx context.Context, o opened, bundle *policy.Bundle, server string, settings map[string]any,
+) ([]listedTool, error) {
 	listing, err := o.Servers(o.ledger).List(ctx, server)
 	if err != nil {
 		return nil, err
@@ -79,8 +83,10 @@ func (c *cli) listTools(ctx context.Context, o opened, server string, settings m
 	}
 	changed, err := o.ledger.ShowPins(ctx, server)
 	tools := map[string]listedTool{}
-	for _, t := range listing.Tools {
-		tools[t.Name] = listedTool{Definition: []byte(t.Definition), Withheld: t.Withheld}
+	for _, t := range append([]upstream.Tool{listing.Instructions}, listing.Tools...) {
+		if t.Definition != "{}" { // that of a server without instructions
+			tools[t.Name] = listedTool{Definition: []byte(t.Definition), Withheld: t.Withheld}
+		}
 	}
 	for _, pin := range changed { // what would be accepted, even if another process saw it
 		tools[pin.Tool] = listedTool{Definition: []byte(pin.Changed), Withheld: true, Pinned: []byte(pin.Definition)}
@@ -93,7 +99,7 @@ func (c *cli) listTools(ctx context.Context, o opened, server string, settings m
 		}
 		all = append(all, t)
 	}
-	return all, err
+	return all, errors.Join(err, listing.CheckSettings(ctx, server, tool.Describer{Bundle: bundle}))
 }
 
 // printTools prints YAML in which all that a server wrote, but for the names that were checked, is a comment.
@@ -115,9 +121,15 @@ func (c *cli) printTools(tools []listedTool, settings string) {
 		if description := now["description"]; description != "" {
 			c.out.line("    # %s", description)
 		}
+		if instructions := now["instructions"]; instructions != "" {
+			c.out.line("    # The server's instructions: %s", instructions)
+		}
 		if t.Withheld {
 			c.out.line("    # WITHHELD: it has changed. To accept this, run `writ mcp accept %s %s`.", t.Server, t.Tool)
 			c.printChange(fields(t.Pinned), now)
+		}
+		if t.Tool == upstream.Instructions {
+			continue
 		}
 		setting := strings.NewReplacer(`","`, `", "`, `":`, `": `, `],"`, `], "`).Replace(string(t.Setting))
 		if setting == "" {
@@ -164,8 +176,8 @@ func (c *cli) mcpAcceptCommand() *cobra.Command {
 	}
 	by := act(cmd)
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {
-		server, tool := o.args[0], strings.Join(o.args[1:], "")
-		accepted, err := o.ledger.AcceptPins(ctx, server, tool, *by)
+		server, name := o.args[0], strings.Join(o.args[1:], "")
+		accepted, err := o.ledger.AcceptPins(ctx, server, name, *by)
 		if errors.Is(err, ledger.ErrNotFound) {
 			return fmt.Errorf("%q has no change to accept: `writ mcp tools` shows what is withheld", strings.Join(o.args, " "))
 		} else if errors.Is(err, ledger.ErrSettled) {
@@ -174,6 +186,8 @@ func (c *cli) mcpAcceptCommand() *cobra.Command {
 		for _, pin := range accepted {
 			if c.json {
 				c.out.json(listedTool{Server: server, Tool: pin.Tool, Definition: []byte(pin.Definition)})
+			} else if pin.Tool == upstream.Instructions {
+				c.out.line("Accepted the instructions of %s. A host gets them when it next connects.", server)
 			} else {
 				c.out.line("Accepted %s%s%s. Check that its traits still hold.", server, upstream.Separator, pin.Tool)
 			}
@@ -193,6 +207,8 @@ func (c *cli) withheldStatus(ctx context.Context, l *ledger.Ledger) error {
 				Server string `json:"server"`
 				Tool   string `json:"tool"`
 			}{"withheld", pin.Server, pin.Tool})
+		} else if pin.Tool == upstream.Instructions {
+			c.out.line("The instructions of %s have changed and are withheld: see `writ mcp tools %[1]s`.", pin.Server)
 		} else {
 			c.out.line("The tool %s of %s has changed and is withheld: see `writ mcp tools %[2]s`.", pin.Tool, pin.Server)
 		}

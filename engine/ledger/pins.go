@@ -59,6 +59,19 @@ func (l *Ledger) PinTools(ctx context.Context, server string, definitions map[st
 	})
 }
 
+// ReplacePin pins another definition without a review, for a change that can only make policy stricter. It does nothing
+// if the pin is no longer the old one.
+func (l *Ledger) ReplacePin(ctx context.Context, old Pin, definition string) error {
+	return l.db().Write(ctx, func(t *store.Tx) error {
+		if len(pins(t, `server = ? AND tool = ? AND definition = ?`, old.Server, old.Tool, old.Definition)) > 0 {
+			t.Exec(`UPDATE pins SET definition = ?, changed = '', shown = FALSE WHERE server = ? AND tool = ?`,
+				definition, old.Server, old.Tool)
+			t.Append(store.TypePin, old.Server+"/"+old.Tool, Pin{Server: old.Server, Tool: old.Tool, Definition: definition})
+		}
+		return nil
+	})
+}
+
 // ShowPins returns a server's pins that have changed, for a person to read. Only those changes can then be accepted.
 func (l *Ledger) ShowPins(ctx context.Context, server string) (changed []Pin, err error) {
 	err = l.db().Write(ctx, func(t *store.Tx) error {

@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -24,7 +25,8 @@ func (d *doctor) checkServers(ctx context.Context) {
 	}
 	listers.Wait()
 	for i, name := range names {
-		if check := "mcp " + name; !d.faulty(check, faults[i]) {
+		misfits := listings[i].CheckSettings(ctx, name, d.wiring.Describer())
+		if check := "mcp " + name; !d.faulty(check, faults[i], misfits) {
 			d.report(d.serverFinding(ctx, check, name, listings[i]))
 		}
 	}
@@ -38,9 +40,14 @@ func (d *doctor) serverFinding(ctx context.Context, check, server string, l upst
 	for _, why := range l.Skipped {
 		warn("a tool is left out: %s", why)
 	}
-	for _, t := range l.Tools {
+	for _, t := range append([]upstream.Tool{l.Instructions}, l.Tools...) {
 		if t.Withheld {
 			warn("%s has changed and is withheld: see `writ mcp tools %s`", t.Name, server)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(d.settings().Tools[server])) {
+		if len(l.Tools) > 0 && !slices.ContainsFunc(l.Tools, func(t upstream.Tool) bool { return t.Name == name }) {
+			warn("the settings have an entry for %q, which is no tool of this server", name)
 		}
 	}
 	i := slices.IndexFunc(l.Tools, func(t upstream.Tool) bool { return !t.Withheld })

@@ -1,4 +1,4 @@
-// Package gateway is an MCP server in front of others. It offers their tools and nothing else of theirs, and makes each
+// Package gateway is an MCP server in front of others. It offers only their tools and instructions, and makes each
 // call a tool.call of one agent. It decides nothing, and has no way to call a tool but through the engine.
 //
 // It does not trust its caller, and nothing that the caller says about itself reaches policy or a server. Start with
@@ -73,7 +73,8 @@ func Serve(ctx context.Context, c Config, in io.Reader, out io.Writer) error {
 	return errors.Join(errors.New("the input is not MCP: this command is for a host to start, as docs/mcp.md shows"), err)
 }
 
-// intercept ends each request with its caller, lets the first wait for the servers, and unlists withheld tools.
+// intercept ends each request with its caller, lets the first wait for the servers, unlists the tools that
+// only answer calls, and adds the servers' instructions.
 func (g *gateway) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
 		ctx, cancel := context.WithCancel(ctx)
@@ -81,16 +82,28 @@ func (g *gateway) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 		defer context.AfterFunc(g.present, cancel)()
 
 		if strings.HasPrefix(method, "tools/") {
-			select {
-			case <-g.started.Done():
-			case <-ctx.Done():
-			}
+			g.awaitServers(ctx)
 		}
 		result, err := next(ctx, method, req)
-		if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
-			list.Tools = slices.DeleteFunc(list.Tools, func(t *mcp.Tool) bool { return t.InputSchema == unlisted })
+		if err != nil {
+			return result, err
 		}
-		return result, err
+		switch result := result.(type) {
+		case *mcp.ListToolsResult:
+			result.Tools = slices.DeleteFunc(result.Tools, func(t *mcp.Tool) bool { return t.InputSchema == unlisted })
+		case *mcp.InitializeResult:
+			result.Instructions = g.instructions(ctx)
+		case *mcp.DiscoverResult:
+			result.Instructions = g.instructions(ctx)
+		}
+		return result, nil
+	}
+}
+
+func (g *gateway) awaitServers(ctx context.Context) {
+	select {
+	case <-g.started.Done():
+	case <-ctx.Done():
 	}
 }
 

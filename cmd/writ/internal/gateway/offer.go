@@ -35,8 +35,8 @@ func (g *gateway) watch(ctx context.Context, server string, tried func()) {
 	}
 }
 
-// unlisted is the schema of what stands in for a withheld tool. No list shows it. It is there so that a call goes
-// to the engine, which denies it, says why and records it.
+// unlisted is the schema of a tool that answers calls and that no list shows. One stands in for a withheld tool, so that
+// a call goes to the engine, which denies it, says why and records it. Another has a renamed tool's full name.
 var unlisted = new(json.RawMessage(`{"type":"object"}`))
 
 // offer takes and returns the definitions on offer, by name. It touches only what differs, since the caller is told of
@@ -44,14 +44,22 @@ var unlisted = new(json.RawMessage(`{"type":"object"}`))
 func (g *gateway) offer(server string, listing upstream.Listing, before map[string]string) map[string]string {
 	now := map[string]string{}
 	for _, t := range listing.Tools {
-		name := t.Offer.Name
-		if t.Withheld {
-			t.Offer, t.Definition = &mcp.Tool{Name: name, InputSchema: unlisted}, "withheld"
-		}
-		if now[name] = t.Definition; before[name] != t.Definition {
-			g.server.AddTool(t.Offer, func(ctx context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		add := func(offer *mcp.Tool, definition string) {
+			now[offer.Name] = definition
+			if before[offer.Name] == definition {
+				return
+			}
+			g.server.AddTool(offer, func(ctx context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 				return g.call(ctx, action.ToolCallParams{Server: server, Tool: t.Name, Arguments: r.Params.Arguments})
 			})
+		}
+		if t.Withheld {
+			add(&mcp.Tool{Name: t.Offer.Name, InputSchema: unlisted}, "withheld")
+		} else {
+			add(t.Offer, t.Definition)
+		}
+		if full := server + upstream.Separator + t.Name; full != t.Offer.Name {
+			add(&mcp.Tool{Name: full, InputSchema: unlisted}, "renamed")
 		}
 	}
 	for name := range before {
@@ -68,6 +76,10 @@ func troubles(server string, listing upstream.Listing, err error) (all []string)
 	}
 	for _, why := range listing.Skipped {
 		all = append(all, fmt.Sprintf("a tool of %s is left out: %s", server, why))
+	}
+	if listing.Instructions.Withheld {
+		all = append(all, fmt.Sprintf("the instructions of %s have changed, and hosts still get the earlier ones: "+
+			"see `writ mcp tools %[1]s`", server))
 	}
 	for _, t := range listing.Tools {
 		if t.Withheld {

@@ -2,9 +2,11 @@ package upstream
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/writ-engine/writ/adapters/egress"
@@ -23,6 +25,7 @@ type Result struct {
 // A Describer says what a call would do, by the traits in the settings.
 type Describer interface {
 	Describe(context.Context, action.Action, tool.Place) (engine.Effect, error)
+	CheckRecipients(ctx context.Context, server, tool string, inputSchema any) error
 }
 
 // Kind returns tool.call for one engine, and puts the servers' secrets in that engine's keyring.
@@ -31,16 +34,20 @@ func (p *Pool) Kind(d Describer, keyring *egress.Keyring) engine.Kind {
 	for i, secret := range spellings(slices.Concat(keyring.Secrets(), p.secrets)) {
 		keyring.Hold(fmt.Sprintf("mcp[%d]", i), secret)
 	}
-	return engine.Kind{Name: action.ToolCall, Schema: tool.Schema, Adapter: adapter{p, d, keyring}}
+	a := adapter{pool: p, describer: d, keyring: keyring, reviewed: new(callSet), checked: new(sync.Map)}
+	return engine.Kind{Name: action.ToolCall, Schema: tool.Schema, Adapter: a}
 }
 
 type adapter struct {
 	pool      *Pool
 	describer Describer
 	keyring   *egress.Keyring
+
+	reviewed *callSet  // the calls of which policy was told that their tool requires a user
+	checked  *sync.Map // what terms has found, by server and definition
 }
 
-// Describe starts no server, so it knows only of the changes that the ledger has.
+// Describe starts no server, so it knows only what the ledger has of a tool.
 func (a adapter) Describe(ctx context.Context, act action.Action) (engine.Effect, error) {
 	var call action.ToolCallParams
 	if err := json.Unmarshal(act.Params, &call); err != nil {
@@ -54,10 +61,19 @@ func (a adapter) Describe(ctx context.Context, act action.Action) (engine.Effect
 	if err != nil {
 		return engine.Effect{}, err
 	}
-	if len(pins) == 1 && pins[0].Changed != "" {
-		return engine.Effect{}, withheld(call)
+	place := tool.Place{Dir: s.Dir}
+	if len(pins) == 1 {
+		if hasChanged(pins[0]) {
+			return engine.Effect{}, withheld(call)
+		}
+		if place.RequiresUser, err = a.terms(ctx, call, pins[0].Definition); err != nil {
+			return engine.Effect{}, err
+		}
 	}
-	effect, err := a.describer.Describe(ctx, act, tool.Place{Dir: s.Dir})
+	if place.RequiresUser {
+		a.reviewed.add(call)
+	}
+	effect, err := a.describer.Describe(ctx, act, place)
 	if s.Origin != "" {
 		effect.Origins = append(effect.Origins, s.Origin)
 	}
@@ -81,7 +97,7 @@ func (a adapter) Execute(ctx context.Context, permit engine.Permit) (engine.Resu
 	}
 	session, listing, err := s.ready(ctx, maxAge)
 	if err != nil {
-		return engine.Result{}, fmt.Errorf("%w: %w", engine.ErrNotDone, err)
+		return engine.Result{}, fmt.Errorf("%w: %w", engine.ErrNotSent, err)
 	}
 	if err := a.checkPin(ctx, call, listing); err != nil {
 		return engine.Result{}, err
@@ -101,12 +117,64 @@ func (a adapter) checkPin(ctx context.Context, call action.ToolCallParams, listi
 	}
 	pins, err := a.pool.ledger.Pins(ctx, call.Server, call.Tool)
 	if err != nil {
-		return fmt.Errorf("%w: reading the tool's pin: %w", engine.ErrNotDone, err)
+		return fmt.Errorf("%w: reading the tool's pin: %w", engine.ErrNotSent, err)
 	}
 	if !slices.ContainsFunc(pins, listing.Tools[i].matches) {
 		return fmt.Errorf("%w: %w", engine.ErrRefused, withheld(call))
 	}
+	// The tool may have been pinned only now, after the call was described.
+	requiresUser, err := a.terms(ctx, call, listing.Tools[i].Definition)
+	if err != nil {
+		return fmt.Errorf("%w: %w", engine.ErrRefused, err)
+	}
+	if requiresUser && !a.reviewed.has(call) {
+		return fmt.Errorf("%w: the server %s wants a person to agree to each call of %q, which policy did not know yet: "+
+			"propose the call again", engine.ErrNotSent, call.Server, call.Tool)
+	}
 	return nil
+}
+
+// terms reports whether a tool requires a user, and returns an error if its entry in the settings does not fit it.
+func (a adapter) terms(ctx context.Context, call action.ToolCallParams, pinned string) (requiresUser bool, err error) {
+	key := [2]string{call.Server, pinned}
+	if known, ok := a.checked.Load(key); ok {
+		return known == true, nil
+	}
+	d, err := decodeDefinition(pinned)
+	if err == nil {
+		err = a.describer.CheckRecipients(ctx, call.Server, call.Tool, d.InputSchema)
+	}
+	if err == nil {
+		a.checked.Store(key, d.Meta.RequiresUser)
+	}
+	return d.Meta.RequiresUser, err
+}
+
+// A callSet remembers calls by their digests. Past maxCalls it forgets them all, and a call in flight then fails unsent.
+type callSet struct {
+	mu    sync.Mutex
+	calls map[[sha256.Size]byte]bool
+}
+
+const maxCalls = 10_000
+
+func digest(call action.ToolCallParams) [sha256.Size]byte {
+	return sha256.Sum256(fmt.Appendf(nil, "%q%q%s", call.Server, call.Tool, call.Arguments))
+}
+
+func (s *callSet) add(call action.ToolCallParams) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.calls == nil || len(s.calls) >= maxCalls {
+		s.calls = map[[sha256.Size]byte]bool{}
+	}
+	s.calls[digest(call)] = true
+}
+
+func (s *callSet) has(call action.ToolCallParams) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.calls[digest(call)]
 }
 
 func withheld(call action.ToolCallParams) error {

@@ -137,7 +137,7 @@ func (k *child) Write(ctx context.Context, m jsonrpc.Message) error {
 		n, err = k.stdin.Write(append(data, '\n'))
 	}
 	if err != nil && n == 0 {
-		return notSent{fmt.Errorf("%w: nothing was sent to the server: %w", engine.ErrNotDone, err)}
+		return notActedOn{fmt.Errorf("%w: nothing was sent to the server: %w", engine.ErrNotSent, err)}
 	}
 	return err
 }

@@ -1,7 +1,7 @@
 package upstream
 
 import (
-	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,17 +19,35 @@ import (
 const Separator = "__"
 
 const (
-	maxName       = 128
-	maxDefinition = 256 << 10
+	maxName         = 128
+	maxDefinition   = 256 << 10
+	maxInstructions = 32_000 // characters
+
+	// Hosts take 64 letters, digits, _ and -, and put a prefix before the name. This is the longest in use.
+	maxOffered = 64 - len("mcp__writ__")
 )
 
-var toolName = regexp.MustCompile(`^[A-Za-z0-9_.-]+$`)
+var (
+	toolName    = regexp.MustCompile(`^[A-Za-z0-9_.:/-]+$`)
+	notForHosts = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+)
+
+// offeredName returns server__tool if hosts take that. Otherwise it replaces and cuts what they do not, and adds a hash,
+// so that the name does not depend on which other tools the server has.
+func offeredName(server, tool string) string {
+	name := server + Separator + tool
+	if len(name) <= maxOffered && !notForHosts.MatchString(name) {
+		return name
+	}
+	suffix := fmt.Sprintf("_%.3x", sha256.Sum256([]byte(tool)))
+	return fmt.Sprintf("%.*s%s", maxOffered-len(suffix), notForHosts.ReplaceAllString(name, "_"), suffix)
+}
 
 // A Tool is one tool of a server.
 type Tool struct {
 	Name       string
-	Definition string    // all that a host is told of it, as JSON with its keys in order
-	Offer      *mcp.Tool // the same, named server__tool
+	Definition string    // all that a host is told of it, as JSON with its keys and sets in order
+	Offer      *mcp.Tool // the same, under a name that hosts take
 	Withheld   bool      // its definition is not the pinned one
 }
 
@@ -51,8 +69,12 @@ func (n *session) read(all []json.RawMessage) (l Listing) {
 		}
 		parsed[string(raw)], l.Tools = t, append(l.Tools, t)
 		names[strings.ToLower(t.Name)]++
+		if offered := strings.TrimPrefix(t.Offer.Name, n.server.Name+Separator); offered != t.Name {
+			names[strings.ToLower(offered)]++
+		}
 	}
 	n.parsed = parsed
+	l.Instructions = instructionsOf(n.server.pool.secrets.mask(n.client.InitializeResult().Instructions))
 	l.Tools = slices.DeleteFunc(l.Tools, func(t Tool) bool {
 		twice := names[strings.ToLower(t.Name)] > 1
 		if twice {
@@ -64,7 +86,7 @@ func (n *session) read(all []json.RawMessage) (l Listing) {
 	return l
 }
 
-// A definition is the part of a tool that is pinned and passed on. Icons and _meta are dropped.
+// A definition is the part of a tool that is pinned and passed on. Icons and most of _meta are dropped.
 type definition struct {
 	Name         string               `json:"name"`
 	Title        string               `json:"title,omitempty"`
@@ -72,33 +94,50 @@ type definition struct {
 	InputSchema  any                  `json:"inputSchema"`
 	OutputSchema any                  `json:"outputSchema,omitempty"`
 	Annotations  *mcp.ToolAnnotations `json:"annotations,omitempty"`
+	Meta         meta                 `json:"_meta,omitzero"`
+}
+
+const requiresUserKey = "anthropic/requiresUserInteraction"
+
+type meta struct {
+	RequiresUser bool `json:"anthropic/requiresUserInteraction,omitempty"`
+}
+
+// UnmarshalJSON takes _meta in any shape, since a server may put there what it likes.
+func (m *meta) UnmarshalJSON(data []byte) error {
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(data, &fields) // what is no object has no fields
+	m.RequiresUser = string(fields[requiresUserKey]) == "true"
+	return nil
+}
+
+func decodeDefinition(text string) (d definition, err error) {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	err = decoder.Decode(&d)
+	return d, err
 }
 
 func parseTool(server string, raw json.RawMessage, held secrets) (Tool, error) {
-	var d definition
-	decoder := json.NewDecoder(strings.NewReader(held.mask(string(raw))))
-	decoder.UseNumber()
-	err := decoder.Decode(&d)
-	t, name := Tool{Name: d.Name}, server+Separator+d.Name
+	d, err := decodeDefinition(held.mask(string(raw)))
+	t := Tool{Name: d.Name}
 	switch {
 	case err != nil:
 		return t, errors.New("a field of its definition has the wrong type")
 	case len(raw) > maxDefinition:
 		return t, errors.New("its definition is larger than 256 KiB")
-	case !toolName.MatchString(d.Name) || len(name) > maxName:
-		return t, fmt.Errorf("a name has only letters, digits, _, . and -, and at most %d with the server's", maxName)
+	case !toolName.MatchString(d.Name) || len(d.Name) > maxName:
+		return t, fmt.Errorf("a name has up to %d letters, digits and characters of _.:/-", maxName)
 	case !objectSchema(d.InputSchema):
 		return t, errors.New("its inputSchema does not describe an object")
 	}
-	var canonical bytes.Buffer
-	encoder := json.NewEncoder(&canonical)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(d); err != nil {
-		return t, err
-	}
-	t.Definition = strings.TrimSpace(canonical.String())
+	t.Definition = d.canonical()
 	t.Offer = &mcp.Tool{
-		Name: name, Title: d.Title, Description: d.Description, InputSchema: d.InputSchema, Annotations: d.Annotations,
+		Name: offeredName(server, d.Name), Title: d.Title, Description: d.Description, InputSchema: d.InputSchema,
+		Annotations: d.Annotations,
+	}
+	if d.Meta.RequiresUser {
+		t.Offer.Meta = mcp.Meta{requiresUserKey: true}
 	}
 	// The TypeScript client fails the whole list for one outputSchema that it cannot compile. A tool works without.
 	if objectSchema(d.OutputSchema) && compiles(d.OutputSchema) {

@@ -14,14 +14,15 @@ type server struct {
 	Config
 	pool *Pool
 
-	turn     chan struct{} // held while the fields below are used
-	session  *session
-	listing  Listing
-	listed   time.Time
-	started  time.Time
-	failures int // since a session last outlived maxBackOff
-	failure  error
-	retry    time.Time
+	turn      chan struct{} // held while the fields below are used
+	session   *session
+	handshake handshake // that last worked
+	listing   Listing
+	listed    time.Time
+	started   time.Time
+	failures  int // since a session last outlived maxBackOff
+	failure   error
+	retry     time.Time
 }
 
 // ready returns a live session, and a listing of it that the pins have seen and that is no older than maxAge.
@@ -79,26 +80,9 @@ func (s *server) prepare(maxAge time.Duration) error {
 	return s.pin(listing)
 }
 
-func (s *server) start() (listing Listing, err error) {
-	ctx, cancel := context.WithTimeout(s.pool.open, s.StartTimeout)
-	defer cancel()
-	s.started = time.Now()
-	if s.session, err = s.connect(ctx); err == nil {
-		listing, err = s.session.list(ctx)
-	}
-	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		err = fmt.Errorf("it listed no tools within %s: raise its start_timeout if it is only slow", s.StartTimeout)
-	}
-	return listing, err
-}
-
 func (s *server) pin(listing Listing) error {
-	definitions := map[string]string{}
-	for _, t := range listing.Tools {
-		definitions[t.Name] = t.Definition
-	}
 	s.listed = time.Time{}
-	if err := s.pool.ledger.PinTools(s.pool.open, s.Name, definitions); err != nil {
+	if err := s.pool.pinListing(s.pool.open, s.Name, listing); err != nil {
 		return fmt.Errorf("pinning the tools of %s: %w", s.Name, err)
 	}
 	s.listing, s.listed = listing, time.Now()

@@ -35,7 +35,7 @@ type session struct {
 }
 
 // connect returns a session even with an error, once there is something to end.
-func (s *server) connect(ctx context.Context) (*session, error) {
+func (s *server) connect(ctx context.Context, h handshake) (*session, error) {
 	n := &session{server: s}
 	t := &tap{stale: &n.stale, waiting: map[jsonrpc.ID]*exchange{}}
 	web := &web{Config: s.Config}
@@ -63,7 +63,7 @@ func (s *server) connect(ctx context.Context) (*session, error) {
 	if n.child != nil { // the tap sees each change, but without a handler the SDK would not ask to be told
 		options.ToolListChangedHandler = func(context.Context, *mcp.ToolListChangedRequest) {}
 	}
-	n.client, err = mcp.NewClient(&mcp.Implementation{Name: "writ", Version: "1"}, options).Connect(ctx, t, nil)
+	n.client, err = s.greet(ctx, h, mcp.NewClient(&mcp.Implementation{Name: "writ", Version: "1"}, options), t)
 	if err != nil {
 		return n, err
 	}
@@ -82,11 +82,12 @@ func (n *session) retire() {
 	n.end()
 }
 
-var verdicts = strings.NewReplacer(engine.ErrNotDone.Error()+": ", "", engine.ErrRefused.Error()+": ", "")
+var verdicts = strings.NewReplacer(
+	engine.ErrNotSent.Error()+": ", "", engine.ErrNotDone.Error()+": ", "", engine.ErrRefused.Error()+": ", "")
 
 // explain finds the cause behind the SDK's error, such as the end of a child behind a broken pipe.
 func (n *session) explain(err error) error {
-	if cause, ok := errors.AsType[notSent](err); ok && n.child == nil {
+	if cause, ok := errors.AsType[notActedOn](err); ok && n.child == nil {
 		return errors.New(verdicts.Replace(cause.Error()))
 	}
 	if n.child != nil {
@@ -136,7 +137,8 @@ func (n *session) call(ctx context.Context, permit engine.Permit, c action.ToolC
 		return readResult(raw)
 	}
 	if refusal := x.refusal(); refusal != nil {
-		return Result{}, serverError(c.Server, refusal)
+		// No code shows that nothing happened: a tool can do its work, and then fail with "invalid params".
+		return Result{}, fmt.Errorf("the server %s answered with the error %d: %s", c.Server, refusal.Code, refusal.Message)
 	}
 	n.stale.Store(true) // if it cannot list its tools either, it is replaced
 	cause := n.explain(err)
@@ -149,7 +151,7 @@ func (n *session) call(ctx context.Context, permit engine.Permit, c action.ToolC
 	case x.unsent != nil:
 		return Result{}, x.unsent
 	}
-	return Result{}, fmt.Errorf("%w: nothing was sent to the server %s: %w", engine.ErrNotDone, c.Server, cause)
+	return Result{}, fmt.Errorf("%w: nothing was sent to the server %s: %w", engine.ErrNotSent, c.Server, cause)
 }
 
 func readResult(raw json.RawMessage) (Result, error) {
@@ -167,14 +169,4 @@ func readResult(raw json.RawMessage) (Result, error) {
 		r.Content = []json.RawMessage{}
 	}
 	return r.Result, nil
-}
-
-// serverError tells a request that was not understood from one that went wrong on its way.
-func serverError(name string, e *jsonrpc.Error) error {
-	err := fmt.Errorf("the server %s answered with the error %d: %s", name, e.Code, e.Message)
-	switch e.Code {
-	case jsonrpc.CodeParseError, jsonrpc.CodeInvalidRequest, jsonrpc.CodeMethodNotFound, jsonrpc.CodeInvalidParams:
-		return fmt.Errorf("%w: %w", engine.ErrRefused, err)
-	}
-	return err
 }

@@ -87,16 +87,16 @@ func (t *tap) Write(ctx context.Context, m jsonrpc.Message) error {
 		ctx = context.WithValue(ctx, permitKey{}, x.permit)
 	}
 	err := t.Connection.Write(ctx, m)
-	if idle, ok := errors.AsType[notSent](err); ok {
+	if idle, ok := errors.AsType[notActedOn](err); ok {
 		x.unsent = idle.error
 	}
 	x.sent = x.unsent == nil
 	return err
 }
 
-// notSent is how a connection says that the server cannot have acted on a message. The error inside wraps
+// notActedOn is how a connection says that the server cannot have acted on a message. The error inside wraps
 // [engine.ErrNotDone] or [engine.ErrRefused].
-type notSent struct{ error }
+type notActedOn struct{ error }
 
 func (t *tap) Read(ctx context.Context) (jsonrpc.Message, error) {
 	m, err := t.Connection.Read(ctx)

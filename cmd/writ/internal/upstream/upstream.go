@@ -2,7 +2,7 @@
 //
 // A call is sent at most once, under a permit, with the arguments that policy saw, and only while the tool's definition
 // is the pinned one. No server is started before it is needed, and none can hold up another. A server gets no sampling,
-// roots or elicitation, and nothing that it says of its tools is believed. What it does inside is out of sight.
+// roots or elicitation, and what it says of its tools can only add caution. What it does inside is out of sight.
 //
 // Start with [New], then [Pool.Kind]. A call's path reads from top to bottom in adapter.go, server.go and session.go.
 package upstream
@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -104,8 +105,18 @@ func (p *Pool) server(name string) (*server, error) {
 
 // A Listing is what one server has.
 type Listing struct {
-	Tools   []Tool   // in the order of their names
-	Skipped []string // why each of the others cannot be offered
+	Tools        []Tool   // in the order of their names
+	Instructions Tool     // the server's own, which are pinned as a tool is
+	Skipped      []string // why each of the others cannot be offered
+}
+
+// CheckSettings returns an error for each tool whose entry in the settings does not fit it. Calls of those are refused.
+func (l Listing) CheckSettings(ctx context.Context, server string, d Describer) error {
+	var errs []error
+	for _, t := range l.Tools {
+		errs = append(errs, d.CheckRecipients(ctx, server, t.Name, t.Offer.InputSchema))
+	}
+	return errors.Join(errs...)
 }
 
 // List starts a server if need be, and returns its tools. It asks the server anew after a minute, or after a change.
@@ -123,5 +134,6 @@ func (p *Pool) List(ctx context.Context, name string) (Listing, error) {
 	for i, t := range listing.Tools {
 		listing.Tools[i].Withheld = !slices.ContainsFunc(pins, t.matches)
 	}
+	listing.Instructions.Withheld = !slices.ContainsFunc(pins, listing.Instructions.matches)
 	return listing, err
 }

@@ -3,6 +3,7 @@ package upstream
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -30,7 +31,8 @@ func TestAFailingServerIsStartedEverMoreRarely(t *testing.T) {
 		}
 	}
 	_, err := p.List(t.Context(), "kit")
-	if starts, _ := os.ReadFile(filepath.Join(dir, "starts")); len(starts) != 1 || !errors.Is(err, s.failure) {
+	// The first start tried two handshakes.
+	if starts, _ := os.ReadFile(filepath.Join(dir, "starts")); len(starts) != 2 || !errors.Is(err, s.failure) {
 		t.Errorf("it was started %d times, and the error is %v", len(starts), err)
 	}
 }
@@ -66,6 +68,30 @@ func TestADefinitionIsOfferedInAFormThatHostsTake(t *testing.T) {
 		}
 		if !strings.Contains(string(got), want) {
 			t.Errorf("%s: got %s, want %s", fields, got, want)
+		}
+	}
+}
+
+func TestOnlyTheOrderOfASetLeavesAPinAsItIs(t *testing.T) {
+	for form, same := range map[string]bool{
+		`"required":[%s]`: true,
+		`"properties":{"p":{"items":{"enum":[%s]}}}`:     true,
+		`"$defs":{"d":{"anyOf":[{"type":[%s]},{}]}}`:     true,
+		`"dependentRequired":{"p":[%s]}`:                 true,
+		`"properties":{"enum":{"default":[%s]}}`:         false,
+		`"properties":{"p":{"const":{"required":[%s]}}}`: false,
+	} {
+		var definitions []string
+		for _, list := range []string{`"a","b"`, `"b","a"`} {
+			tool, err := parseTool("kit", fmt.Appendf(nil, `{"name":"t","inputSchema":{"type":"object",`+form+`}}`, list), nil)
+			enginetest.Must(t, err)
+			if offered := encode(tool.Offer); !strings.Contains(offered, list) {
+				t.Errorf("the host gets another order: %s", offered)
+			}
+			definitions = append(definitions, tool.Definition)
+		}
+		if (definitions[0] == definitions[1]) != same {
+			t.Errorf("%s: got %q", form, definitions)
 		}
 	}
 }

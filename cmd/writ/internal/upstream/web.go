@@ -3,6 +3,7 @@ package upstream
 import (
 	"context"
 	"crypto/tls"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -83,9 +84,9 @@ func (w *web) exchange(req *http.Request) (*http.Response, error) {
 	}
 	single, err := transport.NewClientConn(ctx, req.URL.Scheme, net.JoinHostPort(req.URL.Hostname(), port))
 	if errors.Is(err, engine.ErrRefused) || errors.Is(err, engine.ErrNotDone) {
-		return nil, notSent{err}
+		return nil, notActedOn{err}
 	} else if err != nil {
-		return nil, notSent{fmt.Errorf("%w: connecting to %s: %w", engine.ErrNotDone, w.Origin, err)}
+		return nil, notActedOn{fmt.Errorf("%w: connecting to %s: %w", engine.ErrNotSent, w.Origin, err)}
 	}
 	resp, err := single.RoundTrip(req)
 	if err != nil {
@@ -93,19 +94,35 @@ func (w *web) exchange(req *http.Request) (*http.Response, error) {
 	}
 	switch status := resp.StatusCode; {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		err = notSent{fmt.Errorf("%w: %s answered %d: check the server's headers in writ.yaml",
+		err = notActedOn{fmt.Errorf("%w: %s answered %d: check the server's headers in writ.yaml",
 			engine.ErrRefused, w.Origin, status)}
-	case status/100 == 4 && status != http.StatusRequestTimeout && isCall:
-		err = notSent{fmt.Errorf("%w: %s turned the call away with the status %d", engine.ErrNotDone, w.Origin, status)}
+	case isCall && turnedAway(req, status):
+		err = notActedOn{fmt.Errorf("%w: %s turned the call away with the status %d", engine.ErrNotDone, w.Origin, status)}
+	case status/100 == 4 && isCall: // the SDK would end the session over it
+		var answer struct{ Error struct{ Message string } }
+		_ = json.NewDecoder(io.LimitReader(resp.Body, maxMessage)).Decode(&answer) // the status is told in any case
+		err = fmt.Errorf("%s answered with the status %d %q", w.Origin, status, answer.Error.Message)
 	case status == http.StatusNotFound && req.Header.Get("Mcp-Session-Id") == "" && req.Header.Get(versionHeader) == "":
-		err = notSent{fmt.Errorf("%w: %s answered 404: check the path of the server's url", engine.ErrNotDone, w.Origin)}
+		err = notActedOn{fmt.Errorf("%w: %s answered 404: check the path of the server's url", engine.ErrNotDone, w.Origin)}
 	case status/100 == 3:
 		err = fmt.Errorf("%s answered with a redirect, which is not followed: write the final URL in writ.yaml", w.Origin)
 	default:
 		return resp, nil
 	}
-	_ = resp.Body.Close() // it is not read
+	_ = resp.Body.Close() // nothing more is wanted of it
 	return nil, err
+}
+
+// turnedAway reports whether a status shows that a call did not get to its tool. Statuses 400 and 404 do not in
+// general, since a server may choose them by the error that the tool returned.
+func turnedAway(req *http.Request, status int) bool {
+	switch status {
+	case http.StatusTooManyRequests, http.StatusMethodNotAllowed, http.StatusNotAcceptable,
+		http.StatusProxyAuthRequired, http.StatusLengthRequired, http.StatusRequestEntityTooLarge,
+		http.StatusRequestURITooLong, http.StatusUnsupportedMediaType, http.StatusRequestHeaderFieldsTooLarge:
+		return true
+	}
+	return status == http.StatusNotFound && req.Header.Get("Mcp-Session-Id") != "" // the session has ended
 }
 
 // dialToList connects for all but calls. That is no action, and reaches only the URL that the operator wrote.
