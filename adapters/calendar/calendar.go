@@ -17,6 +17,7 @@ import (
 
 	"github.com/writ-engine/writ/adapters/calendar/internal/ics"
 	"github.com/writ-engine/writ/adapters/egress"
+	"github.com/writ-engine/writ/adapters/internal/failure"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 )
@@ -100,14 +101,19 @@ func (a *adapter) Execute(ctx context.Context, p engine.Permit) (engine.Result, 
 	}
 	q := ics.Query{From: params.From, To: params.To, Zone: a.zone, Owner: a.owner}
 	var busy []action.Interval
+	requested := false
 	for _, r := range a.readers {
 		if err := ctx.Err(); err != nil {
 			return engine.Result{}, err
 		}
 		more, err := r.busy(ctx, p, q)
+		if requested {
+			err = failure.AfterRequest(err)
+		}
 		if err != nil {
 			return engine.Result{}, fmt.Errorf("%s: %w", r.name, err)
 		}
+		requested = requested || len(r.origins) > 0
 		busy = append(busy, more...)
 	}
 	if busy = q.Merge(busy); len(busy) > maxIntervals {

@@ -24,10 +24,10 @@ func (a *account) sendingOrigins() []string {
 func (a *account) send(ctx context.Context, permit engine.Permit, p action.MailSendParams) (engine.Result, error) {
 	data, err := compose(p, a.self, time.Now())
 	if err != nil {
-		return engine.Result{}, fmt.Errorf("%w: composing the reply: %w", engine.ErrNotDone, err)
+		return engine.Result{}, fmt.Errorf("%w: composing the reply: %w", engine.ErrNotSent, err)
 	}
 	if err := ctx.Err(); err != nil {
-		return engine.Result{}, fmt.Errorf("%w: %w", engine.ErrNotDone, err)
+		return engine.Result{}, fmt.Errorf("%w: %w", engine.ErrNotSent, err)
 	}
 	sent := action.MailSendResult{MessageID: replyID(p.Ref, a.self)}
 	if sent.Warnings, err = a.outbox.Submit(ctx, permit, a.envelope(slices.Concat(p.To, p.Cc)), data); err != nil {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/writ-engine/writ/adapters/egress"
+	"github.com/writ-engine/writ/adapters/internal/failure"
 	"github.com/writ-engine/writ/engine"
 )
 
@@ -55,8 +56,8 @@ func (s *server) chat(ctx context.Context, p engine.Permit, q question) (answer,
 		switch {
 		case (reasonedAnyway || errors.Is(err, errEffort)) && i+1 < len(s.efforts):
 			continue
-		case i > first && errors.Is(err, engine.ErrNotSent): // an earlier request was sent
-			return answer{}, fmt.Errorf("%w: %s", engine.ErrNotDone, err.Error())
+		case err != nil && i > first:
+			return answer{}, failure.AfterRequest(err)
 		case err != nil:
 			return answer{}, err
 		}

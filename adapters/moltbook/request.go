@@ -68,7 +68,7 @@ func (p *platform) request(c *call, method, path string, body map[string]string)
 	}
 	response, err := p.client.Do(c.ctx, c.permit, r)
 	if errors.Is(err, engine.ErrRefused) { // by the guard, as while a network shows its sign-in page
-		return nil, fmt.Errorf("%w: %s", engine.ErrNotDone, err.Error())
+		return nil, fmt.Errorf("%w: %s", engine.ErrNotSent, err.Error())
 	} else if err != nil {
 		return nil, err
 	}

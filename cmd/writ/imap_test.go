@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-smtp"
 
 	"github.com/writ-engine/writ/internal/mailtest"
@@ -133,5 +134,28 @@ func TestADryRunShowsOldMailAndMovesNoCursor(t *testing.T) {
 	h.writ("run mail --dry-run", 0, `would be sent: "new"`)
 	h.sent(0)
 	h.writ("run mail --once", 0, `sent: "new"`)
+	h.sent(1)
+}
+
+func TestAnOutageDuringAdmissionDoesNotUseUpTheSendersLimit(t *testing.T) {
+	var fetches atomic.Int32
+	var recovered atomic.Bool
+	h := newHosted(t, mailtest.Script{Serve: func() error {
+		if fetches.Add(1) > 1 && !recovered.Load() { // the first is the read
+			return &imap.Error{Type: imap.StatusResponseTypeNo, Text: "Server Unavailable"}
+		}
+		return nil
+	}}, "password_file: password")
+	h.writ("run mail --once", 0)
+	h.ask("lunch")
+	for range 3 {
+		h.writ("run mail --once", 1, "Server Unavailable")
+	}
+	if log := h.writ("log", 0); strings.Count(log, "mail.admit") != 1 {
+		t.Errorf("the record is:\n%s", log)
+	}
+	h.sent(0)
+	recovered.Store(true)
+	h.writ("run mail --once", 0)
 	h.sent(1)
 }

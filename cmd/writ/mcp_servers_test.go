@@ -1,6 +1,7 @@
 package main
 
 import (
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -147,4 +148,12 @@ func TestADenialNamesTheRowThatSpoiledAnAddressBook(t *testing.T) {
 	s.match(s.submit(2, "send", `{"to":"ana@firm.test"}`), regexp.QuoteMeta("work.csv: line 3"), "!is not in the address")
 	s.wantCalls("send", 0)
 	s.match(s.submit(0, "send", `{"to":"cy@home.test"}`), isDone)
+}
+
+func TestAPathRelativeToAServersFolderCannotReachWritsFiles(t *testing.T) {
+	t.Parallel()
+	s := newToolSite(t, "{name: kit, command: toolserver, args: [..]}", "", "")
+	s.match(s.submit(2, "recall", `{"path":"`+filepath.Base(s.dir)+`/writ.yaml"}`), "grants.own_files")
+	s.wantCalls("recall", 0)
+	s.match(s.submit(0, "recall", `{"path":"notes/writ.yaml"}`), isDone)
 }

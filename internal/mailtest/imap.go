@@ -61,6 +61,12 @@ func (i imapSession) Idle(w *imapserver.UpdateWriter, stop <-chan struct{}) erro
 }
 
 func (i imapSession) Fetch(w *imapserver.FetchWriter, set imap.NumSet, options *imap.FetchOptions) error {
+	whole := len(options.BodySection) == 1 && options.BodySection[0].Specifier == imap.PartSpecifierNone
+	if serve := i.server.script.Serve; whole && serve != nil {
+		if err := serve(); err != nil {
+			return err
+		}
+	}
 	uids, byUID := set.(imap.UIDSet)
 	if !byUID || i.server.script.Damaged == nil {
 		return i.UserSession.Fetch(w, set, options)

@@ -39,6 +39,8 @@ type Script struct {
 	Answer func(step string) error
 	// Damaged lists the UIDs of messages on whose fetch the server hangs up.
 	Damaged []imap.UID
+	// Serve is asked at each fetch of a whole message. An *imap.Error is the answer.
+	Serve func() error
 	// NoMailbox is the answer to each SELECT and EXAMINE, after a sign-in that succeeds.
 	NoMailbox *imap.Error
 }

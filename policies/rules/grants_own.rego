@@ -22,7 +22,7 @@ deny contains {
 	"message": sprintf("this could move or remove %q, which has Writ's own files or the host's settings", [path.resolved]),
 	"hint": "an operator does that; keep Writ's project outside the folder that the agent works on",
 } if {
-	regex.match(`(^|[ /;&|(])((rm|rmdir|mv|chmod|chown|ln|rsync) |find .* -delete\b)`, _command)
+	_moves
 	some path in _paths
 	_above(path)
 }
@@ -63,6 +63,13 @@ deny contains {
 	"hint": "an operator runs that; no setting allows it",
 } if {
 	regex.match(sprintf(`(?i)(^|[^\w.-])writ(\.exe|@\S+)?( -[^;&|]*)? (%s)\b`, [_verbs]), _command)
+}
+
+_moves if regex.match(`(^|[ /;&|(])((rm|rmdir|mv|chmod|chown|ln|rsync) |find .* -delete\b)`, _command)
+
+_moves if {
+	"writes" in lib.traits
+	regex.match(`(?i)(^|[_.-])(move|rename|delete|remove)`, input.action.params.tool)
 }
 
 _host_commands := {

@@ -64,3 +64,8 @@ test_openclaw_cannot_turn_writ_off_with_its_own_tools[name] if {
 	}
 	_denials({"action/params": {"server": server, "tool": tool, "arguments": arguments}}) == want
 }
+
+test_a_tool_cannot_move_a_folder_above_what_governs_the_agent[tool] if {
+	some tool, want in {"move_file": ["grants.own_files"], "deleteFolder": ["grants.own_files"], "list_directory": []}
+	_denials(object.union(_at({"above": true}), {"action/params/tool": tool})) == want
+}

@@ -141,7 +141,7 @@ func (d Dir) Read(id string, limit int64) (Message, error) {
 			}
 		}
 		if !errors.Is(err, fs.ErrNotExist) {
-			return Message{}, fmt.Errorf("%w: %w", engine.ErrNotDone, err)
+			return Message{}, fmt.Errorf("%w: %w", engine.ErrNotSent, err)
 		}
 	}
 	return Message{}, fmt.Errorf("%w: the message %q is not in %q: it was moved or deleted",
@@ -188,19 +188,19 @@ func read(path string, limit int64) (Message, error) {
 }
 
 // Deliver stores a message durably in new/, and makes the Maildir if there is none. An error wraps
-// [engine.ErrNotDone] only when nobody can have seen the message.
+// [engine.ErrNotSent] only when nobody can have seen the message.
 func (d Dir) Deliver(data []byte) error { return d.deliver(data, syncFolder) }
 
 func (d Dir) deliver(data []byte, sync func(folder string) error) error {
 	name := uniqueName()
 	if err := d.stage(name, data); err != nil {
-		return fmt.Errorf("%w: %w", engine.ErrNotDone, err)
+		return fmt.Errorf("%w: %w", engine.ErrNotSent, err)
 	}
 	// A crash up to here leaves a file in tmp/, which no reader looks at.
 	if err := os.Rename(d.path("tmp", name), d.path("new", name)); err != nil {
 		// A network file system can report a failure after it has renamed. The staged file shows that it has not.
 		if os.Remove(d.path("tmp", name)) == nil {
-			return fmt.Errorf("%w: %w", engine.ErrNotDone, err)
+			return fmt.Errorf("%w: %w", engine.ErrNotSent, err)
 		}
 		return err
 	}

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"testing"
 
@@ -84,6 +85,23 @@ func TestASignInThatOpensNoMailboxIsASetUpFault(t *testing.T) {
 			equal(t, "sign-ins", len(r.Logins()), 1)
 		})
 	}
+}
+
+func TestOnlyATryThatReachedNoServerIsUnsent(t *testing.T) {
+	r := newRig(t, mailtest.Script{})
+	unsent := func() (sent []bool) {
+		for _, origin := range []string{r.SMTPS, r.SMTP} {
+			r.under(func(ctx context.Context, p engine.Permit) error {
+				sent = append(sent, errors.Is(r.server(origin).Check(ctx, p, envelope), engine.ErrNotSent))
+				return nil
+			})
+		}
+		return sent
+	}
+	r.access.Password = "a wrong passphrase"
+	equal(t, "after a refused sign-in", unsent(), []bool{false, false})
+	r.access.TLSName = "mail.example.net"
+	equal(t, "after a failed handshake", unsent(), []bool{true, true})
 }
 
 func TestASpentSendingQuotaClosesNoReply(t *testing.T) {

@@ -87,7 +87,7 @@ type setupError struct{ error }
 func (s *Server) dial(ctx context.Context, p engine.Permit) (net.Conn, error) {
 	conn, err := s.access.Client.Dialer.Dial(ctx, p, s.origin)
 	if errors.Is(err, engine.ErrRefused) {
-		return nil, setupError{errors.New(err.Error())}
+		return nil, handshakeError{setupError{errors.New(err.Error())}}
 	}
 	return conn, err
 }
@@ -98,8 +98,17 @@ func (s *Server) tls() *tls.Config {
 	}
 }
 
+// A handshakeError is a failure before TLS was set up, so before a password or a command was sent.
+type handshakeError struct{ error }
+
+func (e handshakeError) Unwrap() error { return e.error }
+
 // notDone explains a failure after which nothing has happened.
 func (s *Server) notDone(ctx context.Context, err error) error {
+	class := engine.ErrNotDone
+	if _, early := errors.AsType[handshakeError](err); early {
+		class = engine.ErrNotSent
+	}
 	if _, bad := errors.AsType[*tls.CertificateVerificationError](err); bad {
 		err = setupError{fmt.Errorf("%w: for a server of your own, see mail.ca_file and mail.tls_name", err)}
 	} else if _, plain := errors.AsType[tls.RecordHeaderError](err); plain {
@@ -111,7 +120,7 @@ func (s *Server) notDone(ctx context.Context, err error) error {
 	if errors.Is(err, engine.ErrNotDone) {
 		return err
 	}
-	return fmt.Errorf("%w: %s: %w", engine.ErrNotDone, s.origin, err)
+	return fmt.Errorf("%w: %s: %w", class, s.origin, err)
 }
 
 var errSilent = errors.New("the server did not answer in time")

@@ -10,6 +10,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
 
+	"github.com/writ-engine/writ/adapters/internal/failure"
 	"github.com/writ-engine/writ/engine"
 )
 
@@ -47,7 +48,7 @@ func (in *Inbox) connect(ctx context.Context, p engine.Permit) (*session, error)
 	if err := within(ctx, in.patience, conn, func() error {
 		secure := tls.Client(s.conn, in.tls())
 		if err := secure.Handshake(); err != nil {
-			return err
+			return handshakeError{err}
 		}
 		s.Client = imapclient.New(secure, &imapclient.Options{
 			UnilateralDataHandler: &imapclient.UnilateralDataHandler{Mailbox: s.announced},
@@ -116,7 +117,9 @@ func (in *Inbox) with(ctx context.Context, p engine.Permit, do func(*session) er
 	}
 	for tries := 1; ; tries++ {
 		s, err := in.connect(ctx, p)
-		if err != nil {
+		if err != nil && tries > 1 {
+			return failure.AfterRequest(in.notDone(ctx, err))
+		} else if err != nil {
 			return in.notDone(ctx, err)
 		}
 		if err := try(s); !errors.Is(err, errHungUp) || tries == maxHangUps {

@@ -113,7 +113,10 @@ func (s *Server) open(sub *submission, secret string) (err error) {
 	} else if sub.Client, err = smtp.NewClientStartTLS(sub.conn, s.tls()); err != nil {
 		return fmt.Errorf("no STARTTLS (%w): smtp:// is for port 587, and smtps:// for 465", err)
 	}
-	if err := sub.Hello("localhost"); err != nil {
+	err = sub.Hello("localhost") // the library makes the TLS handshake only now
+	if state, _ := sub.TLSConnectionState(); err != nil && !state.HandshakeComplete {
+		return handshakeError{err}
+	} else if err != nil {
 		return err
 	}
 	l := s.login(secret, sub.SupportsAuth("PLAIN"))

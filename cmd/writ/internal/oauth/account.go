@@ -66,14 +66,24 @@ func New(c Config, client *egress.Client) (*Account, error) {
 func (a *Account) Origin() string { return a.origin }
 
 // Token makes one refresh under the caller's permit and returns the access token. Every error wraps
-// [engine.ErrNotDone] and never [engine.ErrRefused], so that the caller's work waits.
+// [engine.ErrNotDone] and never [engine.ErrRefused], so that the caller's work waits. It wraps [engine.ErrNotSent] if
+// the provider was not reached.
 func (a *Account) Token(ctx context.Context, p engine.Permit) (string, error) {
 	token, err := a.refresh(ctx, p)
-	if err != nil {
-		return "", fmt.Errorf("%w: %s", engine.ErrNotDone, err.Error())
+	if err == nil {
+		return token, nil
 	}
-	return token, nil
+	class := engine.ErrNotDone
+	if _, unasked := errors.AsType[needsLogin](err); unasked || errors.Is(err, engine.ErrNotSent) {
+		class = engine.ErrNotSent
+	}
+	return "", fmt.Errorf("%w: %s", class, err.Error())
 }
+
+// needsLogin is why the provider was not asked.
+type needsLogin string
+
+func (n needsLogin) Error() string { return string(n) }
 
 func (a *Account) refresh(ctx context.Context, p engine.Permit) (string, error) {
 	select {
@@ -85,7 +95,7 @@ func (a *Account) refresh(ctx context.Context, p engine.Permit) (string, error) 
 	saved, g, err := a.load()
 	a.hold("refresh token", g.RefreshToken)
 	if status := statusOf(a.name, g, err); status.Problem != "" {
-		return "", errors.New(status.Problem)
+		return "", needsLogin(status.Problem)
 	}
 	form := url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.RefreshToken}}
 	if a.provider.microsoft {

@@ -42,6 +42,7 @@ type Place struct {
 	Dir     string // against which relative paths resolve
 	Project string // the folder that the agent works on; Dir if it is empty
 
+	Roots        []string // other folders against which a server may resolve relative paths
 	HostFiles    []string // the host's settings, where it says that they are
 	RequiresUser bool     // the tool's server wants a person to agree to each call
 }

@@ -53,7 +53,7 @@ var (
 type observer struct {
 	ctx           context.Context
 	project, home string
-	dirs          []string
+	dirs, roots   []string
 	own           map[string]string // by resolved path
 	seen          map[string]bool
 	local
@@ -61,7 +61,7 @@ type observer struct {
 
 func (d Describer) observe(ctx context.Context, texts []engine.Text, arguments map[string]any, at Place) local {
 	o := observer{
-		ctx: ctx, project: resolve(cmp.Or(at.Project, at.Dir), 0), dirs: []string{at.Dir},
+		ctx: ctx, project: resolve(cmp.Or(at.Project, at.Dir), 0), dirs: []string{at.Dir}, roots: at.Roots,
 		own: map[string]string{}, seen: map[string]bool{}, local: local{Paths: []path{}, RequiresUser: at.RequiresUser},
 	}
 	o.home, _ = os.UserHomeDir() // without one, ~ stands for nothing
@@ -100,6 +100,15 @@ func (d Describer) observe(ctx context.Context, texts []engine.Text, arguments m
 func (o *observer) addArgument(name string, surely bool) {
 	o.add(strings.TrimPrefix(name, "file://"), surely, false)
 	o.add(corrected(name), surely, false)
+	if isRooted(name) {
+		return
+	}
+	for _, root := range o.roots { // each is only a guess, so it counts only where it leads to Writ's own files
+		known := len(o.Paths)
+		o.add(root+string(filepath.Separator)+corrected(name), false, false)
+		guesses := slices.DeleteFunc(o.Paths[known:], func(p path) bool { return p.Own == "" && !p.Above })
+		o.Paths = o.Paths[:known+len(guesses)]
+	}
 }
 
 // corrected does to a path what hosts do before they open it. They trim it and decode a file URL. OpenClaw also drops

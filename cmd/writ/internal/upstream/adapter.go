@@ -61,7 +61,7 @@ func (a adapter) Describe(ctx context.Context, act action.Action) (engine.Effect
 	if err != nil {
 		return engine.Effect{}, err
 	}
-	place := tool.Place{Dir: s.Dir}
+	place := tool.Place{Dir: s.Dir, Roots: s.folders()}
 	if len(pins) == 1 {
 		if hasChanged(pins[0]) {
 			return engine.Effect{}, withheld(call)

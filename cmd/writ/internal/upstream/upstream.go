@@ -14,6 +14,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -49,6 +51,24 @@ type Config struct {
 
 	Timeout      time.Duration // for a call
 	StartTimeout time.Duration // until it has first listed its tools
+}
+
+// folders returns those that a child's arguments name. A server of files takes a relative path to be in one of them.
+func (c Config) folders() (all []string) {
+	for _, arg := range c.Args {
+		if _, value, isFlag := strings.Cut(arg, "="); isFlag {
+			arg = value
+		}
+		if rest, inHome := strings.CutPrefix(arg+"/", "~/"); inHome {
+			arg = filepath.Join(os.Getenv("HOME"), rest)
+		} else if !filepath.IsAbs(arg) {
+			arg = filepath.Join(c.Dir, arg)
+		}
+		if info, err := os.Stat(arg); err == nil && info.IsDir() && arg != c.Dir {
+			all = append(all, arg)
+		}
+	}
+	return all
 }
 
 // A Pool is the servers of one process. It outlives engines, and it is safe for concurrent use.

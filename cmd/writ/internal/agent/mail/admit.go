@@ -38,6 +38,14 @@ func (r *round) admit(ctx context.Context, j *job) (err error) {
 		_, err = j.Save(ctx)
 		return err
 	}
+	// Each admission that reaches the server counts toward the sender's limit, which closes the message once it is spent.
+	// So after one has failed, a read, which has no limit, first shows that the server gives the message again.
+	if c.Allowed {
+		read := action.New(action.MailRead, action.MailReadParams{ID: j.ID}, "")
+		if d, ok := agent.Do(ctx, r.Agent.InRun(j.ID), read, nil); !ok {
+			return r.setBack(ctx, j, d)
+		}
+	}
 	params := action.MailAdmitParams{ID: j.ID, Digest: m.Digest, Ref: m.Ref, Parent: c.Parent, Thread: c.Place.Thread}
 	var admitted action.MailAdmitResult
 	kind, result := action.MailAdmit, any(&admitted)
@@ -70,6 +78,10 @@ func (r *round) isCommand(m *action.MailMessage) bool {
 func (r *round) obeyed(ctx context.Context, j *job, at place, d action.Decision) error {
 	if err := r.State.Put(ctx, messageKey(at.Ref), at); err != nil {
 		return err
+	}
+	if at.Thread == at.Ref {
+		j.Data.Notes = append(j.Data.Notes, "the command answers no message that the assistant knows, so it changes no "+
+			"other thread: send it as a reply to one of the assistant's messages")
 	}
 	if j.Data.Message.Command == "mute" {
 		return r.finish(ctx, j, Muted, d)

@@ -219,7 +219,7 @@ func event(j *job, status string, d action.Decision) Event {
 	if j.Data.Reply != nil {
 		e.Reply = j.Data.Reply.Body
 	}
-	if j.Data.Reply != nil || status == Silent {
+	if j.Data.Reply != nil || status == Silent || status == Muted || status == Unmuted {
 		e.Notes = j.Data.Notes
 	}
 	return e
