@@ -25,7 +25,7 @@ recipient_arguments contains name if {
 	regex.match(`@|^\s*(#\S+|\+\d[\d ().-]{5,})\s*$`, value) # not the `to` of a translation or a range of dates
 	steps := [step | some step in path; is_string(step)]
 	some step in steps
-	regex.match(_recipient_name, regex.replace(lower(step), `[^a-z]`, ""))
+	regex.match(_recipient_name, regex.replace(lower(step), `^.*\.|[^a-z]`, ""))
 	name := concat(".", steps)
 	not _exempt(name)
 }

@@ -74,6 +74,8 @@ func (d Describer) Describe(ctx context.Context, a action.Action, at Place) (eng
 		found, fault := recipients(name, arguments)
 		effect.Recipients, err = append(effect.Recipients, found...), cmp.Or(err, fault)
 	}
+	slices.Sort(effect.Recipients)
+	effect.Recipients = slices.Compact(effect.Recipients) // two names can lead to one argument
 	if len(effect.Recipients) > 0 {
 		seen.AddressBookError = d.AddressBookError
 	}

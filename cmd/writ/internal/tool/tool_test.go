@@ -164,7 +164,7 @@ func TestAnArgumentThatIsNamedLikeRecipientsHasThem(t *testing.T) {
 	} {
 		effect, err := d.call(t, tt.tool, tt.arguments, t.TempDir())
 		must(t, err)
-		if got := fmt.Sprint(slices.Compact(slices.Sorted(slices.Values(effect.Recipients)))); got != tt.want {
+		if got := fmt.Sprint(effect.Recipients); got != tt.want {
 			t.Errorf("%s %s: got %s, want %s", tt.tool, tt.arguments, got, tt.want)
 		}
 	}
