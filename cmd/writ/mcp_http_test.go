@@ -73,7 +73,7 @@ func TestGatewayOverHTTPSendsEachCallOnce(t *testing.T) {
 	t.Parallel()
 	for _, quirk := range []string{"new", "old"} {
 		w := newWebTools(t, quirk, true)
-		h := w.host()
+		h := w.host("--wait", "0s")
 		w.match(h.call("kit__echo", `{"id":`+largeInteger+`}`), isDone)
 		w.match(w.read("wire"), `"structuredContent":{"id":`+largeInteger)
 		w.restart(quirk)
@@ -83,10 +83,11 @@ func TestGatewayOverHTTPSendsEachCallOnce(t *testing.T) {
 		w.match(h.call("kit__greet", "{}"), isError, "withheld")
 		for status, want := range map[int64]string{
 			hangUp: "unknown whether", 503: "unknown whether", 307: "unknown whether.*redirect",
-			400: "unknown whether", 409: "unknown whether", 429: "failed: not done", 403: "failed: refused.*check the server's headers",
+			400: "unknown whether", 409: "unknown whether",
+			429: "failed: not done", 403: "failed: refused.*check the server's headers",
 		} {
 			w.trouble.Store(status)
-			w.match(h.call("kit__send", "{}"), isError, want)
+			w.match(h.call("kit__send", fmt.Sprintf(`{"status":%d}`, status)), isError, want)
 		}
 		if got := w.calls.Load(); got != 9 {
 			t.Errorf("the %s server got %d calls, want 9", quirk, got)
