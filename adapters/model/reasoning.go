@@ -60,11 +60,10 @@ func (s *server) chat(ctx context.Context, p engine.Permit, q question) (answer,
 			return answer{}, failure.AfterRequest(err)
 		case err != nil:
 			return answer{}, err
-		}
-		s.firstEffort.Store(int64(i))
-		if !a.whole {
+		case !a.whole:
 			return answer{}, cutOff(a, try.maxTokens)
 		}
+		s.firstEffort.Store(int64(i))
 		return a, nil
 	}
 }

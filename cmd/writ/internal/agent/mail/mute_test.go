@@ -12,6 +12,15 @@ func command(id, from, body string) letter {
 	return l
 }
 
+func TestAMuteThatFindsNoThreadSaysSo(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, options{})
+	s.deliver(letter{id: "stray", re: messageID("unseen"), body: "mute"})
+	es, err := s.once()
+	must(t, err)
+	contains(t, "the notes", fmt.Sprint(es[0].Notes), "answers no message that the assistant knows")
+}
+
 func TestTheOwnerMutesOneThreadUntilUnmuting(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, options{})

@@ -141,7 +141,10 @@ func restart(t *testing.T, s *site) action.Outcome {
 		_, err := s.once()
 		must(t, err)
 	}
-	s.charged(1)
+	// An admission that the kill cut off may have reached the mailbox, so it stays charged beside the one that follows.
+	admissions := s.recorded(action.MailAdmit)
+	equal(t, "more than one repeated admission", len(admissions) > 2, false)
+	s.charged(float64(len(admissions)))
 	_, err := s.ledger.Verify(t.Context(), "")
 	must(t, err)
 
