@@ -70,6 +70,30 @@ func TestAnyAnswerIsAResult(t *testing.T) {
 	}
 }
 
+func TestAWriteThatIsTurnedAwayCanBeTriedAgainUnderItsKey(t *testing.T) {
+	var status atomic.Int32
+	r := newRig(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After", "30")
+		w.WriteHeader(int(status.Load()))
+	})
+	for _, c := range []struct {
+		method string
+		status int32
+		want   action.Outcome
+	}{
+		{"POST", 429, action.Failed}, {"POST", 408, action.Failed}, {"POST", 503, action.Done}, {"GET", 429, action.Done},
+	} {
+		status.Store(c.status)
+		d := r.submit(t, params{Method: c.method, URL: r.URL}, c.method)
+		if d.Outcome != c.want || d.Repeat || d.Deferred() != strings.Contains(d.Error, `Retry-After "30"`) {
+			t.Errorf("%+v: got %+v", c, d)
+		}
+	}
+	if n := r.requests.Load(); n != 4 {
+		t.Errorf("the server got %d requests", n)
+	}
+}
+
 func TestLongAnswerIsTruncated(t *testing.T) {
 	line := "An ordinary line of the answer.\n"
 	r := newRig(t, func(w http.ResponseWriter, _ *http.Request) {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"go.uber.org/zap"
 
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/ledger"
@@ -27,23 +26,16 @@ func (c *cli) stopCommand() *cobra.Command {
 		var fault error
 		c.options.Lenient = func(err error) { fault = err }
 		p, err := c.load()
-		switch {
-		case err != nil:
-			return fmt.Errorf("nothing was stopped: %w", err)
-		case fault != nil && !p.HasLedger():
-			return fmt.Errorf("nothing was stopped: %w", fault)
-		case fault != nil:
+		if err == nil {
+			err = p.Stop(cmd.Context(), *by)
+		}
+		if errors.Is(err, ledger.ErrStopUnrecorded) {
+			c.log.Warn(err.Error())
+		} else if err != nil {
+			return fmt.Errorf("nothing was stopped, and any agent that runs goes on: %w", errors.Join(fault, err))
+		}
+		if fault != nil {
 			c.log.Warn(fault.Error())
-		case !p.HasLedger():
-			c.log.Warn("no agent has used this ledger: is it the right one?", zap.String("ledger", p.LedgerName()))
-		}
-		l, err := p.OpenLedger(cmd.Context())
-		if err != nil {
-			return err
-		}
-		defer c.close(l)
-		if err := l.Stop(cmd.Context(), *by); err != nil {
-			return err
 		}
 		c.confirm("stopped", "Stopped every agent on "+p.LedgerName()+". Work waits until `writ resume`.")
 		return nil
@@ -73,8 +65,15 @@ func (c *cli) resumeCommand() *cobra.Command {
 			}
 			return err
 		}
-		if err := o.ledger.Resume(ctx, *by); err != nil {
+		stop, _, err := o.ledger.CurrentStop(ctx)
+		if err == nil {
+			err = o.ledger.ResumeStop(ctx, stop.ID, *by)
+		}
+		if err != nil {
 			return err
+		}
+		if stop.Restored {
+			c.log.Warn("the ledger had gone back to an older copy: " + ledger.Forgotten)
 		}
 		c.confirm("resumed", "Resumed.")
 		return nil
@@ -128,7 +127,8 @@ func (c *cli) markCommand() *cobra.Command {
 		Use:   "mark ID",
 		Short: "Record whether a write with an unknown outcome happened",
 		Long: `Record whether a write with an unknown outcome happened, which takes it off "writ status".
-Either way it is never made again.`,
+Its key is never tried again. The same write without a key is held for a person until you mark
+it, and for a day more if it happened.`,
 		Example: "  writ mark 5kq2m7xwz3rbn6td --happened --note 'it is in Sent'",
 		Args:    cobra.ExactArgs(1),
 	}
@@ -141,7 +141,7 @@ Either way it is never made again.`,
 		finding := map[bool]action.Finding{true: action.Happened, false: action.NotHappened}[*happened]
 		err := o.ledger.RecordFinding(ctx, o.args[0], finding, *by)
 		if err == nil {
-			c.confirm(string(finding), "Marked. It is not made again.")
+			c.confirm(string(finding), "Marked.")
 		}
 		return err
 	})

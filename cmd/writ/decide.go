@@ -1,12 +1,8 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
-	"io"
 	"os"
 	"runtime/debug"
 	"strings"
@@ -14,9 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/writ-engine/writ/cmd/writ/internal/actionfile"
 	"github.com/writ-engine/writ/cmd/writ/internal/project"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
@@ -29,6 +24,8 @@ func (c *cli) decideCommand() *cobra.Command {
 		Use:     "decide [FILE]",
 		Short:   "Decide actions, one JSON object a line, with no effect, charge or record",
 		Example: "  " + exampleAction + "writ decide\n  writ decide --input actions.jsonl",
+
+		Annotations: map[string]string{ledgerOptional: "true"},
 	}
 	showInput := cmd.Flags().Bool("input", false, "print each action's policy input instead")
 	return c.proposing(cmd, func(ctx context.Context, a *engine.Agent, line []byte) action.Decision {
@@ -94,7 +91,7 @@ func (c *cli) proposing(cmd *cobra.Command, propose proposeFunc) *cobra.Command 
 		}
 		c.json = c.json || !term.IsTerminal(int(os.Stdout.Fd()))
 		seen := map[exitStatus]bool{}
-		err = eachLine(ctx, in, func(line []byte) error {
+		err = actionfile.Read(ctx, in, func(line []byte) error {
 			e, err := live.Engine(ctx)
 			if err != nil {
 				return err
@@ -123,40 +120,6 @@ func statusOf(d action.Decision) exitStatus {
 		return exitFailed
 	}
 	return 0
-}
-
-// eachLine passes on each line that is not blank. Of a line past the limit it passes on just enough to be refused,
-// without waiting for the rest.
-func eachLine(ctx context.Context, in io.Reader, do func([]byte) error) error {
-	// A read of stdin cannot be interrupted, but a read of a pipe can.
-	piped, w := io.Pipe()
-	go func() {
-		_, err := io.Copy(w, transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
-		w.CloseWithError(err)
-	}()
-	defer context.AfterFunc(ctx, func() { w.CloseWithError(errors.New("interrupted")) })()
-	defer piped.Close()
-
-	r := bufio.NewReaderSize(piped, action.MaxSize+len("\r\n"))
-	for skipping := false; ctx.Err() == nil; {
-		line, err := r.ReadSlice('\n')
-		tooLong := errors.Is(err, bufio.ErrBufferFull)
-		if err != nil && !tooLong && !errors.Is(err, io.EOF) {
-			return err
-		}
-		if !tooLong {
-			line = bytes.TrimSpace(line)
-		}
-		if !skipping && len(line) > 0 {
-			if err := do(line); err != nil {
-				return err
-			}
-		}
-		if skipping = tooLong; errors.Is(err, io.EOF) {
-			return nil
-		}
-	}
-	return errors.New("interrupted")
 }
 
 func (c *cli) printDecision(d action.Decision) {

@@ -47,9 +47,9 @@ what policy saw, mail and prompts included, so keep it as private as the ledger.
 	return cmd
 }
 
-// openRecord opens a ledger that is there, and makes none.
+// openRecord opens the ledger for a command that can also work from an export.
 func openRecord(ctx context.Context, p *project.Project) (*ledger.Ledger, error) {
-	l, err := p.OpenRecord(ctx)
+	l, err := p.OpenLedger(ctx)
 	if errors.Is(err, ledger.ErrNotFound) {
 		return nil, fmt.Errorf("there is no ledger at %s: where agents run, `writ log export` writes a file for "+
 			"`writ policy replay --from`", p.LedgerName())

@@ -46,6 +46,7 @@ func newFleet(t *testing.T, limit int, config string) *fleet {
 		s := &site{t: t, dir: t.TempDir(), url: server.URL}
 		s.configure(fmt.Sprintf(`agents: {default: {origins: [%q], must_earn: false}}
 limits: {notes: {kinds: [http.request], per: agent, max: %d, window: 24h}}`, s.url, limit), nil, config)
+		s.writ("ledger", "create")
 		_, url := s.startServing("serve")
 		f.hosts, f.urls = append(f.hosts, s), append(f.urls, url)
 	}

@@ -31,6 +31,7 @@ type office struct {
 // newOffice takes writ.yaml without its model, and the agents' origins. Its folder has a ca.pem and a password.
 func newOffice(t *testing.T, config, password string, mailOrigins, drafterOrigins []string) *office {
 	o := &office{t: t, dir: t.TempDir()}
+	enginetest.CreateLedger(t, o.dir)
 	o.model = &modeltest.Server{Model: "scripted", Answer: func(r modeltest.Request) string {
 		if r.Judge {
 			return `{"reason": "Fine.", "approve": true}`

@@ -87,6 +87,7 @@ func newSiege(t *testing.T, binary string) *siege {
 	s.url = server.URL
 	s.configure(fmt.Sprintf("agents: {default: {origins: [%q], must_earn: false}}", s.url),
 		map[string]string{"rules/rounds.rego": roundRules}, "ledger: "+enginetest.Source(t))
+	s.writ("ledger", "create")
 	s.agent, s.ledger = s.open(time.Now)
 	return s
 }

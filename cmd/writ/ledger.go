@@ -15,35 +15,40 @@ import (
 
 func (c *cli) ledgerCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "ledger backup|restore|prune|move",
-		Short:   "Back up, restore, prune or move the ledger",
+		Use:     "ledger create|backup|restore|prune|move",
+		Short:   "Create, back up, restore, prune or move the ledger",
 		Example: "  writ ledger backup monday.db\n  writ ledger prune --older-than 90d",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(c.backupCommand(), c.restoreCommand(), c.pruneCommand(), c.moveCommand())
+	cmd.AddCommand(c.createLedgerCommand(), c.backupCommand(), c.restoreCommand(), c.pruneCommand(), c.moveCommand())
 	return cmd
 }
 
-// withRecord is [cli.withLedger] for a command that would do harm if it took a new ledger for the project's.
-func (c *cli) withRecord(do func(context.Context, opened) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		p, err := c.load()
-		if err != nil {
+func (c *cli) createLedgerCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "create",
+		Short: "Make the ledger that writ.yaml names, unless it is there",
+		Long: `Make the ledger that writ.yaml names, unless it is there. "writ init" does this for a new project;
+a fresh checkout and a new PostgreSQL schema need it. A new ledger knows no earlier stop, limit,
+key or approval, so if the old one is lost, restore a backup instead.`,
+		Example: "  writ ledger create",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			p, err := c.load()
+			if err != nil {
+				return err
+			}
+			made, err := p.CreateLedger(cmd.Context())
+			if made {
+				c.confirm("created", "Made the ledger "+p.LedgerName()+".")
+			} else if err == nil {
+				c.confirm("exists", "The ledger "+p.LedgerName()+" is there already, and nothing was changed.")
+			}
 			return err
-		}
-		l, err := p.OpenRecord(cmd.Context())
-		if errors.Is(err, ledger.ErrNotFound) {
-			return fmt.Errorf("%w at %s: check --config, and `ledger:` in writ.yaml", errNoLedger, p.LedgerName())
-		} else if err != nil {
-			return err
-		}
-		defer c.close(l)
-		return do(cmd.Context(), opened{p, l, args})
+		},
 	}
 }
-
-var errNoLedger = errors.New("there is no ledger")
 
 // knownFlag gives a command the flag --known, which is empty only if it is absent.
 func knownFlag(cmd *cobra.Command, usage string) func() (string, error) {
@@ -73,7 +78,7 @@ func (c *cli) backupCommand() *cobra.Command {
 also if the ledger is in PostgreSQL, and is as private as the ledger.`,
 		Example: "  writ ledger backup writ-$(date +%F).db",
 		Args:    cobra.ExactArgs(1),
-		RunE: c.withRecord(func(ctx context.Context, o opened) error {
+		RunE: c.withLedger(func(ctx context.Context, o opened) error {
 			if head, err := o.ledger.Head(ctx); err == nil && head.Records == 0 { // it would push good backups out
 				return fmt.Errorf("the ledger %s has no records, so nothing was backed up: is it the right one?", o.LedgerName())
 			}
@@ -112,8 +117,9 @@ revoked tokens. So all agents are left stopped until "writ resume".`,
 		}
 		chain, err := ledger.Restore(cmd.Context(), ledger.Backup{Path: args[0], Known: hash}, to, *by)
 		if err == nil {
-			c.printChain(chain, "Restored %d records to %s. All that came later is forgotten, so agents are stopped: "+
-				"check `writ approvals list`, `writ token list` and `writ status`, and then run `writ resume`.", chain.Records, to)
+			c.printChain(chain, "Restored %d records to %s. All that came later is forgotten: %s. So agents are stopped: "+
+				"check `writ approvals list`, `writ token list` and `writ status`, and then run `writ resume`.",
+				chain.Records, to, ledger.Forgotten)
 		}
 		return err
 	}
@@ -132,7 +138,7 @@ limits, keys, marks and tiers stay as they are. What is still in use is kept.`,
 		Args:    cobra.NoArgs,
 	}
 	by, age := act(cmd), timeFlag(cmd, "older-than", "drop what is older than so long")
-	cmd.RunE = c.withRecord(func(ctx context.Context, o opened) error {
+	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {
 		before, err := age()
 		switch {
 		case err != nil:
@@ -168,7 +174,7 @@ refuses all use from then on. The password comes from ledger_password_file or le
 in writ.yaml. If a move is cut short, repeat it.`,
 		Example: "  writ ledger move postgres://writ@db.example.com/writ",
 		Args:    cobra.ExactArgs(1),
-		RunE: c.withRecord(func(ctx context.Context, o opened) error {
+		RunE: c.withLedger(func(ctx context.Context, o opened) error {
 			to, err := o.Destination(o.args[0])
 			if err != nil {
 				return err

@@ -8,10 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/writ-engine/writ/engine/ledger"
+
 	"github.com/writ-engine/writ/cmd/writ/internal/agent"
 	"github.com/writ-engine/writ/cmd/writ/internal/review"
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/engine/ledger"
 )
 
 func (c *cli) logCommand() *cobra.Command {
@@ -75,26 +76,18 @@ else: with --known, a later check also shows that nothing up to it was rewritten
 		Args:    cobra.NoArgs,
 	}
 	known := knownFlag(cmd, "an earlier last `hash`, which must still be in the chain")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {
 		hash, err := known()
 		if err != nil {
 			return err
 		}
-		var chain ledger.Chain
-		err = c.withRecord(func(ctx context.Context, o opened) (err error) {
-			if chain, err = o.ledger.Verify(ctx, hash); err != nil {
-				return fmt.Errorf("the record does not verify: %w", err)
-			}
-			return nil
-		})(cmd, args)
-		if errors.Is(err, errNoLedger) && hash == "" { // as in a fresh project
-			c.log.Warn(err.Error())
-		} else if err != nil {
-			return err
+		chain, err := o.ledger.Verify(ctx, hash)
+		if err != nil {
+			return fmt.Errorf("the record does not verify: %w", err)
 		}
 		c.printChain(chain, "%s", strings.TrimSpace(fmt.Sprintf("ok: %d records %s", chain.Records, chain.Hash)))
 		return nil
-	}
+	})
 	return cmd
 }
 
@@ -106,7 +99,7 @@ func (c *cli) headCommand() *cobra.Command {
 cannot change it: "writ log verify --known HASH" then fails if the record was cut short or rewritten.`,
 		Example: "  writ log head | ssh vault 'cat >> writ-heads'",
 		Args:    cobra.NoArgs,
-		RunE: c.withRecord(func(ctx context.Context, o opened) error {
+		RunE: c.withLedger(func(ctx context.Context, o opened) error {
 			chain, err := o.ledger.Head(ctx)
 			if err == nil && chain.Records == 0 {
 				return errors.New("the record is empty, so it has no head yet")

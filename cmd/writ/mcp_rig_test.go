@@ -35,6 +35,7 @@ type toolSite struct {
 // newToolSite takes the entries of mcp.servers and of the agent's origins, and more of the settings' tools.
 func newToolSite(t testing.TB, servers, origins, tools string) *toolSite {
 	s := &toolSite{t, t.TempDir()}
+	enginetest.CreateLedger(t, s.dir)
 	must(t, os.CopyFS(filepath.Join(s.dir, "policies"), enginetest.Bundle(t, fmt.Sprintf(
 		"agents: {default: {origins: [%s], must_earn: false}}\ntools: {kit: %s, %s}", origins, kitTraits, tools), nil)))
 	s.configure(servers)

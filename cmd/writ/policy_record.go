@@ -25,7 +25,7 @@ func (c *cli) recordCommand() *cobra.Command {
 	expect := cmd.Flags().String("expect", "", "the `verdict` that it should have had: allow, hold or deny")
 	rules := cmd.Flags().StringSlice("rule", nil, "a `rule` that must be among the reasons (default: the recorded ones)")
 	show := cmd.Flags().Bool("print", false, "print the test, and write no file")
-	record := c.withLedger(func(ctx context.Context, o opened) error {
+	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {
 		e, err := o.ledger.Decision(ctx, o.args[0])
 		if err != nil {
 			return fmt.Errorf("%w: `writ log` lists them", err)
@@ -43,12 +43,6 @@ func (c *cli) recordCommand() *cobra.Command {
 			"Read it before you commit it.")
 		return nil
 	})
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if p, err := c.load(); err == nil && !p.HasLedger() {
-			return fmt.Errorf("there is no ledger at %s yet: `writ submit` and `writ run` record decisions", p.Ledger)
-		}
-		return record(cmd, args)
-	}
 	return cmd
 }
 

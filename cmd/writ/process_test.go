@@ -27,7 +27,7 @@ const lease = 15 * time.Second
 
 var must = enginetest.Must
 
-// A site is a project whose default agent may make 50 requests a day to a server on loopback. It has no ledger yet.
+// A site is a project whose default agent may make 50 requests a day to a server on loopback.
 type site struct {
 	t        *testing.T
 	dir, url string
@@ -47,6 +47,7 @@ func newSite(t *testing.T, release <-chan struct{}) *site {
 	}))
 	t.Cleanup(server.Close)
 	s.url = server.URL
+	enginetest.CreateLedger(t, s.dir)
 	s.configure(fmt.Sprintf(`
 agents: {default: {origins: [%q], must_earn: false}}
 limits: {notes: {kinds: [http.request], per: agent, max: 50, window: 24h}}`, s.url), nil, "")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/user"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -105,6 +106,9 @@ type opened struct {
 	args   []string
 }
 
+// ledgerOptional annotates a command that changes nothing, and works on an empty ledger where the project has none.
+const ledgerOptional = "ledger optional"
+
 // withLedger makes a command that has the project and its ledger, but not its bundle.
 func (c *cli) withLedger(do func(context.Context, opened) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
@@ -113,6 +117,14 @@ func (c *cli) withLedger(do func(context.Context, opened) error) func(*cobra.Com
 			return err
 		}
 		l, err := p.OpenLedger(cmd.Context())
+		if errors.Is(err, ledger.ErrNotFound) && cmd.Annotations[ledgerOptional] != "" {
+			c.log.Warn("there is no ledger at " + p.LedgerName() + ", so no stop, usage, key or approval counts here")
+			var dir string
+			if dir, err = os.MkdirTemp("", "writ-"); err == nil {
+				defer os.RemoveAll(dir)
+				l, err = ledger.Open(cmd.Context(), ledger.Config{Source: filepath.Join(dir, "writ.db")})
+			}
+		}
 		if err != nil {
 			return err
 		}

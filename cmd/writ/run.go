@@ -185,21 +185,19 @@ func (c *cli) dryRun(ctx context.Context, name string, s setting) error {
 	}
 	defer os.RemoveAll(dir)
 	scratch := filepath.Join(dir, "writ.db")
-	if s.HasLedger() {
-		original, err := s.OpenLedger(ctx)
-		if err != nil {
+	original, err := s.OpenLedger(ctx)
+	if err != nil {
+		return err
+	}
+	defer c.close(original)
+	if err := original.Copy(ctx, scratch); err != nil {
+		return fmt.Errorf("copy the ledger: %w", err)
+	}
+	s.interrupt = func(ctx context.Context) error {
+		if stopped, err := original.Stopped(ctx); !stopped {
 			return err
 		}
-		defer c.close(original)
-		if err := original.Copy(ctx, scratch); err != nil {
-			return fmt.Errorf("copy the ledger: %w", err)
-		}
-		s.interrupt = func(ctx context.Context) error {
-			if stopped, err := original.Stopped(ctx); !stopped {
-				return err
-			}
-			return errStopped
-		}
+		return errStopped
 	}
 	s.Ledger = scratch
 	if s.ledger, err = s.OpenLedger(ctx); err != nil {

@@ -3,6 +3,7 @@ package enginetest
 
 import (
 	"io/fs"
+	"path/filepath"
 	"sync/atomic"
 	"testing"
 	"testing/fstest"
@@ -54,6 +55,14 @@ func New(t testing.TB, o Options) *Rig {
 	})
 	Must(t, err)
 	return r
+}
+
+// CreateLedger makes the default ledger of the project in dir, unless it is there.
+func CreateLedger(t testing.TB, dir string) {
+	t.Helper()
+	l, err := ledger.Open(t.Context(), ledger.Config{Source: filepath.Join(dir, "state", "writ.db")})
+	Must(t, err)
+	Must(t, l.Close())
 }
 
 // Now is the rig's clock.

@@ -36,6 +36,7 @@ type project struct {
 
 func newProject(b *testing.B, origin string) project {
 	p := project{b, b.TempDir()}
+	enginetest.CreateLedger(b, p.dir)
 	must(b, os.CopyFS(filepath.Join(p.dir, "policies"), enginetest.Bundle(b, settings(origin), nil)))
 	config := "bundle: policies\nledger: state/writ.db\nmodel: {url: %[1]q, name: none}\nmoltbook: {url: %[1]q}\n"
 	must(b, os.WriteFile(filepath.Join(p.dir, "writ.yaml"), fmt.Appendf(nil, config, "http://"+freeAddress(b)), 0o600))

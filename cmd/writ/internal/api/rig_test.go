@@ -57,6 +57,7 @@ func newRig(t *testing.T, exposed bool) *rig {
   bot: &granted {kinds: [http.request], origins: [%q], must_earn: false}
   other: *granted`, r.board), nil)))
 	must(t, os.WriteFile(filepath.Join(r.dir, "writ.yaml"), []byte("bundle: policies"), 0o600))
+	enginetest.CreateLedger(t, r.dir)
 	p, err := project.Load(project.Options{Config: filepath.Join(r.dir, "writ.yaml"), NoEnv: true})
 	must(t, err)
 	l, err := p.OpenLedger(t.Context())

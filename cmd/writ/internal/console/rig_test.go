@@ -95,6 +95,7 @@ limits: {notes: {kinds: [http.request], per: agent, max: 50, window: 24h}, mail_
 	must(t, os.CopyFS(filepath.Join(r.dir, "policies"), bundle))
 	r.write("writ.yaml", fmt.Sprintf(rigConfig, model.URL, target.URL))
 	r.write("contacts.txt", "venue@example.org\ncatering@example.net\n")
+	enginetest.CreateLedger(t, r.dir)
 	p, err := project.Load(project.Options{Config: filepath.Join(r.dir, "writ.yaml"), NoEnv: true})
 	must(t, err)
 	p.Now = func() time.Time { return time.Now().Add(time.Duration(r.ahead.Load())) }

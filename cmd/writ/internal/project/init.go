@@ -2,6 +2,7 @@ package project
 
 import (
 	"cmp"
+	"context"
 	_ "embed" // for the template
 	"errors"
 	"fmt"
@@ -29,7 +30,7 @@ const SettingsFile = "settings/data.yaml"
 // A Mailbox is what a new project's mail section starts from. Without a Provider, the addresses are optional too.
 type Mailbox struct{ Provider, Address, Owner string }
 
-// Init writes a new project into dir. It overwrites nothing, and adds to a .gitignore that is there.
+// Init writes a new project into dir, and makes its ledger. It overwrites nothing, and adds to a .gitignore that is there.
 func Init(dir string, m Mailbox) error {
 	config, bundle := filepath.Join(dir, "writ.yaml"), filepath.Join(dir, "policies")
 	voice := filepath.Join(dir, "moltbook")
@@ -53,8 +54,16 @@ func Init(dir string, m Mailbox) error {
 	text = schemaLine("policies/schemas/config/schema.json") + text
 	settings = schemaLine("../schemas/settings/schema.json") + settings
 	//nolint:gosec // both files are meant to be committed, and hold no secret
-	return errors.Join(ignorePrivate(dir), os.WriteFile(filepath.Join(bundle, SettingsFile), []byte(settings), 0o644),
+	err = errors.Join(ignorePrivate(dir), os.WriteFile(filepath.Join(bundle, SettingsFile), []byte(settings), 0o644),
 		os.WriteFile(config, []byte(text), 0o644), writeStarter(dir), upgrade.Stamp(bundle, policies.FS()))
+	if err != nil {
+		return err
+	}
+	p, err := Load(Options{Config: config, NoEnv: true})
+	if err == nil {
+		_, err = p.CreateLedger(context.Background())
+	}
+	return err
 }
 
 // fillIn returns writ.yaml and the settings for the mailbox.

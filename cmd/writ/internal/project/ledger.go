@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -13,30 +12,55 @@ import (
 	"github.com/writ-engine/writ/engine/ledger"
 )
 
-// OpenLedger needs nothing but the ledger's own keys, so it works while the bundle is broken.
+// OpenLedger needs nothing but the ledger's own keys, so it works while the bundle is broken. It never makes a ledger,
+// since a new one has no stop, limit or key in force. Where there is none, its error wraps [ledger.ErrNotFound].
 func (p *Project) OpenLedger(ctx context.Context) (*ledger.Ledger, error) {
 	c, err := p.LedgerAt(p.Ledger)
 	if err != nil {
 		return nil, err
 	}
-	return ledger.Open(ctx, c)
+	c.Existing = true
+	l, err := ledger.Open(ctx, c)
+	return l, p.aboutLedger(err)
 }
 
-// OpenRecord is [Project.OpenLedger] for a command that must not take a new ledger for the project's. It makes none,
-// and returns [ledger.ErrNotFound].
-func (p *Project) OpenRecord(ctx context.Context) (*ledger.Ledger, error) {
+// CreateLedger makes the project's ledger unless it is there, and reports whether it did.
+func (p *Project) CreateLedger(ctx context.Context) (made bool, err error) {
+	l, err := p.OpenLedger(ctx)
+	if made = errors.Is(err, ledger.ErrNotFound); made {
+		c, _ := p.LedgerAt(p.Ledger) // OpenLedger has checked it
+		l, err = ledger.Open(ctx, c)
+	}
+	if err != nil {
+		return false, err
+	}
+	return made, l.Close()
+}
+
+// Stop turns the kill switch on, even if the ledger cannot be opened.
+func (p *Project) Stop(ctx context.Context, act ledger.Act) error {
 	c, err := p.LedgerAt(p.Ledger)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	c.Existing = true
-	return ledger.Open(ctx, c)
+	return p.aboutLedger(ledger.StopAt(ctx, c, act))
 }
 
-// HasLedger reports whether opening the ledger would not make a new file.
-func (p *Project) HasLedger() bool {
-	_, err := os.Stat(p.Ledger)
-	return p.Ledger == "" || isURL(p.Ledger) || !errors.Is(err, fs.ErrNotExist)
+func (p *Project) aboutLedger(err error) error {
+	if errors.Is(err, ledger.ErrNotFound) {
+		return noLedgerError(p.LedgerName())
+	}
+	return err
+}
+
+type noLedgerError string
+
+func (noLedgerError) Unwrap() error { return ledger.ErrNotFound }
+
+func (name noLedgerError) Error() string {
+	return "there is no ledger at " + string(name) + ": check --config, and `ledger:` in writ.yaml. " +
+		"If it is lost, put it back or run `writ ledger restore`. " +
+		"To start without any earlier stop, limit or key, run `writ ledger create`"
 }
 
 // LedgerName returns the ledger's source without its password.
@@ -64,7 +88,7 @@ func (p *Project) LedgerAt(source string) (ledger.Config, error) {
 		escaped := strings.ReplaceAll(url.QueryEscape(password), "+", "%20")
 		u.RawQuery = strings.TrimPrefix(u.RawQuery+"&password="+escaped, "&")
 	}
-	return ledger.Config{Source: u.String()}, nil
+	return ledger.Config{Source: u.String(), StateDir: p.Beside("state")}, nil
 }
 
 // Destination is [Project.LedgerAt] for where a ledger is to move. A path becomes absolute, so that it means the same

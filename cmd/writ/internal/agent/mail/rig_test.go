@@ -134,6 +134,7 @@ mail: {address: %s, owner: %s, receiver: %s, inbox: inbox, outbox: outbox, conta
 // runner wires an assistant with a connection of its own to the ledger.
 func (s *site) runner() (*mail.Assistant, *ledger.Ledger) {
 	s.t.Helper()
+	enginetest.CreateLedger(s.t, s.dir)
 	p, err := project.Load(project.Options{Config: s.path("writ.yaml"), NoEnv: true})
 	must(s.t, err)
 	p.Now, p.Dialer = s.now, s.dialer

@@ -141,6 +141,7 @@ moltbook: {url: "%s/api/v1", key_file: key, %s}
 // runner wires an agent with a connection of its own to the ledger.
 func (s *site) runner() (*moltbook.Agent, *ledger.Ledger) {
 	s.t.Helper()
+	enginetest.CreateLedger(s.t, s.dir)
 	p, err := project.Load(project.Options{Config: s.path("writ.yaml"), NoEnv: true})
 	must(s.t, err)
 	p.Now = s.now
