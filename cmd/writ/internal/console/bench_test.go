@@ -34,7 +34,7 @@ func BenchmarkPages(b *testing.B) {
 	}
 	c := r.signIn("first")
 	for _, page := range []struct{ name, path, says string }{
-		{"queue", "/", "80 more"},
+		{"queue", "/", "81 more"},
 		{"pulse", "/pulse", mail},
 		{"record", "/record", "Older"},
 		{"record_filtered", "/record?agent=agent-2&verdict=deny&rule=mine.rule_1", "agent-2"},
