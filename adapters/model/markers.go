@@ -15,14 +15,15 @@ const (
 	reasoningTag = `(?:[a-z]+:)?(?:(?:ant)?think(?:ing)?|thoughts?|reasoning|reflection|analysis|scratchpad|` +
 		`inner_monologue)(?:_\w+)?`
 
-	reasoningStarts = `(?i:<\s*` + reasoningTag + `(?:\s[^<>]*)?>|\[THINK\]|◁think▷|<\|channel\|?>\s*(?:analysis|thought)|` +
-		`<\|(?:start_thinking|begin_of_thought|think(?:ing)?|inner_prefix)\|>)|\Athought\n|\Aanalysis\p{Lu}`
+	reasoningStarts = `(?i:<\s*` + reasoningTag + `(?:\s[^<>]*)?>|\[THINK\]|◁think▷|<\|channel\|?>\s*` +
+		`(?:analysis|thought)|<\|(?:start_thinking|begin_of_thought|think(?:ing)?|inner_prefix)\|>)|` +
+		`\Athought\n|\Aanalysis\p{Lu}`
 	reasoningEnds = `(?i:<\s*/\s*` + reasoningTag + `\s*>|\[/THINK\]|◁/think▷|<channel\|>|` +
 		`<\|channel\|>\s*final(?:\s*<\|constrain\|>\w*)?\s*<\|message\|>|` +
 		`<\|(?:end_thinking|end_of_thought|/think(?:ing)?|inner_suffix)\|>)|assistantfinal|\[BEGIN FINAL RESPONSE\]`
 
 	// Any other special token, in ASCII or with the full-width bars that DeepSeek uses.
-	specialToken = `<[|｜][\w▁/]+[|｜]?>|<\w+\|>`
+	controlMarker = `<[|｜][\w▁/]+[|｜]?>|<\w+\|>`
 
 	answerTag = `(?:answer|final|response|output)`
 )
@@ -30,7 +31,7 @@ const (
 var (
 	reasoningStart = regexp.MustCompile(reasoningStarts)
 	reasoningEnd   = regexp.MustCompile(reasoningEnds)
-	anyMarker      = regexp.MustCompile(reasoningStarts + "|" + reasoningEnds + "|" + specialToken)
+	anyMarker      = regexp.MustCompile(reasoningStarts + "|" + reasoningEnds + "|" + controlMarker)
 
 	turnStart = regexp.MustCompile(`\A\s*<\|start\|>assistant`)
 	// What some models put around the answer that follows their reasoning.
@@ -60,7 +61,7 @@ func withoutReasoning(content string) string {
 	}
 }
 
-// checkNoMarker refuses a text that may still hold reasoning. If it is JSON, its strings are read without their escapes.
+// checkNoMarker refuses a text that may still hold reasoning. In JSON, it reads the strings without escapes.
 func checkNoMarker(text string) error {
 	marker := anyMarker.FindString(text)
 	for tokens := json.NewDecoder(strings.NewReader(text)); marker == ""; {

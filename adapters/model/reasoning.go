@@ -28,7 +28,7 @@ const (
 
 var efforts = []effort{effortNone, "minimal", effortLow, "medium", "high", "max", effortDefault}
 
-// effortsToTry returns the configured effort alone, or else the efforts from the least to the one that any server takes.
+// effortsToTry returns the configured effort alone, or else those from the least to the one that any server takes.
 func effortsToTry(c Config) ([]effort, error) {
 	switch configured := effort(c.Reasoning); {
 	case slices.Contains(efforts, configured):

@@ -36,7 +36,7 @@ func TestOnlyTheAnswerIsReturnedAndNeverTheReasoning(t *testing.T) {
 			t.Errorf("%q gives %q", form, got.Text)
 		}
 	}
-	for _, text := range []string{"I think 1 < 2, and thinking > talking.", "Ask <thought@firm.test>.", "<output>7</output>"} {
+	for _, text := range []string{"I think 1 < 2, and 3 > 2.", "Ask <thought@firm.test>.", "<output>7</output>"} {
 		s.answer(text)
 		if got := result[action.ModelGenerateResult](t, r.submit(action.ModelGenerate, hello)); got.Text != text {
 			t.Errorf("%q became %q", text, got.Text)

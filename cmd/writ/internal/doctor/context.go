@@ -109,7 +109,7 @@ func (d *doctor) checkSearch(ctx context.Context) {
 	}
 	if len(result.Suspended) > 0 {
 		f.Status = Warn
-		f.Advice = []string{fmt.Sprintf("SearXNG has suspended %q: enable other engines in its settings.yml", result.Suspended)}
+		f.Advice = []string{fmt.Sprintf("SearXNG has suspended %q: enable others in its settings.yml", result.Suspended)}
 	}
 	d.report(f)
 }

@@ -35,8 +35,8 @@ func (g *gateway) watch(ctx context.Context, server string, tried func()) {
 	}
 }
 
-// unlisted is the schema of a tool that answers calls and that no list shows. One stands in for a withheld tool, so that
-// a call goes to the engine, which denies it, says why and records it. Another has a renamed tool's full name.
+// unlisted is the schema of a tool that answers calls and that no list shows. One stands in for a withheld tool, so
+// that a call goes to the engine, which denies it, says why and records it. Another has a renamed tool's full name.
 var unlisted = new(json.RawMessage(`{"type":"object"}`))
 
 // offer takes and returns the definitions on offer, by name. It touches only what differs, since the caller is told of

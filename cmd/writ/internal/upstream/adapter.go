@@ -150,7 +150,7 @@ func (a adapter) terms(ctx context.Context, call action.ToolCallParams, pinned s
 	return d.Meta.RequiresUser, err
 }
 
-// A callSet remembers calls by their digests. Past maxCalls it forgets them all, and a call in flight then fails unsent.
+// A callSet remembers calls by digest. Past maxCalls it forgets them all, and a call in flight then fails unsent.
 type callSet struct {
 	mu    sync.Mutex
 	calls map[[sha256.Size]byte]bool

@@ -32,8 +32,8 @@ var (
 	notForHosts = regexp.MustCompile(`[^A-Za-z0-9_-]`)
 )
 
-// offeredName returns server__tool if hosts take that. Otherwise it replaces and cuts what they do not, and adds a hash,
-// so that the name does not depend on which other tools the server has.
+// offeredName returns server__tool if hosts take that. Otherwise it replaces and cuts what they do not, and adds a
+// hash, so that the name does not depend on which other tools the server has.
 func offeredName(server, tool string) string {
 	name := server + Separator + tool
 	if len(name) <= maxOffered && !notForHosts.MatchString(name) {

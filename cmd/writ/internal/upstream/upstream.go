@@ -64,7 +64,8 @@ func (c Config) folders() (all []string) {
 		} else if !filepath.IsAbs(arg) {
 			arg = filepath.Join(c.Dir, arg)
 		}
-		if info, err := os.Stat(arg); err == nil && info.IsDir() && arg != c.Dir {
+		info, err := os.Stat(arg) //nolint:gosec // the operator wrote the arguments
+		if err == nil && info.IsDir() && arg != c.Dir {
 			all = append(all, arg)
 		}
 	}
