@@ -11,8 +11,8 @@ import (
 
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/internal/store"
-	"github.com/writ-engine/writ/engine/internal/text"
 	"github.com/writ-engine/writ/engine/policy"
+	"github.com/writ-engine/writ/internal/text"
 )
 
 // HeldMarker stands in for a credential that Writ holds. The default bundle's markers have the same form.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/internal/store"
-	"github.com/writ-engine/writ/engine/internal/text"
 	"github.com/writ-engine/writ/engine/policy"
+	"github.com/writ-engine/writ/internal/text"
 )
 
 // A proposal is one action on its way along the path. Everything in this file runs before the ledger is locked.

@@ -14,9 +14,9 @@ import (
 	"github.com/writ-engine/writ/adapters/web"    //nolint:depguard // the real adapter is measured
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/engine/internal/text"
 	"github.com/writ-engine/writ/engine/policy"
 	"github.com/writ-engine/writ/internal/enginetest"
+	"github.com/writ-engine/writ/internal/text"
 )
 
 // No request is sent to it: see [dry].

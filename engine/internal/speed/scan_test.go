@@ -13,9 +13,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/writ-engine/writ/engine"
-	"github.com/writ-engine/writ/engine/internal/text"
 	"github.com/writ-engine/writ/engine/policy"
 	"github.com/writ-engine/writ/internal/enginetest"
+	"github.com/writ-engine/writ/internal/text"
 )
 
 // This entry point answers with all that the scan has found.
