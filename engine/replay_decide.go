@@ -14,10 +14,14 @@ import (
 // A recalled is a recorded policy input, with the parts taken out that a replay works on.
 type recalled struct {
 	fields map[string]json.RawMessage
-	action struct{ Key string }
+	action struct {
+		Kind, Key string
+		Params    json.RawMessage
+	}
 	effect struct {
 		Recipients []string
 		Subjects   map[string]string
+		URL        *URL
 	}
 	facts   store.Facts
 	parties map[string]partyInput
@@ -27,8 +31,26 @@ func recall(input json.RawMessage) (in recalled, err error) {
 	if err := json.Unmarshal(input, &in.fields); err != nil {
 		return in, err
 	}
-	return in, cmp.Or(json.Unmarshal(in.fields["action"], &in.action), json.Unmarshal(in.fields["effect"], &in.effect),
+	err = cmp.Or(json.Unmarshal(in.fields["action"], &in.action), json.Unmarshal(in.fields["effect"], &in.effect),
 		json.Unmarshal(in.fields["facts"], &in.facts), json.Unmarshal(in.fields["parties"], &in.parties))
+	if err == nil && in.action.Kind == action.HTTPRequest && in.effect.URL == nil {
+		err = in.addURL()
+	}
+	return in, err
+}
+
+// addURL completes a request that was recorded in the ledger's first format, which a rule on effect.url would pass.
+func (in recalled) addURL() error {
+	var params action.HTTPRequestParams
+	var effect map[string]json.RawMessage
+	if err := cmp.Or(json.Unmarshal(in.action.Params, &params), json.Unmarshal(in.fields["effect"], &effect)); err != nil {
+		return err
+	}
+	if u, err := ParseURL(params.URL); err == nil && effect != nil {
+		effect["url"], _ = store.JSON(u) // strings always have a form
+		in.fields["effect"] = objectOf(effect)
+	}
+	return nil
 }
 
 // try names what the tries of one action share: its key, or else the hold that the later ones follow.

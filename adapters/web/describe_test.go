@@ -31,7 +31,7 @@ func TestEffectHasEveryStringThatWouldLeave(t *testing.T) {
 		{Path: "/headers/Accept", Text: "Accept: */*"},
 		{Path: "/headers/x~0a", Text: "x~a: 1"},
 		{Path: "/body", Text: "hi"},
-	}}
+	}, URL: &engine.URL{Origin: site, Path: "/notes", Query: map[string][]string{"q": {"1"}}, Ambiguous: []string{}}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v; want %+v", got, err, want)
 	}

@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -44,7 +43,7 @@ func (adapter) Describe(_ context.Context, a action.Action) (engine.Effect, erro
 	if slices.Contains([]string{http.MethodConnect, http.MethodTrace, "TRACK"}, params.Method) {
 		return engine.Effect{}, fmt.Errorf("the method %s is never sent: use another", params.Method)
 	}
-	origin, err := engine.Origin(params.URL)
+	target, err := engine.ParseURL(params.URL)
 	if err != nil {
 		return engine.Effect{}, err
 	}
@@ -56,7 +55,7 @@ func (adapter) Describe(_ context.Context, a action.Action) (engine.Effect, erro
 	if params.Body != "" {
 		texts = append(texts, engine.Text{Path: "/body", Text: params.Body})
 	}
-	return engine.Effect{Writes: !reads(params), Origins: []string{origin}, Texts: texts}, nil
+	return engine.Effect{Writes: !reads(params), Origins: []string{target.Origin}, URL: target, Texts: texts}, nil
 }
 
 // headerTexts checks the headers and gives each with its name, since a name can carry data too.
@@ -82,9 +81,9 @@ func headerTexts(headers map[string]string) ([]engine.Text, error) {
 // reads reports whether the request is a GET or HEAD that has neither a body nor the query parameter _method, which
 // some frameworks take for the real method. The headers that do the same never get this far.
 func reads(p action.HTTPRequestParams) bool {
-	u, err := url.Parse(p.URL)
+	u, err := engine.ParseURL(p.URL)
 	return err == nil && (p.Method == http.MethodGet || p.Method == http.MethodHead) &&
-		p.Body == "" && !u.Query().Has("_method")
+		p.Body == "" && u.Query["_method"] == nil
 }
 
 // With these statuses a server says that it has not acted on a request, and that it may be sent again (RFC 9110, 8470

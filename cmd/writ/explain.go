@@ -9,7 +9,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"testing/fstest"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -120,11 +119,7 @@ func recordedBundle(ctx context.Context, l *ledger.Ledger, digest string) (*poli
 	if err != nil {
 		return nil, err
 	}
-	folder := fstest.MapFS{}
-	for name, text := range files {
-		folder[name] = &fstest.MapFile{Data: []byte(text)}
-	}
-	return policy.Load(ctx, folder)
+	return policy.LoadRecorded(ctx, files)
 }
 
 func recordedEvaluation(bundle *policy.Bundle, e ledger.Entry) (*policy.Evaluation, error) {

@@ -36,7 +36,7 @@ func (c *cli) buildCommand() *cobra.Command {
 			return err
 		}
 		bundle, err := policy.Load(cmd.Context(), os.DirFS(dir))
-		if err != nil {
+		if err := cmp.Or(p.CheckStrayRules(), err); err != nil {
 			return fmt.Errorf("bundle %s: %w", dir, err)
 		}
 		var key []byte
@@ -118,9 +118,9 @@ func bundleLine(b ledger.Load) string {
 func (c *cli) rollbackCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rollback",
-		Short: "Put the project's signed bundle in force although it is older than the last",
-		Long: `Put the project's signed bundle in force although it is older than the last. Put the older
-archive in place first. Its signature is still checked, and running commands follow.`,
+		Short: "Accept the project's signed bundle although it cannot be shown to be newer than the last",
+		Long: `Accept the project's signed bundle although it is older than the last, or has no revision that
+shows it to be newer. Put the archive in place first. Its signature is still checked, and running commands follow.`,
 		Example: "  cp releases/16.tar.gz bundle.tar.gz && writ policy rollback --note '17 denies all mail'",
 		Args:    cobra.NoArgs,
 	}

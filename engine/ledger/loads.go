@@ -13,7 +13,7 @@ import (
 	"github.com/writ-engine/writ/engine/internal/store"
 )
 
-// ErrOlder means that a signed bundle is older than the signed one that was last in force.
+// ErrOlder means that a signed bundle cannot be shown to be newer than the signed one that was last in force.
 var ErrOlder = errors.New("it is older than the bundle in force")
 
 // A Load is a bundle's coming into force.
@@ -63,7 +63,8 @@ func (l *Ledger) CheckLoad(ctx context.Context, b Load) (changes bool, err error
 }
 
 // RecordLoad records that a bundle with these files comes into force, unless it was the last to. One that is signed
-// gets [ErrOlder] if it is, since whoever can serve an old archive could otherwise undo a mend.
+// gets [ErrOlder] unless its revision or its time shows it to be newer than the last signed one, since whoever can
+// serve an old archive could otherwise revert a fix.
 func (l *Ledger) RecordLoad(ctx context.Context, b Load, files map[string]string) error {
 	return l.db().Write(ctx, func(t *store.Tx) error {
 		changes, err := checkLoad(t, b)
@@ -98,13 +99,7 @@ func checkLoad(t *store.Tx, b Load) (changes bool, err error) {
 	if order == 0 && dated {
 		order = b.Built.Compare(last.Built)
 	}
-	// Once a bundle has said how old it is, each later one must say so in the same way.
-	evasive := !numbered && !dated && (lastVersion != nil || !last.Built.IsZero())
-	// A signature does not cover the layout of data, so the digest alone would not tell an old bundle.
-	renamed := b.Revision != "" && b.Revision != last.Revision
-	superseded := len(loads(t, 1, `signed AND digest = ? AND revision = ?`, b.Digest, b.Revision)) > 0 ||
-		renamed && len(loads(t, 1, `signed AND revision = ?`, b.Revision)) > 0
-	if order < 0 || order == 0 && (evasive || superseded) {
+	if order <= 0 {
 		return changes, fmt.Errorf("%w, or cannot be shown to be newer: its revision is %q, and that one's %q",
 			ErrOlder, b.Revision, last.Revision)
 	}

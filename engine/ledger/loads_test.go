@@ -11,7 +11,7 @@ import (
 	"github.com/writ-engine/writ/internal/enginetest"
 )
 
-func TestASignedBundleMustNotBeOlderThanTheLast(t *testing.T) {
+func TestASignedBundleMustBeShownToBeNewerThanTheLast(t *testing.T) {
 	// A step is REVISION@BUILT=DIGEST. It is refused with a ! before it, unsigned with ~, and a rollback with <.
 	for _, history := range []string{
 		"9 10 !9 10 !02 11",
@@ -19,10 +19,10 @@ func TestASignedBundleMustNotBeOlderThanTheLast(t *testing.T) {
 		"2026-12-01T09:00:00Z !2026-11-30T23:00:00Z 2027-01-01T00:00:00Z",
 		"2@1 !1@2 !2@0=other 2@3=other !2@1",
 		"beef@2 !cafe@1 cafe@3 !cafe=stock !99=stock 1@4",
-		"beef cafe !beef f00d 1 !beef=other !=other",
-		"beef cafe !beef=respaced cafe=rebuilt",
+		"beef !cafe !beef=other <cafe !beef !1 cafe",
+		"7 !7=other !1234abc",
 		"20261201T090000Z@1 17@2 !20261201T090000Z@1 !2026-11-30@0 !20261202T090000Z 2026-12-03@3",
-		"=a =b !=a =c",
+		"=b !=a !=c <=c !=b",
 		"5 ~1 !4 5 <3 3 4 !3",
 	} {
 		l, err := ledger.Open(t.Context(), ledger.Config{Source: enginetest.Source(t)})

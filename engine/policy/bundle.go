@@ -7,7 +7,6 @@
 package policy
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -15,7 +14,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/rego"
@@ -40,37 +38,36 @@ func Load(ctx context.Context, fsys fs.FS) (*Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A hook loads the bundle for each call, so whatever can runs beside the compiler and the checks.
-	b := &Bundle{files: files}
-	var data map[string]any
-	var dataErr, nameErr, queryErr error
-	var aside sync.WaitGroup
-	aside.Go(func() {
-		data, dataErr = analysis.LoadData(files)
-		nameErr = b.name(fsys)
-	})
-	compiler, err := analysis.Compile(files)
-	if aside.Wait(); cmp.Or(err, dataErr) != nil {
-		return nil, cmp.Or(err, dataErr)
+	b, err := newBundle(ctx, files, analysis.CompileChecked)
+	if err != nil {
+		return nil, err
 	}
-	aside.Go(func() { queryErr = b.prepare(ctx, compiler, data) })
-	err = analysis.CheckRules(compiler, data)
-	if aside.Wait(); cmp.Or(err, nameErr, queryErr) != nil {
-		return nil, cmp.Or(err, nameErr, queryErr)
+	if b.release, err = readRelease(fsys); err != nil {
+		return nil, err
 	}
 	return b, nil
 }
 
-// name sets the digest and the release.
-func (b *Bundle) name(fsys fs.FS) error {
-	listing, err := json.Marshal(b.files)
+// LoadRecorded compiles the files of a bundle that a ledger has stored, to explain or replay what it decided. It leaves
+// out the checks of [Load], which a later release may have made stricter.
+func LoadRecorded(ctx context.Context, files map[string]string) (*Bundle, error) {
+	return newBundle(ctx, maps.Clone(files), analysis.Compile)
+}
+
+func newBundle(
+	ctx context.Context, files map[string]string, compile func(map[string]string) (analysis.Program, error),
+) (*Bundle, error) {
+	program, err := compile(files)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	listing, _ := json.Marshal(files) // strings always have a form
 	sum := sha256.Sum256(listing)
-	b.digest = hex.EncodeToString(sum[:])
-	b.release, err = readRelease(fsys)
-	return err
+	b := &Bundle{files: files, digest: hex.EncodeToString(sum[:])}
+	if err := b.prepare(ctx, program.Compiler, program.Data); err != nil {
+		return nil, err
+	}
+	return b, nil
 }
 
 // prepare readies the queries. It only reads the compiler and the data.

@@ -33,8 +33,8 @@ type checker struct {
 	faults          ast.Errors
 }
 
-// CheckRules returns the first mistake that would make a rule say nothing.
-func CheckRules(compiler *ast.Compiler, data map[string]any) error {
+// checkRules returns the first mistake that would make a rule say nothing.
+func checkRules(compiler *ast.Compiler, data map[string]any) error {
 	c, err := newChecker(compiler, data)
 	if err != nil {
 		return err

@@ -15,20 +15,70 @@ import (
 	"github.com/writ-engine/writ/policies"
 )
 
-// Compile compiles the rules against the schema of the input, without the built-ins that a replay could not repeat.
-func Compile(files map[string]string) (*ast.Compiler, error) {
-	modules, faults := parse(files, replayable())
-	if len(faults) > 0 {
-		return nil, faults[:1]
+// A Program is a bundle that is ready to be evaluated.
+type Program struct {
+	Compiler *ast.Compiler
+	Data     map[string]any
+}
+
+// Compile compiles the rules against the schema of the input, without the built-ins that a replay could not repeat. It
+// refuses only what cannot be evaluated, so that a bundle that was once in force always compiles.
+func Compile(files map[string]string) (Program, error) { return compile(files, false) }
+
+// CompileChecked is [Compile] for a bundle that is to come into force. It also refuses each error that [Check] finds in
+// the rules and the settings, and returns the first.
+func CompileChecked(files map[string]string) (Program, error) { return compile(files, true) }
+
+func compile(files map[string]string, checked bool) (p Program, err error) {
+	// A hook loads the bundle for each call, so whatever can runs beside the compiler.
+	var s *settings
+	var faults, mistakes []Finding
+	var reading, linting sync.WaitGroup
+	reading.Go(func() {
+		if p.Data, s, faults = readData(files); checked {
+			faults = append(faults, s.faults()...)
+		}
+	})
+	modules, broken := parse(files, replayable())
+	resolved := resolve(modules)
+	reading.Wait()
+	if len(broken) > 0 {
+		return Program{}, broken[:1]
 	}
+	if !resolved.Failed() { // or else the compiler below fails too, with better advice
+		modules = withMessageDefaults(resolved)
+	}
+	linting.Go(func() {
+		if checked && len(faults) == 0 {
+			mistakes = slices.DeleteFunc(lint(resolved, p.Data, s), func(f Finding) bool { return f.Warning })
+		}
+	})
+	defer linting.Wait()
 	compiler, err := typedCompiler()
 	if err != nil {
-		return nil, err
+		return Program{}, err
 	}
-	if compiler.Compile(modules); compiler.Failed() {
-		return nil, advise(compiler)
+	compiler.Compile(modules)
+	switch {
+	case compiler.Failed():
+		return Program{}, advise(compiler)
+	case len(faults) > 0:
+		return Program{}, errors.New(faults[0].String())
+	case checked:
+		err = checkRules(compiler, p.Data)
 	}
-	return compiler, nil
+	linting.Wait()
+	if err == nil && len(mistakes) > 0 {
+		err = errors.New(slices.MinFunc(mistakes, Finding.compare).String())
+	}
+	return Program{compiler, p.Data}, err
+}
+
+// resolve returns a compiler whose modules have each name resolved, and are otherwise as they were written.
+func resolve(modules map[string]*ast.Module) *ast.Compiler {
+	compiler := ast.NewCompiler().WithCapabilities(offline()).WithOnlyStagesUpTo(ast.StageSetRuleTree)
+	compiler.Compile(modules)
+	return compiler
 }
 
 // offline is what a test may use: every built-in, and no host.

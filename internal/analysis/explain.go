@@ -39,10 +39,10 @@ type Reading struct {
 
 // Explain has a bundle's files decide on a whole input, and returns the rules that spoke, with the entry point last.
 func Explain(ctx context.Context, files map[string]string, input json.RawMessage) ([]Cause, error) {
-	compiler, err := Compile(files)
-	data, dataErr := LoadData(files)
+	program, err := Compile(files)
+	compiler, data := program.Compiler, program.Data
 	parsed, inputErr := ast.ValueFromReader(bytes.NewReader(input))
-	if err := cmp.Or(err, dataErr, inputErr); err != nil {
+	if err := cmp.Or(err, inputErr); err != nil {
 		return nil, err
 	}
 	t := &tracer{queries: map[uint64]*query{}, byRule: map[string]*ruleReads{}}

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -34,23 +33,27 @@ func (f Finding) String() string {
 	return fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Message)
 }
 
-// Check returns all that is wrong with the bundle at the root of fsys and with its tests, by file and line. It finds
-// more than loading refuses, but not a missing query or a faulty .manifest.
+func (f Finding) compare(g Finding) int {
+	return cmp.Or(cmp.Compare(f.File, g.File), cmp.Compare(f.Line, g.Line), cmp.Compare(f.Message, g.Message))
+}
+
+// Check returns all that is wrong with the bundle at the root of fsys and with its tests, by file and line. Loading
+// refuses each error but those in tests. It does not find a missing query or a faulty .manifest.
 func Check(fsys fs.FS) []Finding {
 	files, found := readAll(fsys)
 	if len(files) == 0 {
 		return found
 	}
 	data, s, faults := readData(files)
-	found = slices.Concat(found, faults, s.faults(), unloaded(fsys, files))
+	found = slices.Concat(found, faults, s.faults())
 	modules, broken := parse(files, offline())
 	found = append(found, findings(broken)...)
 	if slices.ContainsFunc(broken, func(e *ast.Error) bool { return e.Location == nil || !isTest(e.Location.File) }) {
 		// The compiler, the tests and the warnings would blame whatever depends on the file that does not parse.
-		sure := slices.DeleteFunc(lint(modules, data, s), func(f Finding) bool { return f.Warning || isTest(f.File) })
+		sure := slices.DeleteFunc(lint(resolve(modules), data, s), func(f Finding) bool { return f.Warning || isTest(f.File) })
 		found = slices.Concat(found, sure, s.doubts(nil))
 	} else {
-		found = append(found, lint(modules, data, s)...)
+		found = append(found, lint(resolve(modules), data, s)...)
 		// The compiler and Load's checks say some of the same in other words.
 		for _, stage := range compileAll(modules, data) {
 			earlier := slices.Clone(found)
@@ -59,34 +62,8 @@ func Check(fsys fs.FS) []Finding {
 			})...)
 		}
 	}
-	slices.SortFunc(found, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
-	})
+	slices.SortFunc(found, Finding.compare)
 	return slices.Compact(found)
-}
-
-var (
-	writPackage = regexp.MustCompile(`(?m)^\x{FEFF}?package writ\b`)
-	setAside    = regexp.MustCompile(`(?i)(^|/)\.|\.rego.|\.md$`) // hidden, a backup, or a manual
-)
-
-// unloaded warns of rules in a file that loading passes over, such as mine.rgeo.
-func unloaded(fsys fs.FS, loaded map[string]string) (found []Finding) {
-	_ = fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error { // loading reports its errors
-		if err != nil || name == "." || loaded[name] != "" {
-			return err
-		} else if setAside.MatchString(name) && entry.IsDir() {
-			return fs.SkipDir
-		}
-		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && info.Size() <= maxSize {
-			if text, _ := fs.ReadFile(fsys, name); writPackage.Match(text) && !setAside.MatchString(name) {
-				found = append(found, Finding{File: name, Warning: true,
-					Message: "this looks like a rule, and is not loaded: name it rules/NAME.rego"})
-			}
-		}
-		return nil
-	})
-	return found
 }
 
 func sameLine(a, b Finding) bool { return a.File == b.File && a.Line == b.Line }

@@ -58,20 +58,6 @@ func TestTheDefaultBundleIsClean(t *testing.T) {
 	}
 }
 
-func TestARuleThatIsNotLoadedIsFound(t *testing.T) {
-	t.Parallel()
-	const rule = "package writ.rules.mine\n"
-	var files []string
-	for _, f := range analysis.Check(enginetest.Bundle(t, "", map[string]string{
-		"rules/mine.rgeo": rule, "schemas/mine.rego": rule, "rules/mine.rego.orig": rule, "README.md": rule,
-	})) {
-		files = append(files, f.File)
-	}
-	if !slices.Equal(files, []string{"rules/mine.rgeo", "schemas/mine.rego"}) {
-		t.Errorf("found in %v", files)
-	}
-}
-
 func TestEveryMistakeInARuleIsFoundAtOnce(t *testing.T) {
 	t.Parallel()
 	wantMarked(t, enginetest.Bundle(t, "custom: {caps: {day: 5}}", map[string]string{
@@ -206,16 +192,119 @@ patterns:
 `}))
 }
 
-func TestLoadSuggestsASpellingAndRefusesNoMoreThanItMust(t *testing.T) {
+func TestARuleThatSaysNothingOfAnAbsentValueIsFound(t *testing.T) {
 	t.Parallel()
-	for body, want := range map[string]string{"input.efect.writes": `"effect"?`, "data.settings.limts": `"limits"?`} {
-		_, err := policy.Load(t.Context(), enginetest.Bundle(t, "", map[string]string{"rules/mine.rego": rules(body)}))
-		if err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %s", err, want)
+	wantMarked(t, enginetest.Bundle(t, "", map[string]string{"rules/mine.rego": rules(`
+		_params.headers["X-A"] != "b" # warning: write object.get(input.action.params, ["headers", "X-A"], "")
+		team := _params.headers.b; lower(team) != "b" # warning: a.b says nothing when input.action.params.headers.b is
+		not input.action.key in {"a"} # warning: write object.get(input.action, ["key"], "")
+		not startswith(_params.arguments.path, "/tmp") # warning: is absent
+		_other_body
+		+_other_body if _params.schema != "a" # warning: a.b says nothing
+		_params.headers["X-B"] == "1" # warning: write data.writ.lib.header("X-B")
+		+hold contains {"rule": "a.c", "message": _params.arguments.x} # warning: the message of a.c reads
+		_params.method == "post" # error: a.b says nothing of one: did you mean "POST"?
+		_params.method in {"PUT", "Patch"} # error: did you mean "PATCH"?
+		lower(_params.method) == "POST" # error: lower never gives "POST"
+		"https://Example.com/" in input.effect.origins # error: an origin is never
+		input.effect.url.origin == "https://example.com:443" # error: an origin is never
+		+_params := input.action.params
+
+		_params.method != "GET"; "https://example.com" in input.effect.origins
+		not _params.headers["X-C"] == "b"
+		object.get(_params, ["headers", "X-D"], "") != "b"; lib.header("X-D") != "b"
+		_params.arguments.branch; _params.arguments.branch != "main"
+		_params.arguments.repo != "ours"
+		not _params.arguments.repo
+		not _fine
+		+_fine if _params.arguments.mode != "force"
+		+hold contains {"rule": "a.c", "message": _params.arguments.y} if _params.arguments.y > 1`)}))
+}
+
+func loadError(t *testing.T, settings string, files map[string]string) string {
+	_, err := policy.Load(t.Context(), enginetest.Bundle(t, settings, files))
+	return fmt.Sprint(err)
+}
+
+func TestEachErrorInARuleFailsTheLoadAndARecordedBundleStillCompiles(t *testing.T) {
+	t.Parallel()
+	for body, want := range map[string]string{
+		"input.efect.writes": `"effect"?`, "data.settings.limts": `"limits"?`, "input.action.params.mehtod": `"method"?`,
+		`input.action.kind == "http.requets"`: `"http.request"?`, "_f(input.effect)\n+_f(e) if e.wirtes": `"writes"?`,
+	} {
+		if got := loadError(t, "", map[string]string{"rules/mine.rego": rules(body)}); !strings.Contains(got, want) {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
-	_, err := policy.Load(t.Context(), enginetest.Bundle(t, "", map[string]string{"rules/mine.rego": rules(`
-		input.action.kind == "http.requets"; input.action.params.mehtod; lib.agent.orgins
-		+counter contains 1`)}))
+	files, err := analysis.Read(enginetest.Bundle(t, "contacts: {block: [firm.test]}",
+		map[string]string{"rules/mine.rego": rules("input.action.params.mehtod")}))
 	enginetest.Must(t, err)
+	_, err = policy.LoadRecorded(t.Context(), files)
+	enginetest.Must(t, err)
+}
+
+func TestRulesThatWouldNotBeLoadedFailTheLoad(t *testing.T) {
+	t.Parallel()
+	for name, refused := range map[string]bool{
+		"rules/mine.rgeo": true, "rules/.mine.rego": true, "rules/mine": true, "schemas/mine.rego": true,
+		".drafts/mine.rego": true, "rules/mine.rego.1": true, "rules/mine.rego.orig": false, "rules/mine.rego~": false,
+		"rules/.mine.rego.swp": false, "rules/mine.rego.off": false, "README.md": false,
+	} {
+		_, err := analysis.Read(enginetest.Bundle(t, "", map[string]string{
+			name: "# Mine.\r\npackage writ.rules.mine\r\n", "..data/rules/flow.rego": "package writ.rules.flow",
+		}))
+		if (err != nil) != refused || refused && !strings.HasPrefix(err.Error(), name+": ") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+	_, err := analysis.Read(fstest.MapFS{"patch.json": {}})
+	if !strings.Contains(fmt.Sprint(err), "delta bundle") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnEntryThatCouldMatchNothingIsAnError(t *testing.T) {
+	t.Parallel()
+	wantMarked(t, enginetest.Bundle(t, "", map[string]string{"settings/data.yaml": `
+agents:
+  bot:
+    kinds: [tool.call]
+    origins:
+      - https://example.com:70000 # error: a port from 1 to 65535
+      - "https://exa\u200Bmple.com" # error: write scheme://host
+  "bot,": {kinds: []} # error: a stray comma
+holds: {expire_after: 24h, max_pending: 1}
+limits: {}
+flow: {expire_after: 0s} # error: does not match
+contacts:
+  allow: [ana@firm.test, "@firm.test", "*@Firm.test.", o'neil+a@firm.test, josé@firm.test, crab_1, "#support", ana.silva,
+    "+15550100", "@ana:matrix.test"]
+  block:
+    - ana@firm.test, # error: one bare address
+    - ana@firm.test; # error: one bare address
+    - mailto:ana@firm.test # error: one bare address
+    - "'ana@firm.test'" # error: one bare address
+    - "(ana@firm.test)" # error: one bare address
+    - "\u200Bana@firm.test" # error: one bare address
+    - "jose\u0301@firm.test" # error: its accents
+    - "@.firm.test" # error: one bare address
+    - ana@ # error: one bare address
+    - crab, # error: one bare address
+    - https://firm.test # error: one bare address
+    - firm.test # error: write "@firm.test"
+    - Firm.co.uk # error: write "@Firm.co.uk"
+mail: {max_age: 48h, max_without_owner: 9, free_busy: {tell: [contacts], ahead: 31d}}
+commands:
+  looks: {traits: [], prefixes: [ls], unless: ["-exec\u00A0"]} # error: U+00A0
+tools:
+  "mail\u200B": {} # error: U+200B
+patterns:
+  max_prose: 4000
+  keywords: ["\u200B"] # error: does not match
+  words: [a]
+  injections: [a]
+  credentials:
+    good: {pattern: '(?:ak|bk)_\d{8}', anchors: [k_]}
+    bad: {pattern: '(?:ak|bk)_\d{8}', anchors: [ak_]} # error: matches "bk_99999999"
+`}))
 }

@@ -31,8 +31,9 @@ type call struct {
 
 // A source is one place that a value can come from. The zero source is anywhere.
 type source struct {
-	path  string // such as input.effect.texts[_]; empty outside the input and the settings
-	shape *shape
+	path     string // such as input.effect.texts[_]; empty outside the input and the settings
+	shape    *shape
+	optional string // the path up to its last field that may be absent, if it has one
 }
 
 // A gap is a key that leads nowhere from any of the sources.
@@ -147,6 +148,10 @@ func (f *flow) get(c ast.Call, in *ast.Rule) ([]source, *gap) {
 	}
 	from, _ := f.sources(c[1], in)
 	found, missing := f.follow(from, keys, in)
+	found = slices.Clone(found)
+	for i := range found {
+		found[i].optional = "" // it has a default
+	}
 	if object, ok := c[3].Value.(ast.Object); ok && object.Len() > 0 {
 		fallback, _ := f.sources(c[3], in)
 		found = slices.Concat(found, fallback)
@@ -158,9 +163,9 @@ func (f *flow) get(c ast.Call, in *ast.Rule) ([]source, *gap) {
 func (f *flow) root(ref ast.Ref, in *ast.Rule) ([]source, ast.Ref) {
 	switch {
 	case ref.HasPrefix(ast.InputRootRef):
-		return []source{{"input", f.input}}, ref[1:]
+		return []source{{path: "input", shape: f.input}}, ref[1:]
 	case ref.HasPrefix(settingsRoot):
-		return []source{{"data.settings", f.settings}}, ref[2:]
+		return []source{{path: "data.settings", shape: f.settings}}, ref[2:]
 	case !ref.HasPrefix(ast.DefaultRootRef):
 		from, _ := f.sources(ref[0], in)
 		return from, ref[1:]
@@ -206,7 +211,10 @@ func (f *flow) follow(from []source, keys ast.Ref, in *ast.Rule) ([]source, *gap
 			for _, inner := range s.shape.step(key) {
 				found := source{shape: inner}
 				if s.path != "" {
-					found.path = s.path + step
+					found.path, found.optional = s.path+step, s.optional
+				}
+				if s.path != "" && text(key) != "" && (s.shape == nil || !slices.Contains(s.shape.Required, text(key))) {
+					found.optional = found.path
 				}
 				if !slices.Contains(next, found) {
 					next = append(next, found)
@@ -233,7 +241,7 @@ func (f *flow) withParams(from []source, in *ast.Rule) (all []source) {
 			kinds = f.anyKind
 		}
 		for _, params := range paramsOf(kinds) {
-			all = append(all, source{paramsPath, params})
+			all = append(all, source{path: paramsPath, shape: params})
 		}
 	}
 	return all

@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 )
@@ -86,7 +87,11 @@ func (f *flow) comparison(c ast.Call, in *ast.Rule) (subject source, values []*a
 			values, whole = []*ast.Term{other}, true
 		}
 	case ast.Member.Name:
-		values, whole = f.literals(other)
+		if text(field) != "" { // a string among the elements of a list in the input
+			field, values = ast.RefTerm(other, anyKey), []*ast.Term{field}
+		} else {
+			values, whole = f.literals(other)
+		}
 	case ast.StartsWith.Name:
 		if text(other) != "" {
 			values, whole = []*ast.Term{ast.StringTerm(text(other) + "*").SetLocation(other.Location)}, true
@@ -96,7 +101,10 @@ func (f *flow) comparison(c ast.Call, in *ast.Rule) (subject source, values []*a
 		return source{}, nil, false
 	}
 	from, _ := f.sources(field, in)
-	if from = slices.Compact(from); len(from) > 1 || (c[0].String() == ast.StartsWith.Name && from[0].path != kindPath) {
+	from = slices.CompactFunc(slices.Clone(from), func(a, b source) bool {
+		return a.path == b.path && (a.shape == b.shape || strings.HasPrefix(a.path, paramsPath))
+	})
+	if len(from) > 1 || (c[0].String() == ast.StartsWith.Name && from[0].path != kindPath) {
 		return source{}, nil, false
 	}
 	return from[0], values, whole

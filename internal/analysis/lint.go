@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,7 +27,7 @@ var gathered = map[string]struct {
 	"parties":  {}, "conditions": {}, "notes": {}, "scan": {},
 }
 
-// A linter finds the mistakes that [Load] lets pass, so that a bundle that once loaded always will.
+// A linter finds the mistakes that take more than one line of the source to see.
 type linter struct {
 	flow
 	load  *checker
@@ -34,9 +35,8 @@ type linter struct {
 	found []Finding
 }
 
-func lint(modules map[string]*ast.Module, data map[string]any, s *settings) []Finding {
-	compiler := ast.NewCompiler().WithCapabilities(offline()).WithOnlyStagesUpTo(ast.StageSetRuleTree)
-	compiler.Compile(modules)
+// lint takes a compiler from [resolve].
+func lint(compiler *ast.Compiler, data map[string]any, s *settings) []Finding {
 	load, err := newChecker(compiler, data)
 	if err != nil || compiler.Failed() { // the whole compilation fails as well, and says why
 		return nil
@@ -59,9 +59,11 @@ func lint(modules map[string]*ast.Module, data map[string]any, s *settings) []Fi
 		}
 		l.name(rule)
 		l.element(rule)
+		l.absences(rule)
 		visit(rule, func(term *ast.Term) { l.path(term, rule) }, func(c ast.Call) {
 			l.path(ast.NewTerm(c).SetLocation(c[0].Location), rule)
 			l.compared(c, rule)
+			l.letterCase(c)
 		})
 	}
 	return append(l.found, s.doubts(l.conditions())...)
@@ -121,14 +123,60 @@ func (l *linter) compared(c ast.Call, in *ast.Rule) {
 			}
 		case subject.path == "input.agent.name" && l.set.file != "" && !slices.Contains(agents, value):
 			l.report(term.Location, true, "%q is not listed under agents%s", value, spelling.Hint(value, agents))
-		case subject.path == paramsPath+".method" && value != strings.ToUpper(value) &&
-			slices.Equal(l.kindsOf(in), []string{action.HTTPRequest}):
-			l.report(term.Location, false, "a method is never %q: did you mean %q?", value, strings.ToUpper(value))
+		case subject.path == paramsPath+".method" && value != strings.ToUpper(value):
+			kinds := l.kindsOf(in)
+			if kinds == nil {
+				kinds = l.anyKind
+			}
+			// A kind of the user's own may have a method too.
+			if own := slices.ContainsFunc(kinds, isOwn); !own || slices.Contains(kinds, action.HTTPRequest) {
+				l.report(term.Location, own, "the method of an http.request is never %q, so %s says nothing of one: "+
+					"did you mean %q?", value, reasonName(in), strings.ToUpper(value))
+			}
+		case slices.Contains(originPaths, subject.path) && !isOrigin(value):
+			l.report(term.Location, false, "an origin is never %q, so %s says nothing: write scheme://host[:port] in lower "+
+				"case, with no default port or final slash", value, reasonName(in))
 		case subject.shape != nil && subject.shape.Enum != nil && !slices.Contains(subject.shape.Enum, value):
 			l.report(term.Location, false, "%s is never %q%s", subject.path, value,
 				cmp.Or(spelling.Hint(value, subject.shape.Enum), ": it is one of "+strings.Join(subject.shape.Enum, ", ")))
 		}
 	}
+}
+
+var (
+	originPaths = []string{"input.effect.origins[_]", "input.effect.url.origin"}
+	originValue = regexp.MustCompile(`^[a-z][a-z0-9+.-]*://[^/]*$`)
+	defaultPort = regexp.MustCompile(`^(https://.*:443|http://.*:80)$`)
+)
+
+func isOrigin(s string) bool {
+	return s == strings.ToLower(s) && originValue.MatchString(s) && !defaultPort.MatchString(s)
+}
+
+// letterCase reports a comparison of lower(x) with capitals, or of upper(x) with small letters.
+func (l *linter) letterCase(c ast.Call) {
+	if operator := c[0].String(); len(c) != 3 || operator != ast.Equal.Name && operator != ast.NotEqual.Name {
+		return
+	}
+	for _, sides := range [][2]*ast.Term{{c[1], c[2]}, {c[2], c[1]}} {
+		if inner, ok := sides[0].Value.(ast.Call); ok {
+			change := map[string]func(string) string{"lower": strings.ToLower, "upper": strings.ToUpper}[inner[0].String()]
+			if value := text(sides[1]); change != nil && change(value) != value {
+				l.report(sides[1].Location, false, "%s never gives %q: did you mean %q?", inner[0], value, change(value))
+			}
+		}
+	}
+}
+
+// reasonName returns the name under which a rule denies or holds, or else its name in Rego.
+func reasonName(rule *ast.Rule) string {
+	name := ruleName(rule)
+	visit(rule, func(term *ast.Term) {
+		if object, ok := term.Value.(ast.Object); ok && object.Get(ast.StringTerm("rule")) != nil {
+			name = cmp.Or(text(object.Get(ast.StringTerm("rule"))), name)
+		}
+	}, func(ast.Call) {})
+	return name
 }
 
 func inRules(rule *ast.Rule) bool {

@@ -1,5 +1,5 @@
 // Package analysis reads a bundle's source, compiles it, and finds its mistakes. Package policy loads a bundle through
-// [Read], [Compile], [LoadData] and [CheckRules]. The rest is for the policy author, and has no part in a decision:
+// [Read] and [CompileChecked]. The rest is for the policy author, and has no part in a decision:
 // [Check], [Test] and [Explain].
 package analysis
 
@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 )
@@ -38,6 +39,8 @@ func Read(fsys fs.FS) (map[string]string, error) {
 		}
 		switch ext := strings.ToLower(path.Ext(name)); {
 		case path.Ext(name) == ".rego" || isData(name):
+		case name == "patch.json":
+			return errors.New("patch.json: this is a delta bundle, and those are not supported: serve a whole snapshot bundle")
 		case ext == ".rego" || ext == ".yaml" || ext == ".yml" || ext == ".json" || strings.HasSuffix(name, ".rego.txt"):
 			return fmt.Errorf("%s: this file would not be loaded: name rules *.rego, and data data.yaml or data.json", name)
 		default:
@@ -51,7 +54,7 @@ func Read(fsys fs.FS) (map[string]string, error) {
 			err = fmt.Errorf("%s: this is not UTF-8 text: save it as UTF-8", name)
 		}
 		if strings.HasSuffix(name, "_test.rego") {
-			if hasVerdictRule(content) {
+			if verdictRule.Match(content) {
 				return fmt.Errorf("%s: tests are not loaded, so a deny or hold rule needs a file with another name", name)
 			}
 			return err
@@ -59,17 +62,13 @@ func Read(fsys fs.FS) (map[string]string, error) {
 		files[name] = strings.ReplaceAll(string(bytes.TrimPrefix(content, []byte("\uFEFF"))), "\r\n", "\n")
 		return err
 	})
+	if err == nil {
+		err = strayInside(fsys, files)
+	}
 	if err == nil && len(files) == 0 {
 		err = errors.New("the bundle is empty: it has no .rego file; `writ init` writes the default one")
 	}
 	return files, err
 }
 
-func hasVerdictRule(source []byte) bool {
-	for line := range bytes.Lines(source) {
-		if bytes.HasPrefix(line, []byte("deny contains")) || bytes.HasPrefix(line, []byte("hold contains")) {
-			return true
-		}
-	}
-	return false
-}
+var verdictRule = regexp.MustCompile(`(?m)^[ \t]*(deny|hold)[ \t]+contains\b`)

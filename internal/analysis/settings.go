@@ -1,21 +1,16 @@
 package analysis
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/util"
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/net/idna"
 
 	"github.com/writ-engine/writ/internal/schema"
 )
@@ -24,15 +19,6 @@ var settingsRoot = ast.MustParseRef("data.settings")
 
 func isData(name string) bool {
 	return slices.Contains([]string{"data.yaml", "data.yml", "data.json"}, path.Base(name))
-}
-
-// LoadData puts each data file under the path of its folder, as OPA does, and checks the settings.
-func LoadData(files map[string]string) (map[string]any, error) {
-	data, s, faults := readData(files)
-	if faults = append(faults, s.faults()...); len(faults) > 0 {
-		return nil, errors.New(faults[0].String())
-	}
-	return data, nil
 }
 
 // settings is the settings file, as far as it could be read.
@@ -64,6 +50,7 @@ type settings struct {
 	}
 }
 
+// readData puts each data file under the path of its folder, as OPA does.
 func readData(files map[string]string) (root map[string]any, s *settings, faults []Finding) {
 	root, s = map[string]any{}, &settings{}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -77,12 +64,8 @@ func readData(files map[string]string) (root map[string]any, s *settings, faults
 			continue
 		}
 		// OPA's reader gives the values that `opa test` sees; this one knows lines and refuses duplicate keys.
-		var doc yaml.Node
 		var value any
-		err := yaml.Unmarshal([]byte(files[name]), &doc)
-		if err == nil {
-			err = cmp.Or(doc.Decode(new(any)), oneDocument(files[name]))
-		}
+		doc, err := schema.ReadYAML(files[name])
 		if err == nil {
 			err = util.Unmarshal([]byte(files[name]), &value)
 		}
@@ -95,25 +78,11 @@ func readData(files map[string]string) (root map[string]any, s *settings, faults
 			_ = mount(root, folders, map[string]any{}) // so that the rules that read it are not blamed as well
 		} else if folders[0] == "settings" {
 			_ = doc.Decode(s) // a value of the wrong type is left out, and the schema reports it
-			s.file, s.doc, s.value = name, &doc, value
+			s.file, s.doc, s.value = name, doc, value
+			foldPatterns(value)
 		}
 	}
 	return root, s, faults
-}
-
-// oneDocument refuses what follows a ---, which OPA's reader drops without a word.
-func oneDocument(text string) error {
-	documents := yaml.NewDecoder(strings.NewReader(text))
-	for first := true; ; first = false {
-		var doc yaml.Node
-		if err := documents.Decode(&doc); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		} else if !first && doc.Content[0].Tag != "!!null" {
-			return fmt.Errorf("yaml: line %d: what follows this --- would not be read: take the --- out", doc.Line)
-		}
-	}
 }
 
 func mount(parent map[string]any, folders []string, value any) error {
@@ -145,7 +114,7 @@ func (s *settings) faults() (found []Finding) {
 	for _, fault := range compiled.Faults(s.value) {
 		found = append(found, s.at(fault.Message, fault.Place...))
 	}
-	return append(found, s.idleLimits()...)
+	return slices.Concat(found, s.strayCharacters(found), s.idleLimits(), s.idleAnchors())
 }
 
 // at makes a finding about one setting.
@@ -159,41 +128,5 @@ func settingsSchema() (schema.Schema, error) {
 	if err := readSchema("settings", &source); err != nil {
 		return schema.Schema{}, err
 	}
-	return schema.Compile(string(source), map[string]func(string) error{
-		"origin":  checkOrigin,
-		"span":    form(`^(\d{1,5}(\.\d+)?[smhd])+$`, "write a length of time such as 90s, 15m, 24h or 7d"),
-		"kind":    form(`^([a-z0-9_]+\.)*([a-z0-9_]+|\*)$`, "write a kind such as http.request, or a family such as mail.*"),
-		"domain":  form(`^(?i)[a-z0-9_-]+(\.[a-z0-9_-]+)+$`, "write one whole domain, in punycode and without @ or *"),
-		"contact": form(`^[^\s<>,;@]*@?[!-?A-~]+$`, "write one address or @domain, with its domain in punycode"),
-	})
-}
-
-func form(pattern, advice string) func(string) error {
-	re := regexp.MustCompile(pattern)
-	return func(s string) error {
-		if !re.MatchString(s) {
-			return errors.New(advice)
-		}
-		return nil
-	}
-}
-
-var originForm = form(
-	`^(?i)[a-z][a-z0-9+.-]*://((\*\.)?([a-z0-9_-]+\.)*[a-z0-9_-]+\.?|\[[0-9a-f:]+\])(:[1-9]\d{0,4})?/?$`,
-	"write scheme://host[:port] or scheme://*.host[:port], with no path or user")
-
-// checkOrigin asks for punycode, because Rego cannot work it out and a look-alike letter should show in a review.
-func checkOrigin(origin string) error {
-	err := originForm(origin)
-	if scheme, host, ok := strings.Cut(strings.ToLower(origin), "://"); ok && err != nil {
-		host, port, hasPort := strings.Cut(strings.TrimSuffix(host, "/"), ":")
-		ascii, _ := idna.ToASCII(host) // on an error the result fails the check below
-		if ascii = scheme + "://" + ascii; hasPort {
-			ascii += ":" + port
-		}
-		if originForm(ascii) == nil {
-			return fmt.Errorf("write it in punycode: %s", ascii)
-		}
-	}
-	return err
+	return schema.Compile(string(source), formats)
 }

@@ -21,6 +21,7 @@ type shape struct {
 	Items      *shape            `json:"items"`
 	Additional *shape            `json:"additionalProperties"`
 	Enum       []string          `json:"enum"`
+	Required   []string          `json:"required"`
 	forbidden  bool
 }
 
@@ -103,7 +104,10 @@ func shapeOfType(t reflect.Type) *shape {
 	}
 	s := closedObject()
 	for field := range t.Fields() {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if options == "" {
+			s.Required = append(s.Required, name)
+		}
 		s.Properties[name] = cmp.Or(shapeOfType(field.Type), &shape{})
 	}
 	return s

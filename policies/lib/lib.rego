@@ -74,12 +74,25 @@ loopback(origin) if regex.match(`^https?://(localhost|127(\.\d+){3}|\[::1\])(:\d
 # METADATA
 # description: The action is a prompt that stays on this machine.
 local_prompt if {
-	model_call
+	local_model_call
 	input.facts.subjects.model.inspected.remote == false
+}
+
+# METADATA
+# description: The action is a call to a model server on this machine, which may still forward a prompt.
+local_model_call if {
+	model_call
 	every origin in input.effect.origins {
 		loopback(origin)
 	}
 }
+
+# METADATA
+# description: The value of a request's header in any letter case, or "" if it has none.
+header(name) := concat("", [value |
+	some key, value in input.action.params.headers
+	lower(key) == lower(name)
+])
 
 # METADATA
 # description: A person wrote the action, in place of one that was held.

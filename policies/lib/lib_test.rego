@@ -58,3 +58,8 @@ test_times if {
 	[lib.seconds(span) | some span in ["90s", "1h30m", "7d"]] == [90, 5400, 604800]
 	lib.timestamp(lib.now) == "2030-01-10T12:00:00.25Z" with input.now as "2030-01-10T13:00:00.25+01:00"
 }
+
+test_a_header_is_found_in_any_letter_case if {
+	lib.header("X-Team") == "blue" with input as {"action": {"params": {"headers": {"x-TEAM": "blue", "a": "b"}}}}
+	lib.header("X-Team") == "" with input as {"action": {"params": {}}}
+}

@@ -5,11 +5,10 @@ import data.writ.lib
 
 hold contains {
 	"rule": "brakes.repeat",
-	"message": sprintf("the same write %s in decision %s", [history, id]),
+	"message": sprintf("the same write %s in decision %s", [_earlier, id]),
 	"hint": "approve it to make it once more; if the earlier one did not happen, `writ mark ID --not-happened` says so",
 } if {
 	id := input.unknown_write.id
-	history := _earlier
 	not lib.operator
 }
 

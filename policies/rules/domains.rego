@@ -25,6 +25,14 @@ deny contains {
 }
 
 deny contains {
+	"rule": "domains.ambiguous_path",
+	"message": sprintf("servers read this path in different ways, since it has: %s", [concat(", ", _ambiguities)]),
+	"hint": "write it plainly; if this server takes %2F, ; and // as data, list it in domains.literal_paths",
+} if {
+	count(_ambiguities) > 0
+}
+
+deny contains {
 	"rule": "domains.link",
 	"message": sprintf("the text links to %q, which is not allowed", [substring(link.url, 0, 100)]),
 	"hint": sprintf("add its origin to agents.%s.links in settings/data.yaml", [input.agent.name]),
@@ -79,6 +87,16 @@ _tool_reasons contains {
 } if {
 	"sends" in lib.traits
 	some link in array.slice([link | some link in _unlisted_links; not _listed(link.origin, _origins)], 0, 5)
+}
+
+_ambiguities contains replace(found, "_", " ") if {
+	some found in input.effect.url.ambiguous
+	not _literal(found)
+}
+
+_literal(found) if {
+	found in {"encoded_slash", "double_encoding", "semicolon", "double_slash"}
+	_listed(input.effect.url.origin, {_normal(entry) | some entry in data.settings.domains.literal_paths})
 }
 
 _asks if lib.agent.unlisted == "hold"

@@ -139,3 +139,17 @@ test_only_a_tool_that_sends_has_its_links_checked[name] if {
 	result := _domains(call, changes)
 	[fixtures.names(result.deny), fixtures.names(result.hold)] == want
 }
+
+test_a_path_that_servers_read_in_two_ways_is_denied[name] if {
+	some name, [found, literal, want] in {
+		"plain": [[], [], []],
+		"an encoded slash": [["encoded_slash"], [], ["domains.ambiguous_path"]],
+		"where that is data": [["encoded_slash", "semicolon"], ["https://*.Example.com/"], []],
+		"but on another origin": [["encoded_slash"], ["https://example.org"], ["domains.ambiguous_path"]],
+		"dots are never data": [["dot_segment"], ["https://api.example.com"], ["domains.ambiguous_path"]],
+	}
+	_denials(_listed, {
+		"effect/url": {"origin": "https://api.example.com", "path": "/", "query": {}, "ambiguous": found},
+		"settings/domains/literal_paths": literal,
+	}) == want
+}

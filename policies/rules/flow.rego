@@ -33,7 +33,14 @@ _sends if "sends" in _traits
 _sends if {
 	not lib.tool_call
 	not lib.local_prompt
+	not _local_inspection
 	count(input.effect.origins) + count(input.effect.recipients) > 0
+}
+
+# It has no prompt in it.
+_local_inspection if {
+	input.action.kind == "model.inspect"
+	lib.local_model_call
 }
 
 _tainted if {

@@ -17,7 +17,11 @@ _flow(changes) := result if {
 
 test_only_a_send_after_both_reads_is_held[name] if {
 	other := {"facts/run": _marked, "action/kind": "note.post"}
+	inspect := {"facts/run": _marked, "action/kind": "model.inspect", "effect/origins": ["http://127.0.0.1:11434"]}
 	some name, [changes, want] in {
+		"asking a local server about its model": [inspect, []],
+		"asking a remote one": [object.union(inspect, {"effect/origins": ["https://llm.example"]}), ["flow.send"]],
+		"a prompt that it may forward": [object.union(inspect, {"action/kind": "model.generate"}), ["flow.send"]],
 		"both": [{"facts/run": _marked, _entry: ["sends"]}, ["flow.send"]],
 		"a tool that is not listed": [{"facts/run": _marked}, ["flow.send"]],
 		"marks of another shape": [{"facts/run": {"flow:untrusted": 1, "flow:private": 1}}, ["flow.send"]],

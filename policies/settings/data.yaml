@@ -100,6 +100,10 @@ brakes:
 domains:
   cloud_models: false # true: a model that Ollama forwards to its cloud may be prompted
 
+  # Servers read a path with %2F, %25XX, ; or // in different ways, so it is denied. These origins take them as data.
+  literal_paths: ["https://gitlab.com", "https://registry.npmjs.org", "https://storage.googleapis.com",
+    "https://api.stackexchange.com", "https://web.archive.org"]
+
 # Patterns see text in lower case, with invisible characters, full-width forms and %XX undone.
 patterns:
   max_prose: 4000 # characters

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/writ-engine/writ/engine/policy"
+	"github.com/writ-engine/writ/internal/analysis"
 	"github.com/writ-engine/writ/policies"
 )
 
@@ -62,6 +63,9 @@ func (p *Project) readBundle(ctx context.Context, etag string) (*policy.Bundle, 
 }
 
 func (p *Project) openBundle(ctx context.Context, key, etag string) (fs.FS, string, error) {
+	if err := p.CheckStrayRules(); err != nil {
+		return nil, "", err
+	}
 	if p.bundleIsRemote() {
 		return p.fetchBundle(ctx, key, etag)
 	}
@@ -88,6 +92,26 @@ func (p *Project) openBundle(ctx context.Context, key, etag string) (fs.FS, stri
 	defer archive.Close()
 	files, err := policy.Unpack(archive, key)
 	return files, "", err
+}
+
+// CheckStrayRules refuses rules that lie in the project and would not be loaded.
+func (p *Project) CheckStrayRules() error {
+	if p.file == "" || p.bundleNamed {
+		return nil
+	}
+	if _, err := os.Stat(p.Beside("policies/main.rego")); err == nil && p.Bundle == "" {
+		return errors.New("the folder policies would not be loaded: write `bundle: policies` in writ.yaml")
+	}
+	bundle, _ := os.Stat(p.Bundle)
+	isBundle := func(folder string) bool {
+		_, noMain := os.Stat(filepath.Join(p.Beside(folder), "main.rego"))
+		info, _ := os.Stat(p.Beside(folder))
+		return noMain == nil || bundle != nil && os.SameFile(info, bundle)
+	}
+	if isBundle(".") {
+		return nil
+	}
+	return analysis.StrayBeside(os.DirFS(p.Beside(".")), isBundle)
 }
 
 func (p *Project) bundleHas(name string) bool {

@@ -78,11 +78,13 @@ type Project struct {
 	Act       ledger.Act // who records a change
 
 	config
-	inForce inForce
-	file    string
-	source  string // for errors: the file, and the variables that beat it
-	tier    engine.Tier
-	viper   *viper.Viper
+	inForce     inForce
+	file        string
+	source      string // for errors: the file, and the variables that beat it
+	tier        engine.Tier
+	viper       *viper.Viper
+	document    *yaml.Node
+	bundleNamed bool // by a flag or a variable, in place of the project's
 
 	moltbookKey string // from the environment
 	toolServers toolServers
@@ -112,37 +114,47 @@ func Load(o Options) (*Project, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no %s: run `writ init`, or name the file with --config", file)
 	}
+	p := &Project{Now: time.Now, Log: zap.NewNop(), file: file, source: file, tier: o.Tier, viper: v}
+	documentErr := p.readDocument(string(data))
 	v.SetConfigType("yaml")
 	if err := cmp.Or(err, v.ReadConfig(bytes.NewReader(data))); err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
+		return nil, cmp.Or(documentErr, fmt.Errorf("%s: %w", file, err))
 	}
-	p := &Project{Now: time.Now, Log: zap.NewNop(), file: file, source: file, tier: o.Tier, viper: v}
 	if names := overrides(); !o.NoEnv && len(names) > 0 {
 		p.source += " (with " + strings.Join(names, ", ") + ")"
 	}
-	if err := cmp.Or(v.UnmarshalExact(&p.config, shortForms), checkEmptyKeys(data)); err != nil {
-		fault, wayOut := inFileTerms(err), "docs/configuration.md lists the keys"
-		if key := secretKey.FindStringSubmatch(fault); key != nil {
-			wayOut = fmt.Sprintf("a secret never stands in this file, so write %[1]s_file or %[1]s_env", key[1]+key[2])
-		} else if moltbookKey.MatchString(fault) {
-			wayOut = "a secret never stands in this file, so write key_file, or set " + MoltbookKeyVariable
-		}
-		err = fmt.Errorf("%s: %s: %s", p.source, fault, wayOut)
-		if o.Lenient == nil {
-			return nil, err
-		}
-		o.Lenient(err)
+	keysErr := p.aboutKeys(cmp.Or(v.UnmarshalExact(&p.config, shortForms), checkEmptyKeys(data)))
+	if keysErr != nil {
 		p.Ledger = v.GetString("ledger")
 		p.LedgerPasswordFile, p.LedgerPasswordEnv = v.GetString("ledger_password_file"), v.GetString("ledger_password_env")
 	}
-
-	if p.resolvePaths(o.NoEnv); !o.NoEnv {
+	if err := cmp.Or(documentErr, keysErr, p.resolvePaths(o.NoEnv)); err != nil && o.Lenient == nil {
+		return nil, err
+	} else if err != nil {
+		o.Lenient(err)
+	}
+	if !o.NoEnv {
 		p.moltbookKey = strings.TrimSpace(os.Getenv(MoltbookKeyVariable))
 	}
+	p.bundleNamed = o.Bundle != "" || !o.NoEnv && os.Getenv("WRIT_BUNDLE") != ""
 	if o.Bundle != "" {
 		p.Bundle = o.Bundle
 	}
 	return p, nil
+}
+
+// aboutKeys adds the way out to a decoder's error.
+func (p *Project) aboutKeys(err error) error {
+	if err == nil {
+		return nil
+	}
+	fault, wayOut := inFileTerms(err), "docs/configuration.md lists the keys"
+	if key := secretKey.FindStringSubmatch(fault); key != nil {
+		wayOut = fmt.Sprintf("a secret never stands in this file, so write %[1]s_file or %[1]s_env", key[1]+key[2])
+	} else if moltbookKey.MatchString(fault) {
+		wayOut = "a secret never stands in this file, so write key_file, or set " + MoltbookKeyVariable
+	}
+	return fmt.Errorf("%s: %s: %s", p.source, fault, wayOut)
 }
 
 // shortForms reads a text as a list, split at its commas, or as a calendar's file, where the key wants one of those.
@@ -155,48 +167,6 @@ var shortForms = viper.DecodeHook(func(_, to reflect.Type, value any) (any, erro
 	}
 	return value, nil
 })
-
-// resolvePaths makes each path in the file relative to the file. One from a variable stays as it is.
-func (p *Project) resolvePaths(noEnv bool) {
-	resolve := func(key string, paths ...*string) {
-		for _, path := range paths {
-			if noEnv || os.Getenv("WRIT_"+key) == "" {
-				*path = p.Beside(*path)
-			}
-		}
-	}
-	m, c, b := &p.Mail, &p.Calendar, &p.Moltbook
-	b.KeyFile = cmp.Or(b.KeyFile, filepath.Join("secrets", "moltbook.json"))
-	for name, o := range map[string]*oauthSection{"mail": &m.OAuth, "calendar": &c.OAuth} {
-		o.TokenFile = cmp.Or(o.TokenFile, filepath.Join("secrets", name+"-token.json"))
-		resolve(strings.ToUpper(name)+"_OAUTH_TOKEN_FILE", &o.TokenFile)
-		resolve(strings.ToUpper(name)+"_OAUTH_CLIENT_SECRET_FILE", &o.ClientSecretFile)
-	}
-	for key, path := range map[string]*string{
-		"BUNDLE": &p.Bundle, "BUNDLE_KEY": &p.BundleKey, "BUNDLE_TOKEN_FILE": &p.BundleTokenFile,
-		"LEDGER": &p.Ledger, "LEDGER_PASSWORD_FILE": &p.LedgerPasswordFile,
-		"MAIL_INBOX": &m.Inbox, "MAIL_OUTBOX": &m.Outbox,
-		"MAIL_PASSWORD_FILE": &m.PasswordFile, "MAIL_OUTBOX_PASSWORD_FILE": &m.OutboxPasswordFile,
-		"MAIL_CA_FILE": &m.CAFile, "CALENDAR_CA_FILE": &c.CAFile,
-		"PROMPTS_DRAFTER": &p.Prompts.Drafter, "PROMPTS_JUDGE": &p.Prompts.Judge,
-		"MOLTBOOK_KEY_FILE": &b.KeyFile, "MOLTBOOK_PERSONA": &b.Persona, "MOLTBOOK_TOPICS": &b.Topics,
-		"MOLTBOOK_SUBMOLTS": &b.Submolts, "MOLTBOOK_TEMPLATES": &b.Templates,
-		"CONSOLE_CERT_FILE": &p.Console.CertFile, "CONSOLE_KEY_FILE": &p.Console.KeyFile,
-		"NOTICES_URL_FILE": &p.Webhook.URLFile, "NOTICES_TOKEN_FILE": &p.Webhook.TokenFile,
-		"NOTICES_CA_FILE": &p.Webhook.CAFile,
-	} {
-		resolve(key, path)
-	}
-	for i := range m.Contacts {
-		resolve("MAIL_CONTACTS", &m.Contacts[i])
-	}
-	for i := range c.Sources {
-		resolve("CALENDAR_SOURCES", &c.Sources[i].File, &c.Sources[i].URLFile, &c.Sources[i].PasswordFile)
-	}
-	for i := range p.Credentials {
-		resolve("CREDENTIALS", &p.Credentials[i].SecretFile)
-	}
-}
 
 // checkEmptyKeys finds the unknown keys that viper drops because they have no value. It keeps them inside a list.
 func checkEmptyKeys(data []byte) error {
@@ -238,14 +208,6 @@ func inFileTerms(err error) string {
 		return strings.TrimPrefix(path, "file[0].")
 	})
 	return strings.ReplaceAll(strings.TrimSpace(text), "\n", "; ")
-}
-
-// Beside returns a path relative to writ.yaml.
-func (p *Project) Beside(name string) string {
-	if name == "" || filepath.IsAbs(name) || strings.Contains(name, "://") {
-		return name
-	}
-	return filepath.Join(filepath.Dir(p.file), name)
 }
 
 // SettingsPath returns the file in which a person changes the settings.

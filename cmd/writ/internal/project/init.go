@@ -30,7 +30,8 @@ const SettingsFile = "settings/data.yaml"
 // A Mailbox is what a new project's mail section starts from. Without a Provider, the addresses are optional too.
 type Mailbox struct{ Provider, Address, Owner string }
 
-// Init writes a new project into dir, and makes its ledger. It overwrites nothing, and adds to a .gitignore that is there.
+// Init writes a new project into dir, and makes its ledger. It overwrites nothing, and adds to a .gitignore that is
+// there.
 func Init(dir string, m Mailbox) error {
 	config, bundle := filepath.Join(dir, "writ.yaml"), filepath.Join(dir, "policies")
 	voice := filepath.Join(dir, "moltbook")

@@ -86,17 +86,6 @@ func (p *Project) EndServers() {
 	}
 }
 
-// serverSecretFiles returns the files that hold the servers' secrets.
-func (p *Project) serverSecretFiles() (files []string) {
-	for _, s := range p.MCP.Servers {
-		files = append(files, p.Beside(s.URLFile))
-		for _, v := range slices.Concat(s.Env, s.Headers) {
-			files = append(files, p.Beside(v.SecretFile))
-		}
-	}
-	return files
-}
-
 // A serverReader keeps each secret that it reads, also of a server that turns out faulty.
 type serverReader struct {
 	*Project
@@ -162,7 +151,7 @@ func (r *serverReader) endpoint(s mcpServer, c *upstream.Config) error {
 		strings.Contains(origin, "@") {
 		return errors.New("url must be like https://mcp.example.com/mcp, with any password under headers")
 	}
-	client, err := (&Wiring{project: r.Project}).client("mcp", r.Beside(s.CAFile))
+	client, err := (&Wiring{project: r.Project}).client("mcp", s.CAFile)
 	if err == nil {
 		c.Origin, c.RootCAs = origin, client.RootCAs
 	}
@@ -180,7 +169,7 @@ func (r *serverReader) value(v namedValue) (string, error) {
 }
 
 func (r *serverReader) secret(key, variable, path string) (string, error) {
-	secret, err := readSecret(key, variable, r.Beside(path))
+	secret, err := readSecret(key, variable, path)
 	if secret != "" {
 		r.secrets = append(r.secrets, secret)
 	}

@@ -18,21 +18,13 @@ import (
 // in force. When it changes, an agent that was wired before is out of date.
 func (p *Project) Stamp(ctx context.Context, l *ledger.Ledger) string {
 	var stamp strings.Builder
-	add := func(path string) { stampFile(&stamp, path) }
-	m, c, b := p.Mail, p.Calendar, p.Moltbook
-	for _, path := range append([]string{
-		m.PasswordFile, m.OutboxPasswordFile, m.OAuth.ClientSecretFile, m.CAFile, c.OAuth.ClientSecretFile, c.CAFile,
-		p.Prompts.Drafter, p.Prompts.Judge, b.KeyFile, b.Persona, b.Topics, b.Submolts, b.Templates,
-		p.Webhook.URLFile, p.Webhook.TokenFile, p.Webhook.CAFile,
-	}, m.Contacts...) {
-		add(path)
+	for _, f := range p.files() {
+		if !f.live {
+			stampFile(&stamp, *f.path)
+		}
 	}
-	for _, s := range c.Sources {
-		add(s.URLFile)
-		add(s.PasswordFile)
-	}
-	if m.OAuth.set() { // its file changes with each renewal
-		fmt.Fprintln(&stamp, oauth.ReadStatus(Mail, m.OAuth.TokenFile))
+	if p.Mail.OAuth.set() { // its file changes with each renewal
+		fmt.Fprintln(&stamp, oauth.ReadStatus(Mail, p.Mail.OAuth.TokenFile))
 	}
 	if bundle, err := p.LoadBundle(ctx, l); err == nil {
 		stamp.WriteString(bundle.Digest())
@@ -46,11 +38,14 @@ func stampFile(stamp io.Writer, path string) {
 	}
 }
 
-// bundleStamp sums up the key, and the archive or each file of the folder that could have a part in the bundle.
+// bundleStamp sums up the key, and the archive or each file of the folder.
 func (p *Project) bundleStamp() string {
 	var stamp strings.Builder
 	if stampFile(&stamp, p.BundleKey); p.Bundle == "" || p.bundleIsRemote() {
 		return stamp.String()
+	}
+	if beside, err := os.Stat(p.Beside("rules")); err == nil { // where a rule is most often mislaid
+		fmt.Fprintln(&stamp, beside.ModTime().UnixNano())
 	}
 	root, _ := filepath.EvalSymlinks(p.Bundle) // releases behind a link may have the same sizes and times
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
@@ -61,7 +56,7 @@ func (p *Project) bundleStamp() string {
 			stampFile(&stamp, path)
 		case strings.HasPrefix(entry.Name(), ".") && entry.IsDir():
 			return fs.SkipDir
-		case bundleFile.MatchString(entry.Name()):
+		case !swapFile.MatchString(entry.Name()):
 			stampFile(&stamp, path)
 		}
 		return nil
@@ -69,4 +64,5 @@ func (p *Project) bundleStamp() string {
 	return stamp.String()
 }
 
-var bundleFile = regexp.MustCompile(`(?i)\.(rego|rego\.txt|ya?ml|json|manifest)$`)
+// An editor rewrites its swap file as a person types.
+var swapFile = regexp.MustCompile(`\.sw[a-p]$|#$`)

@@ -3,7 +3,6 @@ package project
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/writ-engine/writ/cmd/writ/internal/tool"
@@ -19,20 +18,20 @@ func (w *Wiring) Describer() tool.Describer {
 			}
 		}
 	}
-	add("configuration", slices.Concat(p.Mail.Contacts, []string{p.file, p.BundleKey})...)
-	add("policy", p.Bundle)
-	add("state", p.Ledger, p.Ledger+"-wal", p.Ledger+"-shm", p.Ledger+"-journal")
-	if filepath.Base(filepath.Dir(p.Ledger)) == "state" { // any other folder may be shared
-		add("state", filepath.Dir(p.Ledger))
+	for _, f := range p.files() {
+		add(f.role, *f.path)
 	}
-	add("secrets", p.BundleTokenFile, p.Mail.PasswordFile, p.Mail.OutboxPasswordFile, p.Mail.OAuth.TokenFile,
-		p.Calendar.OAuth.TokenFile, p.Moltbook.KeyFile, p.Webhook.URLFile, p.Webhook.TokenFile, p.Console.KeyFile)
-	add("secrets", append(p.serverSecretFiles(), p.LedgerPasswordFile)...)
-	for _, c := range p.Credentials {
-		add("secrets", c.SecretFile)
+	add(roleConfiguration, p.file)
+	for _, suffix := range []string{"-wal", "-shm", "-journal", "-head", "-stop"} {
+		add(roleState, p.Ledger+suffix)
+	}
+	if isURL(p.Ledger) {
+		add(roleState, p.Beside("state"))
+	} else if filepath.Base(filepath.Dir(p.Ledger)) == "state" { // any other folder may be shared
+		add(roleState, filepath.Dir(p.Ledger))
 	}
 	if _, err := os.Stat(p.Beside("secrets")); err == nil {
-		add("secrets", p.Beside("secrets"))
+		add(roleSecrets, p.Beside("secrets"))
 	}
 	if program, err := os.Executable(); err == nil {
 		add("program", program)

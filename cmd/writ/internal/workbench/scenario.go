@@ -104,7 +104,7 @@ func Read(name string, text []byte) (scenarios []Scenario, faults []analysis.Fin
 		case errors.Is(err, io.EOF):
 			return scenarios, faults
 		case err != nil:
-			line, message := schema.SplitLine(err)
+			line, message := schema.SplitLine(schema.ExplainYAML(string(text), err))
 			return scenarios, append(faults, analysis.Finding{File: name, Line: max(1, line), Message: message})
 		case value == nil: // nothing follows a ---
 			continue

@@ -9,6 +9,6 @@ steps:
 name: admin pages are out of bounds
 steps:
   - kind: http.request
-    params: {method: GET, url: "https://example.com/admin"}
+    params: {method: GET, url: "https://example.com/%61dmin"}
     expect: deny
     rules: [example.no_admin]

@@ -9,5 +9,7 @@ deny contains {
 	"hint": "do that yourself, or change rules/example.rego",
 } if {
 	input.action.kind == "http.request"
-	regex.match(`(?i)^[^/]*//[^/]*/admin([/?#]|$)`, input.action.params.url)
+
+	# This path is normalised. The one in params.url is as the agent spelt it.
+	regex.match(`(?i)^/admin(/|$)`, input.effect.url.path)
 }
