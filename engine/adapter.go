@@ -47,7 +47,7 @@ type Effect struct {
 	// {"thread": "thread:17"}. The names are private to the agent that owns the run, and one that begins with
 	// "./" to the run itself.
 	Subjects map[string]string `json:"subjects"`
-	// URL is where a request goes, from [ParseURL]. It must follow from the params alone.
+	// URL is where a request goes, from [ParseURL].
 	URL *URL `json:"url,omitempty"`
 	// Local is what the adapter saw on this machine, in the shape that the input's schema gives it.
 	Local any `json:"local,omitempty"`

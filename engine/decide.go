@@ -47,6 +47,9 @@ func (p *proposal) decideIn(ctx context.Context, t *store.Tx) (store.DecisionRec
 		}
 	}
 	holds := t.HoldsOn(p.actor.Agent, p.binding.Digest)
+	for i := range holds {
+		holds[i] = p.rebind(t, holds[i])
+	}
 	hold := p.standing(holds)
 	if err := cmp.Or(p.mayProceed(t), p.followEdit(t, &hold, &holds)); err != nil || p.again() {
 		return r, err

@@ -36,7 +36,8 @@ func (e *Engine) Edit(ctx context.Context, edit Edit) (d action.Decision, accept
 	if !fine || len(d.Redacted) > 0 {
 		return d, false, nil
 	}
-	r := store.EditRecord{By: edit.By, Via: edit.Via, Note: edit.Note, Action: p.action, Rules: p.edit.trial.Rules}
+	r := store.EditRecord{By: edit.By, Via: edit.Via, Action: p.action, Rules: p.edit.trial.Rules}
+	r.Note = e.maskNote(ctx, edit.Note)
 	if r.Effect, err = store.JSON(p.effect); err != nil {
 		return d, false, err
 	}
@@ -105,6 +106,7 @@ func (p *proposal) followEdit(t *store.Tx, hold *store.Hold, holds *[]store.Hold
 		}
 	case p.edit.hold != "":
 		h, _ := t.Hold(p.edit.hold)
+		h = p.rebind(t, h)
 		if h.State != store.HoldApproved { // since the first look
 			return denial(action.RuleHoldEnded, fmt.Sprintf("hold %s is %s", h.ID, h.State), "propose the action anew")
 		}

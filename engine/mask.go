@@ -147,6 +147,22 @@ func (e *Engine) maskJSON(ctx context.Context, value any) (json.RawMessage, erro
 	return store.JSON(m.value)
 }
 
+// MaskText returns a text without the keyring's secrets, and without the credentials that the bundle finds in it.
+func MaskText(ctx context.Context, bundle *policy.Bundle, keyring Keyring, text string) string {
+	return (&Engine{bundle: bundle, keyring: keyring}).maskNote(ctx, text)
+}
+
+func (e *Engine) maskNote(ctx context.Context, note string) string {
+	if note == "" {
+		return ""
+	}
+	m, err := e.mask(ctx, note)
+	if err != nil {
+		return "(withheld, since it could not be checked for credentials)"
+	}
+	return fmt.Sprint(m.value)
+}
+
 // maskMessage masks an error message, which may quote an action or a server, and then cuts it short.
 func (e *Engine) maskMessage(ctx context.Context, message string) string {
 	if m, err := e.mask(ctx, message); err == nil {

@@ -102,17 +102,12 @@ func (p *proposal) describe(ctx context.Context) error {
 		return invalid(err)
 	}
 	p.effect = complete(effect, p.held)
-	bound := p.effect
-	bound.URL = nil // an approval is tied to the params, and the URL says nothing more
-	shown, err := store.JSON(bound)
+	shown, err := store.JSON(p.effect)
 	if err != nil {
 		return invalid(err)
 	}
 	p.binding = store.Binding{
 		Actor: p.actor, Key: p.action.Key, Digest: store.ActionDigest(p.action), Effect: store.Digest(shown),
-	}
-	if p.effect.URL != nil {
-		shown, _ = store.JSON(p.effect) // the rest has a form, and strings always do
 	}
 	p.eval = p.engine.bundle.Begin()
 	if err := errors.Join(p.eval.Set("action", p.action), p.eval.Set("effect", json.RawMessage(shown))); err != nil {

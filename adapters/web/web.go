@@ -12,9 +12,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"mime"
 	"net/http"
 	"slices"
 	"strings"
+
+	"golang.org/x/net/html/charset"
 
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/engine"
@@ -86,6 +89,15 @@ func reads(p action.HTTPRequestParams) bool {
 		p.Body == "" && u.Query["_method"] == nil
 }
 
+// text decodes a body from the charset that its Content-Type names.
+func text(resp egress.Response) string {
+	_, params, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
+	if encoding, _ := charset.Lookup(params["charset"]); encoding != nil {
+		resp.Body, _ = encoding.NewDecoder().Bytes(resp.Body) // it replaces what it cannot decode
+	}
+	return string(resp.Body)
+}
+
 // With these statuses a server says that it has not acted on a request, and that it may be sent again (RFC 9110, 8470
 // and 6585). After any other error status it may have acted: a proxy also answers 503 when its upstream hangs up.
 var turnedAway = []int{
@@ -122,6 +134,6 @@ func (a adapter) Execute(ctx context.Context, p engine.Permit) (engine.Result, e
 		headers[name] = strings.Join(values, ", ")
 	}
 	return engine.Result{Value: action.HTTPRequestResult{
-		Status: resp.Status, Headers: headers, Body: string(resp.Body), Truncated: resp.Truncated,
+		Status: resp.Status, Headers: headers, Body: text(resp), Truncated: resp.Truncated,
 	}}, nil
 }

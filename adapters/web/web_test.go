@@ -94,6 +94,16 @@ func TestAWriteThatIsTurnedAwayCanBeTriedAgainUnderItsKey(t *testing.T) {
 	}
 }
 
+func TestAnAnswerIsReadInItsCharset(t *testing.T) {
+	r := newRig(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/plain; charset=ISO-8859-1")
+		_, _ = w.Write([]byte("caf\xe9"))
+	})
+	if d := r.submit(t, params{Method: "GET", URL: r.URL}, ""); !strings.Contains(string(d.Result), `"body":"café"`) {
+		t.Errorf("got %s", d.Result)
+	}
+}
+
 func TestLongAnswerIsTruncated(t *testing.T) {
 	line := "An ordinary line of the answer.\n"
 	r := newRig(t, func(w http.ResponseWriter, _ *http.Request) {

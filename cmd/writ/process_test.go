@@ -195,7 +195,7 @@ func TestAWriteWhoseProcessWasKilledIsUnknownAndNeverResent(t *testing.T) {
 	}
 	status := exec.CommandContext(t.Context(), "writ", "status")
 	status.Dir, status.Env = s.dir, childEnv()
-	if out, err := status.Output(); err != nil || !strings.Contains(string(out), "`writ mark` it:\n  "+d.ID) {
+	if out, err := status.Output(); err != nil || !strings.Contains(string(out), "is held:\n  "+d.ID) {
 		t.Errorf("writ status: %v: %s", err, out)
 	}
 	s.verify(1)

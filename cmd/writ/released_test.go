@@ -77,12 +77,28 @@ func TestAReleasedProjectOpensWhole(t *testing.T) {
 			s.writ("policy", "test")
 			s.writ("policy", "replay", "--fail-on-change")
 			s.goOn(kept)
+			s.upgrade()
 
 			must(t, os.Rename(filepath.Join(s.dir, "state"), filepath.Join(s.dir, "state.old")))
 			s.writ("ledger", "restore", "backup.db")
 			s.writ("log", "verify")
 		})
 	}
+}
+
+// upgrade checks that status names the command for as long as the copy of the default rules lacks a fix.
+func (s *site) upgrade() {
+	const advice = "writ policy upgrade --write"
+	current := !strings.Contains(s.writ("policy", "upgrade"), "edition.rego")
+	if strings.Contains(s.writ("status"), advice) == current {
+		s.t.Errorf("status says: %s", s.writ("status"))
+	}
+	s.writ("policy", "upgrade", "--write")
+	if out := s.writ("status"); strings.Contains(out, advice) {
+		s.t.Errorf("after the upgrade, status says: %s", out)
+	}
+	s.writ("policy", "test")
+	s.writ("policy", "replay", "--fail-on-change")
 }
 
 // goOn checks that the present state still binds. A host would carry the allows out, so nothing is sent.

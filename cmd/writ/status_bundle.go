@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/writ-engine/writ/cmd/writ/internal/project"
+	"github.com/writ-engine/writ/cmd/writ/internal/upgrade"
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/engine/policy"
 )
@@ -18,6 +19,7 @@ type bundleStatus struct {
 	Fault    string `json:"fault,omitempty"`
 
 	Failures []project.Fault `json:"failures,omitempty"` // it loads, and fails when it is evaluated
+	Outdated []string        `json:"outdated,omitempty"` // the fixes of the default rules that it lacks
 }
 
 // currentBundle returns the source's fault as its error, and may have a bundle all the same.
@@ -28,6 +30,7 @@ func currentBundle(ctx context.Context, o opened) (*policy.Bundle, bundleStatus,
 	if fault == nil {
 		s.Digest, s.Revision, s.Signed = bundle.Digest(), bundle.Release().Revision, o.BundleKey != ""
 		s.Failures = (&project.Live{Project: o.Project, Ledger: o.ledger}).PolicyFailure(ctx, bundle)
+		s.Outdated = upgrade.Outdated(bundle.Files())
 		return bundle, s, nil
 	}
 	s.Fault = fault.Error()
@@ -45,6 +48,9 @@ func (c *cli) bundleAsText(s bundleStatus) {
 		for _, f := range s.Failures {
 			c.out.line("%s", f.Effect)
 			c.out.line("  %s", f.Cause)
+		}
+		for _, advice := range s.Outdated {
+			c.out.line("%s", advice)
 		}
 		return
 	}

@@ -92,7 +92,7 @@ func shown(t *store.Tx, h store.Hold) Approval {
 // Approve approves a pending hold. It causes nothing: the agent's next identical proposal is decided again, and spends
 // the approval if it is allowed. Of two answers to one hold, the second gets [ErrSettled].
 func (l *Ledger) Approve(ctx context.Context, id string, act Act) error {
-	return l.db().Write(ctx, func(t *store.Tx) error {
+	return l.act(ctx, &act, func(t *store.Tx) error {
 		h, err := t.Unanswered(id)
 		if err == nil {
 			answer(t, id, store.HoldApproved, store.TypeApproval, act)
@@ -106,7 +106,7 @@ func (l *Ledger) Approve(ctx context.Context, id string, act Act) error {
 
 // Reject rejects a pending hold. Its bytes are then denied until it expires.
 func (l *Ledger) Reject(ctx context.Context, id string, act Act) error {
-	return l.db().Write(ctx, func(t *store.Tx) error {
+	return l.act(ctx, &act, func(t *store.Tx) error {
 		_, err := t.Unanswered(id)
 		if err == nil {
 			answer(t, id, store.HoldRejected, store.TypeRejection, act)
@@ -117,7 +117,7 @@ func (l *Ledger) Reject(ctx context.Context, id string, act Act) error {
 
 // TakeBack is [Ledger.Reject] for a hold that may also be approved or edited, as long as that is not spent.
 func (l *Ledger) TakeBack(ctx context.Context, id string, act Act) error {
-	return l.db().Write(ctx, func(t *store.Tx) error {
+	return l.act(ctx, &act, func(t *store.Tx) error {
 		h, err := t.Unanswered(id)
 		if h.State == store.HoldSpent {
 			return fmt.Errorf("the approval of hold %s is already spent, %w", id, ErrSettled)

@@ -30,10 +30,12 @@ type Config struct {
 	// StateDir is a folder in which this host keeps the high-water mark of a ledger in PostgreSQL, to notice when the
 	// database has gone back to an earlier state. It is optional. A SQLite ledger has its mark beside it.
 	StateDir string
+	// Mask takes the credentials out of each note before it is stored, as engine.MaskText does. It is optional.
+	Mask func(ctx context.Context, note string) string
 }
 
 func (c Config) place() store.Place {
-	return store.Place{Source: c.Source, StateDir: c.StateDir, Now: c.Now}
+	return store.Place{Source: c.Source, StateDir: c.StateDir, Now: c.Now, Mask: c.Mask}
 }
 
 // String returns the source without its password.
@@ -53,11 +55,17 @@ func (l *Ledger) db() *store.DB { return (*store.DB)(l) }
 // Close closes the ledger.
 func (l *Ledger) Close() error { return l.db().Close() }
 
-// An Act says who changed something, and why. It is recorded as it is.
+// An Act says who changed something, and why.
 type Act struct {
 	By   string `json:"by"`
 	Via  string `json:"via,omitempty"` // where they did it, such as console
 	Note string `json:"note,omitempty"`
+}
+
+// act runs the transaction of an operator's act, once its note is masked.
+func (l *Ledger) act(ctx context.Context, a *Act, do func(*store.Tx) error) error {
+	a.Note = l.db().Mask(ctx, a.Note)
+	return l.db().Write(ctx, do)
 }
 
 var (

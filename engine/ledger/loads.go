@@ -66,7 +66,7 @@ func (l *Ledger) CheckLoad(ctx context.Context, b Load) (changes bool, err error
 // gets [ErrOlder] unless its revision or its time shows it to be newer than the last signed one, since whoever can
 // serve an old archive could otherwise revert a fix.
 func (l *Ledger) RecordLoad(ctx context.Context, b Load, files map[string]string) error {
-	return l.db().Write(ctx, func(t *store.Tx) error {
+	return l.act(ctx, &b.Act, func(t *store.Tx) error {
 		changes, err := checkLoad(t, b)
 		if b.At = t.Now; changes && err == nil {
 			t.AppendOnce(store.TypeBundle, b.Digest, files)

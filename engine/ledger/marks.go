@@ -42,7 +42,7 @@ func runMarks(t *store.Tx, prefix, where string, args ...any) (marks []RunMark) 
 // ClearRunMarks ends an agent's marks whose names have a prefix, in one run or, for an empty one, in all. It returns
 // them, or [ErrNotFound].
 func (l *Ledger) ClearRunMarks(ctx context.Context, agent, run, prefix string, act Act) (marks []RunMark, err error) {
-	err = l.db().Write(ctx, func(t *store.Tx) error {
+	err = l.act(ctx, &act, func(t *store.Tx) error {
 		if marks = runMarks(t, prefix, `agent = ?3 AND ?4 IN ('', substr(scope, 5))`, agent, run); len(marks) == 0 {
 			return fmt.Errorf("%w: %q has no such marks", ErrNotFound, agent)
 		}

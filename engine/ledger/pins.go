@@ -86,7 +86,7 @@ func (l *Ledger) ShowPins(ctx context.Context, server string) (changed []Pin, er
 // new pins. With no change the error is [ErrNotFound]. If [Ledger.ShowPins] has not returned one, it is [ErrSettled].
 func (l *Ledger) AcceptPins(ctx context.Context, server, tool string, act Act) (accepted []Pin, err error) {
 	const chosen = `server = ? AND ? IN ('', tool) AND changed != ''`
-	err = l.db().Write(ctx, func(t *store.Tx) error {
+	err = l.act(ctx, &act, func(t *store.Tx) error {
 		if unseen := pins(t, chosen+` AND NOT shown`, server, tool); len(unseen) > 0 {
 			return fmt.Errorf("nobody has been shown the latest change of %q, %w", unseen[0].Tool, ErrSettled)
 		}

@@ -94,7 +94,7 @@ func (l *Ledger) RecordFinding(ctx context.Context, id string, finding action.Fi
 	if finding != action.Happened && finding != action.NotHappened {
 		return fmt.Errorf("the finding %q is neither %s nor %s", finding, action.Happened, action.NotHappened)
 	}
-	return l.db().Write(ctx, func(t *store.Tx) error {
+	return l.act(ctx, &act, func(t *store.Tx) error {
 		t.Sweep()
 		var earlier Act
 		switch r, found := t.Decision(id); {

@@ -96,7 +96,7 @@ func (l *Ledger) LiftFor(ctx context.Context, agent, brake string, act Act) erro
 
 func (l *Ledger) lift(ctx context.Context, only, brake string, act Act) (agents []string, err error) {
 	const those = ` FROM facts WHERE scope = 'agent' AND name = ? AND (expires = 0 OR expires > ?) AND ? IN ('', agent)`
-	err = l.db().Write(ctx, func(t *store.Tx) error {
+	err = l.act(ctx, &act, func(t *store.Tx) error {
 		agents = column[string](t, `SELECT agent`+those+` ORDER BY agent`, "brake:"+brake, t.Now, only)
 		t.Exec(`DELETE`+those, "brake:"+brake, t.Now, only)
 		for _, agent := range agents {
@@ -111,7 +111,7 @@ func (l *Ledger) lift(ctx context.Context, only, brake string, act Act) (agents 
 // Whatever was dated in the future is dated now: a charge stays for one whole window. Marks, other facts and
 // rejections that only the wrong clock had ended are back. A hold or an approval that had expired stays so.
 func (l *Ledger) ResetClock(ctx context.Context, act Act) (behind time.Duration, err error) {
-	err = l.db().Write(ctx, func(t *store.Tx) error {
+	err = l.act(ctx, &act, func(t *store.Tx) error {
 		if behind = t.Behind; behind == 0 {
 			return nil
 		}

@@ -30,7 +30,7 @@ type Token struct {
 // Issue makes a token with t's kind, name and tier, and returns its secret, which cannot be had again. A life of zero
 // has no end.
 func (l *Ledger) Issue(ctx context.Context, t Token, life time.Duration, act Act) (_ Token, secret string, err error) {
-	err = l.db().Write(ctx, func(tx *store.Tx) error {
+	err = l.act(ctx, &act, func(tx *store.Tx) error {
 		t, secret = issue(tx, t, life, act)
 		return nil
 	})
@@ -112,7 +112,7 @@ func (l *Ledger) Tokens(ctx context.Context) (all []Token, err error) {
 
 // Revoke ends a token at once.
 func (l *Ledger) Revoke(ctx context.Context, id string, act Act) error {
-	return l.db().Write(ctx, func(t *store.Tx) error {
+	return l.act(ctx, &act, func(t *store.Tx) error {
 		if t.Exec(`DELETE FROM tokens WHERE id = ?`, id) == 0 { // the id is not quoted, since people paste the secret
 			return fmt.Errorf("%w: no token has that id; `writ token list` shows the ids", ErrNotFound)
 		}

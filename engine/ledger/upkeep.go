@@ -67,6 +67,7 @@ type Pruned struct {
 // belongs to an unexpired hold, an unknown outcome with no finding, or work that is not done. The chain still verifies,
 // and limits, keys, marks and tiers are as they were.
 func (l *Ledger) Prune(ctx context.Context, before time.Time, act Act) (Pruned, error) {
+	act.Note = l.db().Mask(ctx, act.Note)
 	p, err := l.db().Prune(ctx, before, func(through int64) any {
 		return struct {
 			Act

@@ -139,7 +139,7 @@ func (s *State) SaveWork(ctx context.Context, w *Work, data any) error {
 // Retry reopens closed work, named by its own id or by that of a decision in its run. It refuses if a write in that
 // run happened or may have.
 func (l *Ledger) Retry(ctx context.Context, id string, act Act) (w Work, err error) {
-	err = l.db().Write(ctx, func(t *store.Tx) error {
+	err = l.act(ctx, &act, func(t *store.Tx) error {
 		r, _ := t.Decision(id)
 		found := readWork(t, `id = ? OR (agent = ? AND id = ?)`, id, r.Owner, r.Decision.Run)
 		switch {

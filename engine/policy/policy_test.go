@@ -74,7 +74,7 @@ func TestASoundRuleLoads(t *testing.T) {
 				input.facts.run.anything.at.all
 				input.parties["a@example.com"].owner
 				input.effect.texts[_].prose
-				object.get(input.action, ["params", "x"], data.settings.custom.not_set_yet)
+				object.get(input.action, ["params", "body"], data.settings.custom.not_set_yet)
 				lib.agent.kinds[0]
 				data.writ.rules[_].hold
 			}`,
@@ -102,7 +102,7 @@ func TestAFaultySettingIsNamedWithItsLine(t *testing.T) {
 		{"tool.call], origins: []", `tool.call], origins: ["https://example.com/api"]`, "no path"},
 		{"tool.call], origins: []", `tool.call], origins: ["https://*example.com"]`, "scheme://*.host"},
 		{"tool.call], origins: []", `tool.call], origins: ["https://Bücher.example:8443"]`, "xn--bcher-kva.example:8443"},
-		{"block: []", "block: [a@example.com; b@example.com]", "one address or @domain"},
+		{"block: []", "block: [a@example.com; b@example.com]", "one bare address"},
 		{"block: []", "block: a@example.com", "got string, want array"},
 	} {
 		t.Run(c.replacement, func(t *testing.T) {

@@ -43,6 +43,9 @@ func lint(compiler *ast.Compiler, data map[string]any, s *settings) []Finding {
 	}
 	l := &linter{flow: flow{compiler: compiler, input: &load.input, settings: &load.settings}, load: load, set: s}
 	l.anyKind = append(builtIn("*"), slices.DeleteFunc(s.granted(), func(kind string) bool { return !isOwn(kind) })...)
+	if s.file == "" { // the bundle grants kinds in a way of its own
+		l.anyKind = append(l.anyKind, "*")
+	}
 	if !slices.ContainsFunc(l.anyKind, isOwn) { // another adapter could use these names for other facts
 		l.input.Properties["facts"].Properties["run"].Properties = map[string]*shape{
 			"message": shapeOf[action.MailMessage](), "item": shapeOf[action.MoltbookItem](),

@@ -17,6 +17,10 @@ type migration struct {
 	rows   func(*Tx) // fills in what was added
 }
 
+// EarlierEffect begins the effect's digest in a hold that an earlier release made. Adapters have since learnt to say
+// more of the same action, so that digest would match no proposal.
+const EarlierEffect = "earlier:"
+
 // migrations has each migration under the format that it starts from.
 var migrations = map[int]migration{
 	1: {`
@@ -25,7 +29,12 @@ var migrations = map[int]migration{
 		ALTER TABLE allowed ADD COLUMN unsent BOOLEAN NOT NULL DEFAULT FALSE;
 		CREATE INDEX allowed_unknown ON allowed (agent, content) WHERE outcome = 'unknown';
 		ALTER TABLE runners ADD COLUMN tier TEXT NOT NULL DEFAULT '';
-		ALTER TABLE runners ADD COLUMN command TEXT NOT NULL DEFAULT '';`, (*Tx).digestUnknownWrites},
+		ALTER TABLE runners ADD COLUMN command TEXT NOT NULL DEFAULT '';`,
+		func(t *Tx) {
+			t.digestUnknownWrites()
+			t.Exec(`UPDATE holds SET effect = ? || effect WHERE expires > (SELECT at FROM head)`, EarlierEffect)
+		},
+	},
 }
 
 // migrate brings the ledger to the current format in one transaction, unless another process just has.

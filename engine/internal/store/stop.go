@@ -112,6 +112,7 @@ func StopAt(ctx context.Context, p Place, act Act) error {
 // Stop turns the kill switch on. With a stop file that needs no lock, and if only the record fails, the error wraps
 // [ErrStopUnrecorded]. After any other error agents still run.
 func (db *DB) Stop(ctx context.Context, act Act) error {
+	act.Note = db.Mask(ctx, act.Note)
 	var earlier Stop
 	_ = db.Read(ctx, func(t *Tx) error { // a ledger that cannot be read is stopped all the same
 		earlier = t.LastStop()
@@ -157,6 +158,7 @@ func (db *DB) lockHolder(ctx context.Context) string {
 
 // Resume turns the kill switch off, unless check objects.
 func (db *DB) Resume(ctx context.Context, act Act, check func(*Tx) error) error {
+	act.Note = db.Mask(ctx, act.Note)
 	if err := db.flushSideFiles(ctx); err != nil {
 		return err
 	}

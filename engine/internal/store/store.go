@@ -28,6 +28,7 @@ const lockWait = 10 * time.Second
 type DB struct {
 	dialect dialect
 	side    sideFiles
+	mask    func(context.Context, string) string
 	now     func() time.Time // nil: the database's clock
 	fault   func(stored bool) error
 	id      atomic.Pointer[string] // of the ledger that the first transaction found
@@ -38,9 +39,10 @@ type DB struct {
 
 // A Place says where a ledger is.
 type Place struct {
-	Source   string           // a path or a postgres:// URL
-	StateDir string           // for the high-water mark of a ledger in PostgreSQL; optional
-	Now      func() time.Time // nil: the database's clock
+	Source   string                               // a path or a postgres:// URL
+	StateDir string                               // for the high-water mark of a ledger in PostgreSQL; optional
+	Now      func() time.Time                     // nil: the database's clock
+	Mask     func(context.Context, string) string // optional
 }
 
 // Open opens a ledger, and migrates it if its format is an earlier one. Where there is none, it makes one if create is
@@ -73,7 +75,7 @@ func dbAt(p Place) (*DB, error) {
 		return nil, err
 	}
 	db := newDB(d, p.Now)
-	db.side = sideFilesOf(d, p)
+	db.side, db.mask = sideFilesOf(d, p), p.Mask
 	return db, nil
 }
 
@@ -136,6 +138,14 @@ func (t *Tx) format() (found int) {
 		t.Fail(fmt.Errorf("its format is version %d and this writ knows version %d: upgrade writ", found, format))
 	}
 	return found
+}
+
+// Mask returns a text that a person typed as it is to be stored. It is called outside a transaction.
+func (db *DB) Mask(ctx context.Context, text string) string {
+	if db.mask == nil || text == "" {
+		return text
+	}
+	return db.mask(ctx, text)
 }
 
 // Close closes the ledger, once the transactions under way have ended.

@@ -71,6 +71,7 @@ func Restore(ctx context.Context, path, known string, p Place, act Act) (c Chain
 			if !to.empty() {
 				return errTaken
 			}
+			act.Note = to.db.Mask(ctx, act.Note)
 			err := to.fill(from)
 			to.Append(TypeRestore, "", act)
 			to.Turn(TypeStop, act)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/writ-engine/writ/cmd/writ/internal/agent/mail"
 	"github.com/writ-engine/writ/cmd/writ/internal/project"
+	"github.com/writ-engine/writ/cmd/writ/internal/upgrade"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/ledger"
 )
@@ -118,6 +119,9 @@ func (d *doctor) checkBundle(ctx context.Context, l *ledger.Ledger) Finding {
 	if err != nil {
 		f.Message = err.Error()
 		return f
+	}
+	if advice := upgrade.Outdated(d.wiring.Bundle.Files()); advice != nil {
+		return Finding{Check: f.Check, Status: Warn, Message: "it loads, but lacks fixes of this release", Advice: advice}
 	}
 	if d.withoutMail() {
 		return Finding{Check: f.Check, Status: OK, Message: "it loads"}

@@ -99,7 +99,7 @@ func (p *Project) CheckStrayRules() error {
 	if p.file == "" || p.bundleNamed {
 		return nil
 	}
-	if _, err := os.Stat(p.Beside("policies/main.rego")); err == nil && p.Bundle == "" {
+	if _, err := os.Stat(p.Beside("policies/main.rego")); err == nil && p.Bundle+p.BundleKey == "" {
 		return errors.New("the folder policies would not be loaded: write `bundle: policies` in writ.yaml")
 	}
 	bundle, _ := os.Stat(p.Bundle)

@@ -15,6 +15,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/viper"
@@ -88,6 +89,7 @@ type Project struct {
 
 	moltbookKey string // from the environment
 	toolServers toolServers
+	wired       atomic.Pointer[Wiring] // the latest
 }
 
 // Agent names may hold dots, so viper must not split keys there.

@@ -1,13 +1,13 @@
 package project
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"runtime"
 	"strings"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -38,8 +38,10 @@ func (p *Project) keyring() (*egress.Keyring, error) {
 		return nil, fmt.Errorf("%s: %w", p.file, err)
 	}
 	if isURL(p.Ledger) {
-		password, _ := p.ledgerPassword() // without it, no ledger opens
-		keyring.Hold("ledger", cmp.Or(password, passwordIn(p.Ledger), os.Getenv("PGPASSWORD")))
+		c, _ := p.LedgerAt(p.Ledger)                                   // after an error here, no ledger opens
+		if database, err := pgconn.ParseConfig(c.Source); err == nil { // which also reads PGPASSWORD and ~/.pgpass
+			keyring.Hold("ledger", database.Password)
+		}
 	}
 	return keyring, nil
 }

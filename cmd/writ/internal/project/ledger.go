@@ -71,7 +71,7 @@ func isURL(source string) bool { return strings.Contains(source, "://") }
 // LedgerAt says how this project opens a source: a file with its own clock, and a database with its password.
 func (p *Project) LedgerAt(source string) (ledger.Config, error) {
 	if !isURL(source) {
-		return ledger.Config{Source: source, Now: p.Now}, nil
+		return ledger.Config{Source: source, Now: p.Now, Mask: p.maskNote}, nil
 	}
 	u, err := url.Parse(source)
 	if err != nil {
@@ -88,7 +88,7 @@ func (p *Project) LedgerAt(source string) (ledger.Config, error) {
 		escaped := strings.ReplaceAll(url.QueryEscape(password), "+", "%20")
 		u.RawQuery = strings.TrimPrefix(u.RawQuery+"&password="+escaped, "&")
 	}
-	return ledger.Config{Source: u.String(), StateDir: p.Beside("state")}, nil
+	return ledger.Config{Source: u.String(), StateDir: p.Beside("state"), Mask: p.maskNote}, nil
 }
 
 // Destination is [Project.LedgerAt] for where a ledger is to move. A path becomes absolute, so that it means the same

@@ -15,6 +15,7 @@ import (
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/engine/policy"
 )
 
 // A Wiring is all that an engine is made of, with every kind. The kinds of a section that is absent or faulty deny each
@@ -59,6 +60,12 @@ func (p *Project) Wire(ctx context.Context, l *ledger.Ledger) (*Wiring, error) {
 	if err != nil {
 		return nil, err
 	}
+	w := p.wire(bundle, keyring, l)
+	p.wired.Store(w)
+	return w, nil
+}
+
+func (p *Project) wire(bundle *policy.Bundle, keyring *egress.Keyring, l *ledger.Ledger) *Wiring {
 	client := &egress.Client{Keyring: keyring, Dialer: p.Dialer}
 	w := &Wiring{
 		Config: engine.Config{Bundle: bundle, Ledger: l, Keyring: keyring, Kinds: web.Kinds(client)},
@@ -66,6 +73,7 @@ func (p *Project) Wire(ctx context.Context, l *ledger.Ledger) (*Wiring, error) {
 	}
 
 	var kinds []engine.Kind
+	var err error
 	config := p.Model
 	if config.JudgePrompt, err = readPrompt("judge", p.Prompts.Judge); err == nil {
 		kinds, err = model.Kinds(config, client)
@@ -94,7 +102,7 @@ func (p *Project) Wire(ctx context.Context, l *ledger.Ledger) (*Wiring, error) {
 	if p.Person != nil {
 		w.Kinds = append(w.Kinds, oauth.Kind(*p.Person, slices.Collect(maps.Values(w.accounts))...))
 	}
-	return w, nil
+	return w
 }
 
 // add takes a section's kinds, or else its fault, for which the named kinds then stand.

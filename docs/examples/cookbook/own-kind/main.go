@@ -25,7 +25,7 @@ func propose(ctx context.Context, text string) error {
 	if err != nil {
 		return err
 	}
-	record, err := ledger.Open(ctx, ledger.Config{Source: "state/writ.db"})
+	record, err := ledger.Open(ctx, ledger.Config{Source: "state/writ.db", Existing: true})
 	if err != nil {
 		return err
 	}
