@@ -50,7 +50,8 @@ func compile(files map[string]string, checked bool) (p Program, err error) {
 	}
 	linting.Go(func() {
 		if checked && len(faults) == 0 {
-			mistakes = slices.DeleteFunc(lint(resolved, p.Data, s), func(f Finding) bool { return f.Warning })
+			mistakes = slices.DeleteFunc(lint(resolved, p.Data, s, shipped(files)...),
+				func(f Finding) bool { return f.Warning })
 		}
 	})
 	defer linting.Wait()
@@ -72,6 +73,21 @@ func compile(files map[string]string, checked bool) (p Program, err error) {
 		err = errors.New(slices.MinFunc(mistakes, Finding.compare).String())
 	}
 	return Program{compiler, p.Data}, err
+}
+
+// shipped returns the files that are this binary's own default rules, which its tests have checked. If one of those was
+// changed, it returns none, since the others depend on it.
+func shipped(files map[string]string) (names []string) {
+	for name, text := range files {
+		original, err := fs.ReadFile(policies.FS(), name)
+		if err != nil || isData(name) {
+			continue
+		} else if string(original) != text {
+			return nil
+		}
+		names = append(names, name)
+	}
+	return names
 }
 
 // resolve returns a compiler whose modules have each name resolved, and are otherwise as they were written.

@@ -35,8 +35,8 @@ type linter struct {
 	found []Finding
 }
 
-// lint takes a compiler from [resolve].
-func lint(compiler *ast.Compiler, data map[string]any, s *settings) []Finding {
+// lint takes a compiler from [resolve]. It follows values through the sound files, and looks for no mistake in them.
+func lint(compiler *ast.Compiler, data map[string]any, s *settings, sound ...string) []Finding {
 	load, err := newChecker(compiler, data)
 	if err != nil || compiler.Failed() { // the whole compilation fails as well, and says why
 		return nil
@@ -58,6 +58,8 @@ func lint(compiler *ast.Compiler, data map[string]any, s *settings) []Finding {
 	for _, rule := range l.rules {
 		if isTest(rule.Location.File) {
 			l.test(rule)
+			continue
+		} else if slices.Contains(sound, rule.Location.File) {
 			continue
 		}
 		l.name(rule)
