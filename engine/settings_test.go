@@ -14,7 +14,9 @@ func TestAForbiddenPatternIsFoldedAsTheTextIs(t *testing.T) {
   keywords: ["Falcon™", "ﾏﾙﾋ", "top\u00A0plan"]
   words: ["GİZLİ", "man\u0303ana", "ſtill"]
   injections: ['ÖNCEKİ\S* ｔａｌｉｍａｔ']`})
-	for _, text := range []string{"Falcon™", "ﾏﾙﾋ", "マルヒ", "top\u00A0plan", "top plan", "GİZLİ", "man\u0303ana", "mañana", "ſtill"} {
+	for _, text := range []string{
+		"Falcon™", "ﾏﾙﾋ", "マルヒ", "top\u00A0plan", "top plan", "GİZLİ", "man\u0303ana", "mañana", "ſtill",
+	} {
 		r.want(r.submit(engine.Guarded, post("It is "+text+".")), action.Deny, "patterns.keyword")
 	}
 	r.wantEffects(0)
@@ -48,7 +50,8 @@ deny contains {"rule": "mine.f", "message": {"f": "it is f"}[input.action.params
 	for _, text := range []string{"b", "c", "e", "f"} {
 		r.want(r.submit(engine.Auto, post(text)), action.Deny, "mine."+text)
 	}
-	if d := r.want(r.submit(engine.Auto, post("d")), action.Hold, "mine.d"); !strings.Contains(d.Reasons[0].Message, "mine.rego:") {
+	d := r.want(r.submit(engine.Auto, post("d")), action.Hold, "mine.d")
+	if !strings.Contains(d.Reasons[0].Message, "mine.rego:") {
 		t.Errorf("got %+v", d.Reasons)
 	}
 	if d := r.submit(engine.Auto, keyed("e", "k")); d.Reasons[0].Message != "it is e: k" {

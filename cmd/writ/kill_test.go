@@ -29,7 +29,8 @@ import (
 var kills = flag.Int("kills", 100, "how many submitting processes to kill")
 
 // Each round has a limit of its own, so that a long run meets one as often as a short run does. A body is "ROUND N", or
-// "ROUND held" for one that has no key, and so has only its approval to keep it from being sent twice.
+// "ROUND held" for one that has no key, and so has only its approval to keep it from being sent twice. The server
+// turns "ROUND busy" away, so it is tried again and again under its key, and only the limit bounds it.
 const (
 	perRound   = 8
 	roundRules = `package writ.rules.rounds
@@ -69,8 +70,11 @@ func newSiege(t *testing.T, binary string) *siege {
 		site: &site{t: t, dir: t.TempDir()}, binary: binary, sent: map[string]int{},
 		random: rand.New(rand.NewPCG(1, 2)), approving: 2 * time.Second, //nolint:gosec // a seeded test
 	}
-	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
+		if strings.HasSuffix(string(body), " busy") {
+			w.WriteHeader(http.StatusTooManyRequests)
+		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if len(body) > 0 { // else it was cut off after its headers
@@ -106,7 +110,7 @@ func (s *siege) round(n int) {
 	if hold.Verdict != action.Hold {
 		s.t.Fatalf("got %+v", hold)
 	}
-	lines := slices.Repeat([]string{held}, 8)
+	lines := slices.Repeat([]string{held, s.line(fmt.Sprint(n, " busy"), fmt.Sprint(n, "-busy"))}, 8)
 	for i := range 5 * perRound {
 		lines = append(lines, s.line(fmt.Sprint(n, " ", i), fmt.Sprint(n, "-", i)))
 	}
@@ -194,6 +198,7 @@ func (s *siege) run(kills int) (broken []string) {
 	fault := func(format string, args ...any) { broken = append(broken, fmt.Sprintf(format, args...)) }
 
 	recorded, allowed, cut := map[string]bool{}, map[string]action.Decision{}, map[bool]int{}
+	turnedAway := map[string]int{}
 	for e, err := range s.ledger.Decisions(s.t.Context(), 0) {
 		must(s.t, err)
 		var input struct {
@@ -204,7 +209,10 @@ func (s *siege) run(kills int) (broken []string) {
 			continue
 		}
 		body := input.Action.Params.Body
-		if allowed[body] = e.Decision; e.Outcome != action.Done {
+		allowed[body] = e.Decision
+		if e.Outcome == action.Failed {
+			turnedAway[body]++
+		} else if e.Outcome != action.Done {
 			cut[s.sent[body] > 0]++
 		} else if s.sent[body] == 0 {
 			fault("%q is done, and was never sent", body)
@@ -213,7 +221,7 @@ func (s *siege) run(kills int) (broken []string) {
 	inRound, full := map[string]int{}, 0
 	for body, times := range s.sent {
 		round, n, _ := strings.Cut(body, " ")
-		if times > 1 {
+		if times > 1+turnedAway[body] {
 			fault("%q was sent twice", body)
 		}
 		if d, found := allowed[body]; !found || n == "held" && d.Approval == "" {

@@ -48,12 +48,13 @@ func Check(fsys fs.FS) []Finding {
 	found = slices.Concat(found, faults, s.faults())
 	modules, broken := parse(files, offline())
 	found = append(found, findings(broken)...)
+	linted := lint(resolve(modules), data, s)
 	if slices.ContainsFunc(broken, func(e *ast.Error) bool { return e.Location == nil || !isTest(e.Location.File) }) {
 		// The compiler, the tests and the warnings would blame whatever depends on the file that does not parse.
-		sure := slices.DeleteFunc(lint(resolve(modules), data, s), func(f Finding) bool { return f.Warning || isTest(f.File) })
+		sure := slices.DeleteFunc(linted, func(f Finding) bool { return f.Warning || isTest(f.File) })
 		found = slices.Concat(found, sure, s.doubts(nil))
 	} else {
-		found = append(found, lint(resolve(modules), data, s)...)
+		found = append(found, linted...)
 		// The compiler and Load's checks say some of the same in other words.
 		for _, stage := range compileAll(modules, data) {
 			earlier := slices.Clone(found)

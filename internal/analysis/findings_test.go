@@ -277,8 +277,8 @@ holds: {expire_after: 24h, max_pending: 1}
 limits: {}
 flow: {expire_after: 0s} # error: does not match
 contacts:
-  allow: [ana@firm.test, "@firm.test", "*@Firm.test.", o'neil+a@firm.test, josé@firm.test, crab_1, "#support", ana.silva,
-    "+15550100", "@ana:matrix.test"]
+  allow: [ana@firm.test, "@firm.test", "*@Firm.test.", o'neil+a@firm.test, josé@firm.test, crab_1, "#support",
+    ana.silva, "+15550100", "@ana:matrix.test"]
   block:
     - ana@firm.test, # error: one bare address
     - ana@firm.test; # error: one bare address

@@ -14,10 +14,10 @@ import (
 )
 
 // Each text in writ.yaml is on the list of files, or is named here as something else.
-var notAFile = regexp.MustCompile(`(_env|url|\.name|\.prefix|\.value|timeout|_every|max_age)$|^(bundle_poll|model\..*|` +
-	`search\..*|credentials\.(origin|header)|.*\.oauth\.(provider|tenant|client_id|scopes)|console\.listen|notices\.format|` +
+var notAFile = regexp.MustCompile(`(_env|url|\.name|\.prefix|\.value|timeout|_every|max_age)$|^(bundle_poll|` +
+	`model\..*|search\..*|credentials\.(origin|header)|.*\.oauth\.(provider|tenant|client_id|scopes)|` +
 	`mail\.(address|owner|receiver|receiver_name|tls_name|sent|recheck|owner_name|signature|language|tone)|` +
-	`calendar\.(timezone|sources\.(caldav|user|google))|mcp\.servers\.(command|args))$`)
+	`console\.listen|notices\.format|calendar\.(timezone|sources\.(caldav|user|google))|mcp\.servers\.(command|args))$`)
 
 // fill gives each text in a value its key, and each list one element.
 func fill(v reflect.Value, key string) (keys []string) {
@@ -80,7 +80,8 @@ func TestAKeyThatCannotDoWhatWasMeantNamesItsLine(t *testing.T) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
 	}
-	p, err := load("ledger: ~/w.db\nbundle: a$b\nmcp: {servers: [{url_file: ~/url}]}\nmail: {signature: \"A\u00a0B\"}\n---\n")
+	p, err := load("ledger: ~/w.db\nbundle: a$b\nmcp: {servers: [{url_file: ~/url}]}\n" +
+		"mail: {signature: \"A\u00a0B\"}\n---\n")
 	enginetest.Must(t, err)
 	if home := os.Getenv("HOME"); p.Ledger != filepath.Join(home, "w.db") ||
 		p.MCP.Servers[0].URLFile != filepath.Join(home, "url") {

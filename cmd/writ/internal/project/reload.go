@@ -75,7 +75,7 @@ func (p *Project) adopt(ctx context.Context, l *ledger.Ledger) {
 		err = l.RecordLoad(ctx, load, f.next.Files())
 	}
 	if f.fault = err; errors.Is(err, ledger.ErrOlder) {
-		f.fault = fmt.Errorf("%w: give a new one a higher number as its revision, or accept it with `writ policy rollback`", err)
+		f.fault = fmt.Errorf("%w: give it a higher number as its revision, or accept it with `writ policy rollback`", err)
 	} else if err == nil {
 		if f.bundle != nil {
 			p.Log.Info(fmt.Sprintf("the bundle changed: %.12s is in force", load.Digest))
