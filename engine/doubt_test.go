@@ -60,9 +60,9 @@ func TestAFailingOrOddPolicyDenies(t *testing.T) {
 		"timeout": withRule(`deny contains {"rule": "a.b", "message": "c"} if {
 			some a in numbers.range(1, 9999); some b in numbers.range(1, 9999); some c in numbers.range(1, 9999)
 			a + b + c == 0 }`),
-		"string as a reason":    withRule(`deny contains "no" if input.effect.writes`),
-		"reason without a rule": withRule(`hold contains {"message": "no"} if input.effect.writes`),
-		"misspelt reason":       withRule(`deny contains {"rule": "a.b", "msg": "no"} if input.effect.writes`),
+		"string as a reason":    withRule(`deny contains lower("no") if input.effect.writes`),
+		"reason without a rule": withRule(`hold contains object.union({}, {"message": "no"})`),
+		"misspelt reason":       withRule(`deny contains object.union({"rule": "a.b"}, {"msg": "no"})`),
 		"negative charge":       withRule(`counters contains {"key": "k", "window": 60, "amount": -1}`),
 		"counter twice":         withRule(`counters contains {"key": "k", "window": w, "amount": 1} if some w in [1, 2]`),
 		"mark out of scope":     withRule(`marks contains {"scope": "thread", "name": "n", "value": 1}`),
