@@ -33,6 +33,12 @@ var (
 	reasoningEnd   = regexp.MustCompile(reasoningEnds)
 	anyMarker      = regexp.MustCompile(reasoningStarts + "|" + reasoningEnds + "|" + controlMarker)
 
+	sentenceGoesOn   = regexp.MustCompile(`\A(?: \p{Ll}+\b|[,.;:)])`)
+	endsOnItsOwnLine = regexp.MustCompile(`(?m)^(?:` + reasoningEnds + `)|(?:` + reasoningEnds + `)$`)
+	codeBlock        = regexp.MustCompile("(?s)```.*?```")
+	inlineSample     = regexp.MustCompile("\\B`[^`\\s](?:[^`\\n]*[^`\\s])?`\\B|" +
+		`"(?:` + reasoningStarts + "|" + reasoningEnds + `)"`)
+
 	turnStart = regexp.MustCompile(`\A\s*<\|start\|>assistant`)
 	// What some models put around the answer that follows their reasoning.
 	answerWrapping = regexp.MustCompile(`(?i)\A(?:<` + answerTag + `>|<\|(?:start_response|begin_of_solution)\|>)|` +
@@ -40,20 +46,23 @@ var (
 		`<\|(?:end_response|end_of_solution|return|end|im_end|eot_id|endoftext)\|>))+\z`)
 )
 
-// withoutReasoning drops the reasoning that comes before an answer. Reasoning that never ends leaves nothing. A block
-// in the middle of the text stays, since the words before it could be either, and checkNoMarker then refuses the text.
+// withoutReasoning drops the reasoning that comes before an answer. Reasoning that never ends leaves nothing. A marker
+// in the middle of the text or of a sentence stays, since the words before it could be either, and checkNoMarker then
+// refuses the text.
 func withoutReasoning(content string) string {
 	text := strings.TrimSpace(turnStart.ReplaceAllString(content, ""))
 	for first := true; ; first = false {
-		start, end := reasoningStart.FindStringIndex(text), reasoningEnd.FindStringIndex(text)
+		bare := withoutSamples(text)
+		start, end := reasoningStart.FindStringIndex(bare), reasoningEnd.FindStringIndex(bare)
 		opened := start != nil && start[0] == 0
-		openedByTemplate := first && end != nil && (start == nil || start[0] > end[0])
+		openedByTemplate := first && end != nil && (start == nil || start[0] > end[0]) &&
+			!sentenceGoesOn.MatchString(text[end[1]:])
 		switch {
 		case opened && end == nil:
 			return ""
 		case opened || openedByTemplate:
 			text = strings.TrimSpace(text[end[1]:])
-		case first && !anyMarker.MatchString(text):
+		case first && !anyMarker.MatchString(bare):
 			return text
 		default:
 			return strings.TrimSpace(answerWrapping.ReplaceAllString(text, ""))
@@ -61,18 +70,44 @@ func withoutReasoning(content string) string {
 	}
 }
 
-// checkNoMarker refuses a text that may still hold reasoning. In JSON, it reads the strings without escapes.
+// withoutSamples blanks the code in a text and each marker in quotes, since there a marker is only talked about. The
+// rest keeps its place. Reasoning can leave a fence open for the answer to close, so a block counts only if all fences
+// pair up and it has no line that ends reasoning which it did not start.
+func withoutSamples(text string) string {
+	blank := func(sample string) string { return strings.Repeat(".", len(sample)) }
+	if strings.Count(text, "```")%2 == 0 {
+		text = codeBlock.ReplaceAllStringFunc(text, func(block string) string {
+			if endsOnItsOwnLine.MatchString(block) && !reasoningStart.MatchString(block) {
+				return block
+			}
+			return blank(block)
+		})
+	}
+	return inlineSample.ReplaceAllStringFunc(text, blank)
+}
+
+// checkNoMarker refuses a text that may still hold reasoning. In JSON, it reads each string by itself.
 func checkNoMarker(text string) error {
-	marker := anyMarker.FindString(text)
-	for tokens := json.NewDecoder(strings.NewReader(text)); marker == ""; {
-		token, err := tokens.Token()
-		if err != nil {
-			return nil //nolint:nilerr // the end of the JSON, or a text that is none
-		}
-		if value, ok := token.(string); ok {
-			marker = anyMarker.FindString(value)
+	texts := []string{text}
+	if json.Valid([]byte(text)) {
+		texts = jsonStrings(text)
+	}
+	for _, text := range texts {
+		if marker := anyMarker.FindString(withoutSamples(text)); marker != "" {
+			return fmt.Errorf("%w: the model's answer has the marker %.40q, so part of it may be private reasoning: "+
+				"turn on the server's reasoning parser for this model", engine.ErrRefused, marker)
 		}
 	}
-	return fmt.Errorf("%w: the model's answer has the marker %.40q, so part of it may be private reasoning: "+
-		"turn on the server's reasoning parser for this model", engine.ErrRefused, marker)
+	return nil
+}
+
+func jsonStrings(valid string) (all []string) {
+	tokens := json.NewDecoder(strings.NewReader(valid))
+	tokens.UseNumber()
+	for token, err := tokens.Token(); err == nil; token, err = tokens.Token() {
+		if text, ok := token.(string); ok {
+			all = append(all, text)
+		}
+	}
+	return all
 }
