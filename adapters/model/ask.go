@@ -31,6 +31,10 @@ type question struct {
 type answer struct {
 	said
 	whole bool // the model ended it by itself
+
+	// From the OpenAI-compatible API.
+	byOllama     bool
+	promptTokens int // that the server read, or zero
 }
 
 // ask returns a whole answer: either calls, or a text that is not empty and is inside the question's schema.

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/writ-engine/writ/adapters/model"
 	"github.com/writ-engine/writ/engine/action"
 )
 
@@ -48,7 +49,7 @@ func TestModelSeesOthersTextMaskedAndFenced(t *testing.T) {
 
 func TestOverlongPromptIsNotSent(t *testing.T) {
 	s := newStage(t)
-	r := inspected(t, s.config("openai"))
+	r := inspected(t, model.Config{URL: s.URL, Name: "tiny", API: "openai", Context: 4096})
 	long := []action.Passage{{Text: strings.Repeat("会", 4000)}}
 	for _, params := range []action.ModelGenerateParams{{Prompt: long}, {Prompt: hello.Prompt, MaxTokens: 4096}} {
 		r.wantFailure(r.submit(action.ModelGenerate, params), true, "do not fit in 4096")

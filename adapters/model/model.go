@@ -15,7 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync/atomic"
+	"sync"
 
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/adapters/internal/endpoint"
@@ -27,18 +27,17 @@ const (
 	apiOllama = "ollama"
 	apiOpenAI = "openai"
 
-	minContext = 2048 // the judge's instructions and its answer alone fill more than half of this
+	minContext     = 2048 // the judge's instructions and its answer alone fill more than half of this
+	smallContext   = 4096 // the least that servers have by default
+	defaultContext = 16384
 )
-
-// The context can be asked for only through Ollama's own API. Elsewhere, assume the smallest common one.
-var defaultContexts = map[string]int{apiOllama: 16384, apiOpenAI: 4096}
 
 // Config names the one model that the kinds use. No action can choose another.
 type Config struct {
 	URL     string
 	Name    string
 	API     string // "ollama" or "openai"; when empty, "openai" if the URL ends in /v1 and "ollama" otherwise
-	Context int    // tokens for prompt and answer together; when zero, 16384 for "ollama" and 4096 for "openai"
+	Context int    // tokens for prompt and answer together; when zero, 16384
 
 	// Reasoning is none, minimal, low, medium, high, max, or default to leave it to the server. When it is empty, the
 	// adapter finds the least that the server and the model accept.
@@ -78,8 +77,11 @@ type server struct {
 
 	judgeTokens, draftTokens, reasoningTokens int
 
-	efforts     []effort     // to try, in this order
-	firstEffort atomic.Int64 // the index of the one that last worked
+	efforts        []effort // to try, in this order
+	contextAssumed bool     // it is neither configured nor sent to the server, which may have less
+
+	mu      sync.Mutex
+	profile profile
 }
 
 func newServer(c Config, client *egress.Client) (*server, error) {
@@ -98,11 +100,12 @@ func newServer(c Config, client *egress.Client) (*server, error) {
 	}
 	s := &server{
 		client: client, origin: origin, root: root,
-		model: strings.TrimSpace(c.Name), api: api, context: cmp.Or(c.Context, defaultContexts[api]),
+		model: strings.TrimSpace(c.Name), api: api, context: cmp.Or(c.Context, defaultContext),
 		judgePrompt: cmp.Or(strings.TrimSpace(c.JudgePrompt), judgeInstructions),
 		judgeTokens: cmp.Or(c.JudgeTokens, verdictTokens), draftTokens: cmp.Or(c.DraftTokens, defaultMaxTokens),
-		reasoningTokens: c.ReasoningTokens, efforts: efforts,
+		reasoningTokens: c.ReasoningTokens, efforts: efforts, contextAssumed: c.Context == 0 && api == apiOpenAI,
 	}
+	s.profile.context = s.context
 	switch {
 	case s.model == "":
 		return nil, errors.New("model.name is empty: name a model that the server has, such as qwen2.5:7b")

@@ -2,7 +2,6 @@ package model
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/writ-engine/writ/adapters/egress"
-	"github.com/writ-engine/writ/adapters/internal/failure"
 	"github.com/writ-engine/writ/engine"
 )
 
@@ -41,40 +39,13 @@ func effortsToTry(c Config) ([]effort, error) {
 	return []effort{effortNone, effortLow, effortDefault}, nil
 }
 
-// chat asks with the least effort that the server and the model accept. No API tells in advance which that is, so it
-// moves on to the next effort when an answer shows that it must, and remembers the one that worked.
-func (s *server) chat(ctx context.Context, p engine.Permit, q question) (answer, error) {
-	send := s.chatOllama
-	if s.api == apiOpenAI {
-		send = s.chatOpenAI
-	}
-	first := int(s.firstEffort.Load())
-	for i := first; ; i++ {
-		try := s.withEffort(q, s.efforts[i])
-		a, err := send(ctx, p, try)
-		reasonedAnyway := err == nil && try.effort == effortNone && a.spentOnReasoning()
-		switch {
-		case (reasonedAnyway || errors.Is(err, errEffort)) && i+1 < len(s.efforts):
-			continue
-		case err != nil && i > first:
-			return answer{}, failure.AfterRequest(err)
-		case err != nil:
-			return answer{}, err
-		case !a.whole:
-			return answer{}, cutOff(a, try.maxTokens)
-		}
-		s.firstEffort.Store(int64(i))
-		return a, nil
-	}
-}
-
 // withEffort adds room for reasoning, as far as the context has it. Both APIs count reasoning as part of the answer.
-func (s *server) withEffort(q question, e effort) question {
+func (s *server) withEffort(q question, e effort, context int) question {
 	room := s.reasoningTokens
 	if e != effortNone {
 		room = cmp.Or(room, defaultReasoningTokens)
 	}
-	q.effort, q.maxTokens = e, min(q.maxTokens+room, s.context-promptTokens(q))
+	q.effort, q.maxTokens = e, max(q.maxTokens, min(q.maxTokens+room, context-promptTokens(q)))
 	return q
 }
 
@@ -82,7 +53,7 @@ func (s *server) withEffort(q question, e effort) question {
 // reasoning when they were asked for none, and the answer is then just empty.
 func (a answer) spentOnReasoning() bool {
 	return !a.whole && (a.Thinking != "" || a.Reasoning != "" || a.ReasoningContent != "" ||
-		anyMarker.MatchString(a.Content) || strings.TrimSpace(a.Content) == "" && len(a.ToolCalls) == 0)
+		anyMarker.MatchString(withoutSamples(a.Content)) || strings.TrimSpace(a.Content) == "" && len(a.ToolCalls) == 0)
 }
 
 func cutOff(a answer, tokens int) error {

@@ -20,6 +20,8 @@ func TestOnlyTheAnswerIsReturnedAndNeverTheReasoning(t *testing.T) {
 	for _, form := range []string{
 		"%s\n</think>\n\n%s",
 		"<thinking>%s</thinking>%s",
+		"<think>He asks about `</think>`. %s</think>%s",
+		"```\n%s\n</think>\n%s",
 		"<THINK >%s</Think >\n<thought>More.</thought>\n%s",
 		"<seed:think>%s</seed:think>%s",
 		"[THINK]%s[/THINK]%s",
@@ -36,10 +38,34 @@ func TestOnlyTheAnswerIsReturnedAndNeverTheReasoning(t *testing.T) {
 			t.Errorf("%q gives %q", form, got.Text)
 		}
 	}
-	for _, text := range []string{"I think 1 < 2, and 3 > 2.", "Ask <thought@firm.test>.", "<output>7</output>"} {
+	for _, text := range []string{
+		"I think 1 < 2, and 3 > 2.", "Ask <thought@firm.test>.", "<output>7</output>",
+		"Cut the text at `</think>`, and drop `<think>` and `<|im_end|>`.",
+		"`<think>` opens the block.",
+		`The tag "</think>" ends it.`,
+		"Try this:\n```python\nanswer = text.split('</think>')[-1]\n```\nIt works.",
+		"It prints:\n```\n<think>\nHm.\n</think>\nHello\n```",
+		"```xml\n<analysis>\n  <total>7</total>\n</analysis>\n```",
+	} {
 		s.answer(text)
 		if got := result[action.ModelGenerateResult](t, r.submit(action.ModelGenerate, hello)); got.Text != text {
 			t.Errorf("%q became %q", text, got.Text)
+		}
+	}
+}
+
+func TestBackticksOnBothSidesOfTheEndOfReasoningHideNothing(t *testing.T) {
+	s := newStage(t)
+	r := inspected(t, s.config(""))
+	for reasoning, want := range map[string]string{
+		"He`s a slow payer.":           "Tuesday`s fine.",
+		"```\nHe is a slow payer.":     "Run:\n```\nls\n```",
+		"```\nHe is a slow payer.\n":   "Tuesday suits.\n```",
+		"He `is` a slow payer, `hm`. ": "`ls` lists them.",
+	} {
+		s.answer(reasoning + "</think>" + want)
+		if got := result[action.ModelGenerateResult](t, r.submit(action.ModelGenerate, hello)); got.Text != want {
+			t.Errorf("after %q the answer is %q", reasoning, got.Text)
 		}
 	}
 }
@@ -50,6 +76,7 @@ func TestAnAnswerThatStillHasAReasoningMarkerIsRefused(t *testing.T) {
 	for _, text := range []string{
 		"Tuesday suits. <think>He is a slow payer.",
 		"Dear Ben, <thinking>He is a slow payer.</thinking> Tuesday suits.",
+		"The model writes </think> when it is done.",
 		"Hm.</think>He is a slow payer.</think>Tuesday suits.",
 		"<|channel|>commentary<|message|>He is a slow payer.",
 	} {
@@ -70,6 +97,7 @@ func TestAnAnswerThatStillHasAReasoningMarkerIsRefused(t *testing.T) {
 // A reasoner is a server whose model reasons for 1,000 tokens whatever it is asked.
 type reasoner struct {
 	refuses []string // efforts that get vLLM's status 400
+	context int      // if set, a larger limit gets that status too
 
 	mu    sync.Mutex
 	asked []string // each request's effort and limit
@@ -96,6 +124,11 @@ func (m *reasoner) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if slices.Contains(m.refuses, effort) {
 		w.WriteHeader(http.StatusBadRequest)
 		fmt.Fprint(w, `{"object":"error","message":"[{'type': 'literal_error', 'loc': ('body', 'reasoning_effort')}]"}`)
+		return
+	}
+	if m.context > 0 && limit > m.context {
+		w.WriteHeader(http.StatusBadRequest)
+		fmt.Fprintf(w, `{"error":{"message":"This model's maximum context length is %d tokens."}}`, m.context)
 		return
 	}
 	content, finish := `{"reason":"Fine.","approve":true}`, "stop"
@@ -127,6 +160,10 @@ func TestAModelThatMustReasonCanJudge(t *testing.T) {
 			asked:  `["high" 9500 "high" 9500]`,
 		},
 		{
+			config: model.Config{Name: "tiny", ReasoningTokens: 100},
+			asked:  `[false 356 "low" 356 "low" 356]`, failure: "raise model.reasoning_tokens",
+		},
+		{
 			config: model.Config{Name: "tiny", Reasoning: "none"},
 			asked:  `[false 256 false 256]`, failure: "raise model.reasoning_tokens",
 		},
@@ -147,5 +184,18 @@ func TestAModelThatMustReasonCanJudge(t *testing.T) {
 		if got := fmt.Sprint(m.asked); got != tt.asked {
 			t.Errorf("%+v: the requests were %s, want %s", tt.config, got, tt.asked)
 		}
+	}
+}
+
+func TestReasoningGetsTheRoomThatTheServerHas(t *testing.T) {
+	m := &reasoner{context: 4096}
+	server := httptest.NewServer(m)
+	t.Cleanup(server.Close)
+	r := inspected(t, model.Config{URL: server.URL, Name: "gpt-oss:20b", API: "openai"})
+	for range 2 {
+		result[action.ModelGenerateResult](t, r.submit(action.ModelGenerate, hello))
+	}
+	if len(m.asked) != 3 || m.asked[1] != m.asked[2] {
+		t.Errorf("the requests were %q", m.asked)
 	}
 }

@@ -120,8 +120,8 @@ func TestBadToolsAreNotSent(t *testing.T) {
 			t.Errorf("got %+v", d)
 		}
 	}
-	long.Tools = []action.ModelTool{{Name: "a", Description: strings.Repeat("会", 4000), Parameters: []byte("{}")}}
-	r.wantFailure(r.submit(action.ModelGenerate, long), true, "do not fit in 4096")
+	long.Tools = []action.ModelTool{{Name: "a", Description: strings.Repeat("会", 17000), Parameters: []byte("{}")}}
+	r.wantFailure(r.submit(action.ModelGenerate, long), true, "do not fit in 16384")
 	if got := s.model.Requests(); len(got) != 0 {
 		t.Errorf("the model saw %d prompts", len(got))
 	}
@@ -156,7 +156,7 @@ func TestOperatorCanInstructTheJudge(t *testing.T) {
 	if !result[action.ModelJudgeResult](t, d).Approve || s.model.Requests()[0].System != "Be strict." {
 		t.Errorf("the model saw %+v", s.model.Requests())
 	}
-	config.JudgePrompt = strings.Repeat("Be strict. ", 2000)
+	config.JudgePrompt = strings.Repeat("Be strict. ", 8000)
 	if _, err := model.Kinds(config, new(egress.Client)); err == nil || !strings.Contains(err.Error(), "prompts.judge") {
 		t.Errorf("overlong instructions gave %v", err)
 	}

@@ -56,7 +56,7 @@ func (s *server) chatOllama(ctx context.Context, p engine.Permit, q question) (a
 	if reply.Message == nil {
 		return answer{}, s.trouble("no message")
 	}
-	return answer{*reply.Message, reply.Done && (reply.DoneReason == "stop" || reply.DoneReason == "")}, nil
+	return answer{said: *reply.Message, whole: reply.Done && (reply.DoneReason == "stop" || reply.DoneReason == "")}, nil
 }
 
 type openAIRequest struct {
@@ -92,6 +92,10 @@ func (s *server) chatOpenAI(ctx context.Context, p engine.Permit, q question) (a
 			Message      said   `json:"message"`
 			FinishReason string `json:"finish_reason"`
 		} `json:"choices"`
+		Fingerprint string `json:"system_fingerprint"`
+		Usage       struct {
+			PromptTokens int `json:"prompt_tokens"`
+		} `json:"usage"`
 	}
 	if err := s.post(ctx, p, q, "/v1/chat/completions", request, &reply); err != nil {
 		return answer{}, err
@@ -100,7 +104,10 @@ func (s *server) chatOpenAI(ctx context.Context, p engine.Permit, q question) (a
 		return answer{}, s.trouble("no choice")
 	}
 	choice := reply.Choices[0]
-	return answer{choice.Message, slices.Contains(finished, choice.FinishReason)}, nil
+	return answer{
+		said: choice.Message, whole: slices.Contains(finished, choice.FinishReason),
+		byOllama: reply.Fingerprint == "fp_ollama", promptTokens: reply.Usage.PromptTokens,
+	}, nil
 }
 
 // The finish reasons of an answer that the model ended by itself. Text Generation Inference says eos_token.
