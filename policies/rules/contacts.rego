@@ -60,7 +60,7 @@ _mentioned contains lower(text.text) if {
 	"sends" in lib.traits
 	some text in input.effect.texts
 	strings.any_prefix_match(text.text, ["#", "@", "+"])
-	regex.match(`^.[^\s@]{1,100}$`, text.text)
+	regex.match(`^(.[^\s@]{1,100}|\+[\d ().-]+)$`, text.text)
 }
 
 # Anyone who writes on a public board may be answered there, unless blocked. moltbook.unseen checks that they wrote.
@@ -107,7 +107,10 @@ _normal(entry) := concat("@", [replace(parts[1], ".", ""), parts[2]]) if {
 	[parts] := regex.find_all_string_submatch_n(`^\*?([^+@]*)[^@]*@(gmail\.com|googlemail\.com)\.?$`, lower(entry), 1)
 } else := trim_suffix(trim_prefix(lower(entry), "*"), ".")
 
-# A block reaches further than an allowance: to every +tag, and to both of Gmail's names.
-_mailbox(party) := regex.replace(untagged, `@googlemail\.com$`, "@gmail.com") if {
+# A block reaches further than an allowance: to every +tag, to both of Gmail's names, and to a phone number however it
+# is grouped.
+_mailbox(party) := regex.replace(party, `[ ().-]`, "") if {
+	regex.match(`^\+[\d ().-]+$`, party)
+} else := regex.replace(untagged, `@googlemail\.com$`, "@gmail.com") if {
 	untagged := regex.replace(_normal(party), `^([^+@]+)\+[^@]*@`, "$1@")
 }

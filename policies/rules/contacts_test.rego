@@ -102,11 +102,13 @@ test_a_stranger_may_be_answered_in_public_unless_blocked[name] if {
 }
 
 test_a_blocked_party_may_stand_in_no_argument_of_a_send[name] if {
-	blocking := fixtures.changed(fixtures.call, {"settings/contacts": {"block": ["ana@a.example", "#board"]}})
+	block := ["ana@a.example", "#board", "+15550100"]
+	blocking := fixtures.changed(fixtures.call, {"settings/contacts": {"block": block}})
 	channel := {"effect/texts": [{"path": "/arguments/channel", "text": "#Board"}]}
 	some name, [changes, want] in {
 		"an address": [{"effect/local/mentions": ["ana+x@a.example"]}, ["contacts.blocked"]],
 		"another address": [{"effect/local/mentions": ["ben@a.example"]}, []],
+		"a phone number": [{"effect/texts": [{"path": "/arguments/n", "text": "+1 (555) 01-00"}]}, ["contacts.blocked"]],
 		"a channel": [channel, ["contacts.blocked"]],
 		"no send": [object.union(channel, {"settings/tools/box/tool": ["writes"]}), []],
 	}

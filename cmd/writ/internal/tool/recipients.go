@@ -2,6 +2,8 @@ package tool
 
 import (
 	"cmp"
+	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"maps"
 	netmail "net/mail"
@@ -59,7 +61,13 @@ func parties(text string) (found []string, err error) {
 	}
 	list, err := netmail.ParseAddressList(strings.ReplaceAll(text, ";", ","))
 	// A server may take an address in a name or a comment for one more recipient.
-	if err != nil || len(list) != strings.Count(text, "@") {
+	others := strings.Count(text, "@") - len(list)
+	for _, address := range list {
+		if strings.EqualFold(strings.Trim(address.Name, "'"), address.Address) && !strings.Contains(text, "=?") {
+			others-- // as Outlook writes one that has no name
+		}
+	}
+	if err != nil || others != 0 {
 		return nil, fmt.Errorf("the recipients %.100q are not plain addresses: write ana@example.org, ben@example.org", text)
 	}
 	for _, address := range list {
@@ -76,16 +84,15 @@ var (
 		regexp.MustCompile(`[\w+-][\w.+-]*@[A-Za-z0-9.-]*[A-Za-z0-9]`),
 	}
 	percentEscapes = regexp.MustCompile(`(%[0-9A-Fa-f]{2})+`)
+	toRawBase64    = strings.NewReplacer("-", "+", "_", "/", "=", "")
+	mailStart      = regexp.MustCompile(`^[\w-]+:`)
 )
 
-// mentions returns the mail addresses that stand anywhere in the texts, also inside a URL, and are no recipients.
+// mentions returns the mail addresses that stand anywhere in the texts and are no recipients.
 func mentions(texts []engine.Text, recipients []string) []string {
 	found := map[string]bool{}
 	for _, t := range texts {
-		text := percentEscapes.ReplaceAllStringFunc(t.Text, func(escapes string) string {
-			plain, _ := url.PathUnescape(escapes) // they are well formed
-			return plain
-		})
+		text := decoded(t.Text)
 		if !strings.Contains(text, "@") {
 			continue
 		}
@@ -101,4 +108,20 @@ func mentions(texts []engine.Text, recipients []string) []string {
 		delete(found, party)
 	}
 	return slices.Sorted(maps.Keys(found))
+}
+
+// decoded returns a text as the tool may read it. A whole argument can be JSON, or a mail in base64 as Gmail's API
+// takes it, and any part of one can be a URL.
+func decoded(text string) string {
+	var nested any
+	data, err := base64.RawStdEncoding.DecodeString(toRawBase64.Replace(text))
+	if err == nil && mailStart.Match(data) {
+		text = string(data)
+	} else if strings.Contains(text, `\`) && json.Unmarshal([]byte(text), &nested) == nil {
+		text = fmt.Sprint(nested)
+	}
+	return percentEscapes.ReplaceAllStringFunc(text, func(escapes string) string {
+		plain, _ := url.PathUnescape(escapes) // they are well formed
+		return plain
+	})
 }

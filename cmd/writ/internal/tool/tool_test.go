@@ -158,6 +158,14 @@ func TestAnArgumentThatIsNamedLikeRecipientsHasThem(t *testing.T) {
 		{"unlisted", `{"m": {"toRecipients": [{"emailAddress": {"name": "Ana", "address": "a@x.test"}}]}}`, "[a@x.test]"},
 		{"bare", `{"message.to": "a@x.test", "attendees": ["#general", "+15550100"]}`, "[#general +15550100 a@x.test]"},
 		{"bare", `{"to": "2026-01-31", "cc": true, "total": "a@x.test"}`, "[]"},
+		{"bare", `{"to": ["icons/logo@2x.png", "node_modules/@types/node", "react@18.2.0", "HEAD@{1}", "-1d@d"]}`, "[]"},
+		{"bare", `{"to": ["git@x.test:a/b.git", "https://x.test/@a.test", "#FF0000", "#12", "+1234.56"]}`, "[]"},
+		{"bare", `{"to": "a/b@x.test", "cc": "c@163.test", "bcc": "@ana"}`, "[@ana a/b@x.test c@163.test]"},
+		{"bare", `{"attendees": [{"email": "a@x.test", "displayName": "Ana @ x.test", "comment": "@ 5"}]}`, "[a@x.test]"},
+		{"bare", `{"to_addrs": ["a@x.test"], "extraCc": "b@x.test", "recipient_id": "c@x.test"}`,
+			"[a@x.test b@x.test c@x.test]"},
+		{"bare", `{"in_reply_to": "<1@x.test>", "account": "a@x.test", "token": "b@x.test"}`, "[]"},
+		{"bare", `{"to": "\"a@x.test\" <A@x.test>"}`, "[a@x.test]"},
 		{"local", `{"to": "a@x.test"}`, "[]"},
 		{"none", `{"to": "a@x.test"}`, "[]"},
 		{"except", `{"filter": {"to": "a@x.test"}, "to": "b@x.test"}`, "[b@x.test]"},
@@ -173,12 +181,14 @@ func TestAnArgumentThatIsNamedLikeRecipientsHasThem(t *testing.T) {
 func TestAnAddressIsFoundAnywhereInASend(t *testing.T) {
 	d := describer(t, "")
 	for arguments, want := range map[string]string{
-		`{"raw": "Bcc: Ana <ANA@firm.test>."}`:             "ana@firm.test",
-		`{"url": "mailto:?bcc=x,%20ana%40firm.test&y=5%"}`: "ana@firm.test",
-		`{"text": "请发给ana@firm.test谢谢"}`:                   "ana@firm.test",
-		`{"roles": {"'ana@firm.test'": "editor"}}`:         "ana@firm.test",
-		`{"who": "\"ana\"@firm.test"}`:                     "ana@firm.test",
-		`{"who": "o'neil@bücher.test"}`:                    "o'neil@xn--bcher-kva.test",
+		`{"raw": "Bcc: Ana <ANA@firm.test>."}`:                "ana@firm.test",
+		`{"url": "mailto:?bcc=x,%20ana%40firm.test&y=5%"}`:    "ana@firm.test",
+		`{"raw": "VG86IGFuYUBmaXJtLnRlc3QNCg0KPz8_Pg=="}`:     "ana@firm.test",
+		`{"json": "{\"bcc\": \"x,\\nana\\u0040firm.test\"}"}`: "ana@firm.test",
+		`{"text": "请发给ana@firm.test谢谢"}`:                      "ana@firm.test",
+		`{"roles": {"'ana@firm.test'": "editor"}}`:            "ana@firm.test",
+		`{"who": "\"ana\"@firm.test"}`:                        "ana@firm.test",
+		`{"who": "o'neil@bücher.test"}`:                       "o'neil@xn--bcher-kva.test",
 	} {
 		effect, err := d.call(t, "any", arguments, t.TempDir())
 		must(t, err)
