@@ -22,9 +22,9 @@ deny contains {
 	"message": sprintf("this could move or remove %q, which has Writ's own files or the host's settings", [path.resolved]),
 	"hint": "an operator does that; keep Writ's project outside the folder that the agent works on",
 } if {
-	_moves
 	some path in _paths
 	_above(path)
+	_moves(path)
 }
 
 deny contains {
@@ -65,11 +65,19 @@ deny contains {
 	regex.match(sprintf(`(?i)(^|[^\w.-])writ(\.exe|@\S+)?( -[^;&|]*)? (%s)\b`, [_verbs]), _command)
 }
 
-_moves if regex.match(`(^|[ /;&|(])((rm|rmdir|mv|chmod|chown|ln|rsync) |find .* -delete\b)`, _command)
+_moves(_) if regex.match(`(^|[ /;&|(])((rm|rmdir|mv|chmod|chown|ln|rsync) |find .* -delete\b)`, _command)
 
-_moves if {
+_moves(_) if _writing_tool("delete|remove")
+
+# The root cannot be moved, and it is where a tool for a drive or a wiki often moves things to.
+_moves(path) if {
+	_writing_tool("move|rename")
+	path.resolved != "/"
+}
+
+_writing_tool(verbs) if {
 	"writes" in lib.traits
-	regex.match(`(?i)(^|[_.-])(move|rename|delete|remove)`, input.action.params.tool)
+	regex.match(sprintf(`(?i)(^|[_.-])(%s)`, [verbs]), input.action.params.tool)
 }
 
 _host_commands := {

@@ -69,3 +69,8 @@ test_a_tool_cannot_move_a_folder_above_what_governs_the_agent[tool] if {
 	some tool, want in {"move_file": ["grants.own_files"], "deleteFolder": ["grants.own_files"], "list_directory": []}
 	_denials(object.union(_at({"above": true}), {"action/params/tool": tool})) == want
 }
+
+test_a_tool_may_move_something_to_the_root[tool] if {
+	some tool, want in {"move_note": [], "remove_folder": ["grants.own_files"]}
+	_denials(object.union(_at({"above": true, "named": "/", "resolved": "/"}), {"action/params/tool": tool})) == want
+}
