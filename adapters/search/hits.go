@@ -50,12 +50,13 @@ func readResult(body []byte) (action.WebSearchResult, error) {
 }
 
 // suspendedEngines reads SearXNG's pairs of an engine and a reason. An engine that has blocked the server is suspended
-// for hours or days, and most servers always have one. Any other reason is a failure of this search.
+// for hours or days, and most servers always have one. Its reason is "Suspended: " and a cause, in the server's
+// language. Any other reason has no colon, and is a failure of this search.
 func suspendedEngines(unresponsive []json.RawMessage) ([]string, error) {
 	var names []string
 	for _, raw := range unresponsive {
 		var pair [2]string
-		if json.Unmarshal(raw, &pair) != nil || !strings.HasPrefix(pair[1], "Suspended") {
+		if json.Unmarshal(raw, &pair) != nil || !strings.Contains(pair[1], ": ") {
 			return nil, fmt.Errorf("there is no hit, and %d of its engines did not answer, such as %.100q: "+
 				"try later, or check the engines in SearXNG's settings.yml", len(unresponsive), raw)
 		}

@@ -156,7 +156,7 @@ func TestFailureIsNeverAnEmptyResult(t *testing.T) {
 
 func TestNoHitBesideASuspendedEngineIsAResultThatNamesIt(t *testing.T) {
 	d, _ := newRig(t, "").search("cafe", 200,
-		`{"results":[],"unresponsive_engines":[["brave","Suspended: too many requests"],["qwant","Suspended: CAPTCHA"]]}`)
+		`{"results":[],"unresponsive_engines":[["brave","Suspended: too many requests"],["qwant","Ausgesetzt: CAPTCHA"]]}`)
 	if d.Outcome != action.Done || string(d.Result) != `{"results":[],"suspended":["brave","qwant"]}` {
 		t.Errorf("got %+v", d)
 	}
