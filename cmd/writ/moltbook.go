@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -108,20 +109,21 @@ func (c *cli) accountCommand() *cobra.Command {
 			if err := cmp.Or(w.Faults[project.Moltbook], err); err != nil {
 				return err
 			}
-			return c.accountStatus(ctx, e.Agent(moltbook.Name, tier))
+			return c.accountStatus(ctx, o, e, tier)
 		}),
 	}
 }
 
 // accountStatus asks as the agent itself, so that its limits count the requests and its policy learns the answers.
-func (c *cli) accountStatus(ctx context.Context, as *engine.Agent) error {
+func (c *cli) accountStatus(ctx context.Context, o opened, e *engine.Engine, tier engine.Tier) error {
+	as := e.Agent(moltbook.Name, tier)
 	var account, me action.MoltbookAccount
 	d, known := agent.Do(ctx, as, action.New(action.MoltbookStatus, struct{}{}, ""), &account)
 	if account.Claimed {
 		agent.Do(ctx, as, action.New(action.MoltbookMe, struct{}{}, ""), &me) // without it, the age is unknown
 		account.ID, account.Name, account.Created = cmp.Or(me.ID, account.ID), cmp.Or(me.Name, account.Name), me.Created
 	}
-	s, err := as.Status(ctx)
+	s, err := moltbookStanding(ctx, o, e)
 	if err != nil {
 		return err
 	}
@@ -133,7 +135,7 @@ func (c *cli) accountStatus(ctx context.Context, as *engine.Agent) error {
 	case c.json:
 		c.out.json(struct {
 			Account action.MoltbookAccount `json:"account,omitzero"`
-			engine.Status
+			project.Standing
 		}{account, s})
 	case known && !account.Claimed:
 		c.out.line("%s is not claimed: its claim is pending.", it)
@@ -144,10 +146,27 @@ func (c *cli) accountStatus(ctx context.Context, as *engine.Agent) error {
 		c.out.line("%s is claimed. It was made at %s.", it, when(account.Created))
 	}
 	if !c.json {
-		c.agentAsText(s)
+		c.agentAsText(s.Status)
+		if len(s.AskedBy) > 0 && s.Asked != engine.Approve {
+			c.out.line("  %s is asked for by %s", s.Asked, strings.Join(s.AskedBy, ", "))
+		}
 	}
 	if !known {
 		return c.notDone("the platform did not say whether the account is claimed", d)
 	}
 	return nil
+}
+
+// moltbookStanding has the highest tier at which any process or token can act as the agent.
+func moltbookStanding(ctx context.Context, o opened, e *engine.Engine) (project.Standing, error) {
+	summary, err := o.ledger.Summary(ctx)
+	if err != nil {
+		return project.Standing{}, err
+	}
+	summary.Agents = []string{moltbook.Name} // it has a standing even if nothing names it yet
+	all, err := o.Standings(ctx, e, o.ledger, summary)
+	if err != nil {
+		return project.Standing{}, err
+	}
+	return all[slices.IndexFunc(all, func(s project.Standing) bool { return s.Agent == moltbook.Name })], nil
 }

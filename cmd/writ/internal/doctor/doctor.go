@@ -94,8 +94,8 @@ func checkLedger(ctx context.Context, l *ledger.Ledger) (f Finding, usable bool)
 		f.Message = fmt.Sprintf("the clock is %s behind the last record", s.ClockBehind.Round(time.Second))
 		f.Advice = []string{"set the clock right; if it is right, run `writ resume --clock`"}
 		return f, false
-	case len(s.Unknown) > 0:
-		f.Status, f.Message = Warn, fmt.Sprintf("writes whose outcome is unknown: %d", len(s.Unknown))
+	case s.UnknownCount > 0:
+		f.Status, f.Message = Warn, fmt.Sprintf("writes whose outcome is unknown: %d", s.UnknownCount)
 		f.Advice = []string{"`writ status` lists them"}
 	default:
 		f.Status, f.Message = OK, fmt.Sprintf("its %d records verify", chain.Records)
