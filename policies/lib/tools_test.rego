@@ -59,3 +59,12 @@ test_a_send_also_has_the_recipients_that_are_named_so[name] if {
 	}
 	_says(object.union(arguments, {"settings/tools/box/tool": entry})).recipients == want
 }
+
+test_only_an_address_counts_as_a_recipient[name] if {
+	some name, [arguments, want] in {
+		"a path": [{"to": "icons/logo@2x.png"}, set()],
+		"a colour": [{"to": "#ff0000"}, set()],
+		"an attendee": [{"attendees": [{"email": "jo@a.example", "comment": "ask al@a.example"}]}, {"attendees.email"}],
+	}
+	_says({"action/params/arguments": arguments, "settings/tools/box/tool": ["sends"]}).recipients == want
+}
