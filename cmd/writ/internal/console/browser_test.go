@@ -104,7 +104,7 @@ func TestBrowserShowsADraftFullOfMarkupAsText(t *testing.T) {
 	fetched := b.hold(markup + "\n\nمی\u200cروم")
 	b.until(element(in(fetched, "")))
 	shown := strings.NewReplacer("\x1b", `\u001b`, "\u202e", `\u202e`).Replace(markup)
-	editable := strings.NewReplacer("\x1b", "", "\u202e", "").Replace(markup)
+	editable := strings.NewReplacer("\x1b", "\ufffd", "\u202e", "\ufffd").Replace(markup)
 	b.want(element(in(drawn, ".ours .text:last-child"))+".textContent", shown)
 	b.want(element(in(fetched, ".ours .text:last-child"))+".textContent", shown+"\n\nمی\\u200cروم")
 	b.want(element(in(fetched, "[name='/body']"))+".value", editable+"\n\nمی\u200cروم")

@@ -205,7 +205,7 @@ func TestApproveAsksBeforeItDropsAnEdit(t *testing.T) {
 	}
 	r.wantState(edited, "pending")
 	c.post("/holds/"+edited+"/approve", "/body", "pay 50", "discard", "yes").want(http.StatusSeeOther)
-	c.post("/holds/"+untouched+"/approve", "/body", "a\r\nb\r\n").want(http.StatusSeeOther)
+	c.post("/holds/"+untouched+"/approve", "/body", "a\r\nb\ufffd\r\n").want(http.StatusSeeOther)
 	r.submit(engine.Approve, "pay 500")
 	r.wantPosted("pay 500")
 }

@@ -114,8 +114,8 @@ var joiners = strings.NewReplacer("\u200c", "&zwnj;", "\u200d", "&zwj;")
 
 // editable is the content of a text area. Its joiners are entities, since render would spell them out. A browser drops
 // the first line feed.
-func editable(text string) template.HTML {
-	escaped := template.HTMLEscapeString(review.Editable(text))
+func editable(t review.Text) template.HTML {
+	escaped := template.HTMLEscapeString(t.Editable())
 	return template.HTML("\n" + joiners.Replace(escaped)) //nolint:gosec // escaped on the line above
 }
 

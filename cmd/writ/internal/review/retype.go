@@ -1,49 +1,80 @@
 package review
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/sergi/go-diff/diffmatchpatch"
 )
 
-// ChangedBy reports whether what came back from a form or an editor differs from what was put there.
-func (t Text) ChangedBy(typed string) bool { return t.tidy(typed) != Editable(t.Text) }
+// The placeholder stands in an editor for a character that would be invisible there.
+const placeholder = "\ufffd"
 
-// Retyped returns a person's version of the text. They edited its [Editable] form, which has no carriage returns or
-// invisible characters, so their changes are applied to the original, and every byte that they did not touch stays.
-// Only prose loses its invisible characters: it will count as that person's own words, which need no judge.
-func (t Text) Retyped(typed string) string {
-	original := t.Text
-	if t.Prose {
-		lines := strings.Split(original, "\r\n")
-		for i, line := range lines {
-			lines[i] = Editable(line)
+// Editable is the text as a form or an editor gets it: with plain line feeds, and without the [Unseen] characters,
+// which an editor would obey and its user could not see. Prose loses them, since it will count as that person's own
+// words. Elsewhere they may be data, so each is a placeholder, which the person can keep or delete.
+func (t Text) Editable() string {
+	shown, _ := t.characters()
+	return shown
+}
+
+// HasPlaceholders reports whether the editable form stands for more than it shows.
+func (t Text) HasPlaceholders() bool {
+	return strings.Count(t.Editable(), placeholder) > strings.Count(t.Text, placeholder)
+}
+
+// characters returns the editable form, and for each of its characters the bytes that it stands for.
+func (t Text) characters() (shown string, originals []string) {
+	var form strings.Builder
+	for rest := t.Text; rest != ""; {
+		r, size := utf8.DecodeRuneInString(rest)
+		character := string(r)
+		switch {
+		case strings.HasPrefix(rest, "\r\n"):
+			character, size = "\n", 2
+		case !Unseen(r) || r == '\u200c' || r == '\u200d': // Persian, Indic scripts and emoji need the two joiners
+		case t.Prose:
+			character = ""
+		default:
+			character = placeholder
 		}
-		original = strings.Join(lines, "\r\n")
+		if character != "" {
+			form.WriteString(character)
+			originals = append(originals, rest[:size])
+		}
+		rest = rest[size:]
 	}
+	return form.String(), originals
+}
+
+// ChangedBy reports whether what came back from a form or an editor differs from what was put there.
+func (t Text) ChangedBy(typed string) bool { return t.tidy(typed) != t.Editable() }
+
+// Retyped returns a person's version of the text. Each character of [Text.Editable] that they left alone becomes the
+// bytes that it stood for.
+func (t Text) Retyped(typed string) string {
+	shown, originals := t.characters()
 	var result strings.Builder
-	rest := original
-	for _, change := range diffmatchpatch.New().DiffMain(Editable(original), t.tidy(typed), false) {
-		hidden, visible, after := cutVisible(rest, utf8.RuneCountInString(change.Text))
+	at := 0
+	for _, change := range diffmatchpatch.New().DiffMain(shown, t.tidy(typed), false) {
+		end := at + utf8.RuneCountInString(change.Text)
 		switch change.Type {
 		case diffmatchpatch.DiffEqual:
-			result.WriteString(hidden + visible)
-			rest = after
+			result.WriteString(strings.Join(originals[at:end], ""))
+			at = end
 		case diffmatchpatch.DiffDelete:
-			result.WriteString(hidden)
-			rest = after
+			at = end
 		case diffmatchpatch.DiffInsert:
-			result.WriteString(hidden + strings.ReplaceAll(change.Text, "\n", lineEnd(original, len(original)-len(rest))))
-			rest = rest[len(hidden):]
+			result.WriteString(strings.ReplaceAll(change.Text, "\n", lineEnd(originals, at)))
 		}
 	}
-	return result.String() + rest
+	return result.String()
 }
 
 // WithEnding returns what was typed with the line ends that the text has at its end, and no others.
 func (t Text) WithEnding(typed string) string {
-	shown := Editable(t.Text)
+	shown := t.Editable()
 	return strings.TrimRight(Typed(typed), "\n") + shown[len(strings.TrimRight(shown, "\n")):]
 }
 
@@ -55,36 +86,17 @@ func (t Text) tidy(typed string) string {
 	return Typed(typed)
 }
 
-// cutVisible cuts a text in three: what an editor hides at its start, the stretch that an editor shows as its first n
-// characters, and the rest. It keeps a CRLF together.
-func cutVisible(text string, n int) (hidden, visible, rest string) {
-	if n == 0 {
-		return "", "", text
-	}
-	start := len(text)
-	for i, r := range text {
-		if start == len(text) && (editable(r) || strings.HasPrefix(text[i:], "\r\n")) {
-			start = i
-		}
-		if editable(r) {
-			n--
-		}
-		if n == 0 {
-			end := i + utf8.RuneLen(r)
-			return text[:start], text[start:end], text[end:]
+// lineEnd returns the line end in use at a position: the next one, or else the last.
+func lineEnd(characters []string, at int) string {
+	for _, c := range characters[at:] {
+		if strings.HasSuffix(c, "\n") {
+			return c
 		}
 	}
-	return text[:start], text[start:], ""
-}
-
-// lineEnd returns the line end in use at an offset: the next one, or else the last.
-func lineEnd(text string, offset int) string {
-	end := strings.LastIndexByte(text, '\n')
-	if next := strings.IndexByte(text[offset:], '\n'); next >= 0 {
-		end = offset + next
-	}
-	if end > 0 && text[end-1] == '\r' {
-		return "\r\n"
+	for _, c := range slices.Backward(characters[:at]) {
+		if strings.HasSuffix(c, "\n") {
+			return c
+		}
 	}
 	return "\n"
 }

@@ -31,19 +31,6 @@ func Visible(text string) string {
 	return safe.String()
 }
 
-// Editable drops the [Unseen] characters, since an editor would obey them and their reader could not see what they
-// sign. The two joiners stay: Persian, Indic scripts and emoji need them.
-func Editable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if !editable(r) {
-			return -1
-		}
-		return r
-	}, text)
-}
-
-func editable(r rune) bool { return !Unseen(r) || r == '\u200c' || r == '\u200d' }
-
 // Typed returns a text as it came from an editor or a form, without the carriage returns and the byte-order mark that
 // those add.
 func Typed(text string) string {

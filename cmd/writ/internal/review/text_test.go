@@ -10,7 +10,7 @@ func TestVariationSelectorsCannotHideAMessage(t *testing.T) {
 	if got, want := Visible(text), `Noon.\udb40\udd48\ufe01 `+"\u2764\ufe0f"; got != want {
 		t.Errorf("it is shown as %+q, want %+q", got, want)
 	}
-	if got, want := Editable(text), "Noon. \u2764\ufe0f"; got != want {
+	if got, want := (Text{Text: text, Prose: true}).Editable(), "Noon. \u2764\ufe0f"; got != want {
 		t.Errorf("it is edited as %+q, want %+q", got, want)
 	}
 }
@@ -27,10 +27,23 @@ func TestAnEditKeepsEveryByteThatItDoesNotTouch(t *testing.T) {
 		{"a\r\r\nb\u200b", "b", "b", "a\r\r\nb\u200b"},
 		{"{}", "}", "}\n", "{}\n"},
 	} {
-		typed := strings.ReplaceAll(Editable(c.original), c.old, c.new)
+		body := Text{Path: "/body", Text: c.original}
+		typed := strings.ReplaceAll(body.Editable(), c.old, c.new)
 		fromForm := strings.ReplaceAll(typed, "\n", "\r\n")
-		if got := (Text{Path: "/body", Text: c.original}).Retyped(fromForm); got != c.want {
+		if got := body.Retyped(fromForm); got != c.want {
 			t.Errorf("%q edited to %q is %q, want %q", c.original, typed, got, c.want)
+		}
+	}
+}
+
+func TestAnEditKeepsNoInvisibleCharacterThatWasDeleted(t *testing.T) {
+	body := Text{Path: "/body", Text: "\u202enote\U000e0041\U000e0042"}
+	if got, want := body.Editable(), "\ufffdnote\ufffd\ufffd"; got != want || !body.HasPlaceholders() {
+		t.Errorf("it is edited as %+q, want %+q", got, want)
+	}
+	for typed, want := range map[string]string{"bye": "bye", "note": "note", "": "", "\ufffdnotes": "\u202enotes"} {
+		if got := body.Retyped(typed); got != want {
+			t.Errorf("%+q is sent as %+q, want %+q", typed, got, want)
 		}
 	}
 }

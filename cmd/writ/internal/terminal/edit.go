@@ -26,7 +26,7 @@ func (r *Reviewer) edit(ctx context.Context, c *review.Card) (accepted bool, err
 	for _, t := range c.Texts {
 		start, begun := r.drafts[c.ID+t.Path]
 		if !begun {
-			start = review.Editable(t.Text)
+			start = t.Editable()
 		}
 		typed, err := r.rewrite(ctx, c.ID, t.Label, strings.TrimRight(start, "\n"))
 		typed = t.WithEnding(typed) // editors add and remove line ends there
@@ -55,7 +55,7 @@ func (r *Reviewer) edit(ctx context.Context, c *review.Card) (accepted bool, err
 		}
 	}
 	if !accepted {
-		r.screen.line("Your version is kept for the next e. To approve now is to approve the agent's.")
+		r.screen.line("Your version was not sent. It is kept for the next e, until you leave this hold.")
 	}
 	return accepted, nil
 }
