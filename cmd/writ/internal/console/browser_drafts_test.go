@@ -104,3 +104,19 @@ func TestBrowserSendsAnEditAfterASignInInAnotherTab(t *testing.T) {
 	b.submit(engine.Approve, "one")
 	b.wantPosted("one more")
 }
+
+func TestBrowserTabsShareADraft(t *testing.T) {
+	b := newBrowser(t)
+	id := b.hold("pay 500")
+	b.enter("first")
+	b.eval(`void (window.tab = open(document.querySelector(".brand").href))`)
+	b.until(`tab.document.readyState == "complete" && tab.document.querySelector(".hold")`)
+	b.eval(`((field) => { field.value = "pay 50"; field.dispatchEvent(new tab.Event("input", {bubbles: true})) })(tab.` +
+		element(in(id, "[name='/body']")) + ")")
+	b.until(element(in(id, ".unsent")) + `.innerText.includes("pay 50")`)
+	b.eval("tab.close()")
+	b.do(chromedp.Click(in(id, ".reject summary")), chromedp.SendKeys(in(id, "[name=note]"), "too much"))
+	b.open("/")
+	b.until(element(in(id, "[name='/body']")) + `?.value == "pay 50"`)
+	b.want(element(in(id, "[name=note]"))+".value", "too much")
+}

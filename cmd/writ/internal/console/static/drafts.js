@@ -9,14 +9,27 @@ const fields = (card) => all("textarea, input[name=note]", card);
 const typedIn = (card) =>
   fields(card).filter((field) => field.value !== field.defaultValue || (field.matches("textarea") && "returned" in card.dataset));
 
-function save(card) {
-  const name = card.dataset.draft;
-  const stored = JSON.parse(storage.get(name)) ?? {};
-  for (const field of fields(card)) delete stored[field.name];
-  for (const field of typedIn(card)) stored[field.name] = field.value;
-  if (Object.keys(stored).length) storage.set(name, JSON.stringify(stored));
-  else storage.remove(name);
+const stored = (card) => JSON.parse(storage.get(card.dataset.draft)) ?? {};
+
+// save leaves the other fields of the draft alone, since another tab may have typed them.
+function save(card, changed) {
+  const draft = stored(card);
+  for (const field of changed) {
+    if (typedIn(card).includes(field)) draft[field.name] = field.value;
+    else delete draft[field.name];
+  }
+  if (Object.keys(draft).length) storage.set(card.dataset.draft, JSON.stringify(draft));
+  else storage.remove(card.dataset.draft);
   showUnsent(card);
+}
+
+// fill gives each field its stored text, and returns those that have one.
+function fill(card) {
+  const draft = stored(card);
+  const filled = fields(card).filter((field) => field.name in draft);
+  for (const field of filled) field.value = draft[field.name];
+  showUnsent(card);
+  return filled;
 }
 
 // showUnsent shows an edit while its form is closed, and makes sure that Approve asks about it.
@@ -31,15 +44,11 @@ function showUnsent(card) {
 
 // restore puts back what was typed, and opens its form. What the server gave back is newer, and may be redacted.
 export function restore(card) {
-  const stored = JSON.parse(storage.get(card.dataset.draft)) ?? {};
-  const returned = typedIn(card);
-  for (const field of fields(card)) {
-    if (!(field.name in stored) || returned.includes(field)) continue;
-    field.value = stored[field.name];
+  save(card, typedIn(card));
+  for (const field of fill(card)) {
     const form = field.closest("details");
     if (form && !card.querySelector(".edit[open]")) form.open = true;
   }
-  save(card);
 }
 
 // forgetAnswered drops the drafts of the holds that no longer wait.
@@ -49,12 +58,14 @@ export function forgetAnswered(waiting) {
   }
 }
 
-for (const type of ["input", "submit"]) {
-  document.addEventListener(type, ({ target }) => {
-    const card = target.closest("[data-draft]");
-    if (card) save(card);
-  });
-}
+document.addEventListener("input", ({ target }) => {
+  const card = target.closest("[data-draft]");
+  if (card) save(card, [target]);
+});
+// What is typed in another tab shows in this one, so that Approve asks about it here too.
+addEventListener("storage", ({ key }) => {
+  for (const card of all("[data-draft]")) if (key?.endsWith(card.dataset.draft)) fill(card);
+});
 for (const { dataset } of all("[data-settled]")) {
   storage.remove("hold " + dataset.settled);
   storage.remove("write " + dataset.settled);
