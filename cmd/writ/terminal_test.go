@@ -277,6 +277,20 @@ func TestApprovingAfterAnUnsentEditAsksFirst(t *testing.T) {
 	d.sent("Noon.")
 }
 
+func TestPastedWordsApproveNothingAndAReasonIsKeptWhole(t *testing.T) {
+	d := newDesk(t, "Noon.")
+	d.hold("one")
+	id, _, _ := strings.Cut(d.writ("approvals", "list"), " ")
+	s := d.open("approvals", "review").shows(choices)
+	s.types("make it\na\n").shows("That is no answer", "was ignored", choices)
+	s.types("no lunch today\n").shows("Rejected.").end()
+	if shown := d.writ("approvals", "show", id); !strings.Contains(shown, `"no lunch today"`) {
+		t.Errorf("the reason is lost: %s", shown)
+	}
+	d.open("run", "mail", "--once").end()
+	d.sent()
+}
+
 func TestAReplayShowsItsProgress(t *testing.T) {
 	d := newDesk(t, "Noon.")
 	d.hold("one")

@@ -55,12 +55,14 @@ func (r *Reviewer) Walk(ctx context.Context) (answered int, err error) {
 		if err != nil || len(queue) == 0 {
 			return answered, err
 		}
+		r.left[queue[0].ID] = true
 		card, err := review.Load(ctx, r.Ledger, queue[0].ID)
-		if r.left[queue[0].ID] = true; err != nil {
+		if err != nil {
 			return answered, err
 		}
 		done, err := r.ask(ctx, card, len(queue))
-		if r.closed = errors.Is(err, io.EOF); done {
+		r.closed = errors.Is(err, io.EOF)
+		if done {
 			answered++
 		}
 		if errors.Is(err, errQuit) || r.closed {
@@ -92,15 +94,19 @@ func (r *Reviewer) ask(ctx context.Context, c review.Card, waiting int) (done bo
 		if line, err = r.prompt(ctx, c.ID, "[a]pprove, [r]eject, [e]dit, [l]ater, [m]ore or [q]uit? "); err != nil {
 			break
 		}
-		switch word, reason, _ := strings.Cut(strings.TrimSpace(line), " "); strings.ToLower(word) {
+		switch word, rest, _ := strings.Cut(strings.TrimSpace(line), " "); strings.ToLower(word) {
+		case "":
 		case "a", "approve", "y", "yes":
-			if reason != "" { // such as "a bit rude"
-				r.screen.line("To approve, type a alone.")
+			if rest != "" { // such as "a bit rude"
+				err = r.ignore(ctx)
 			} else {
 				done, err = r.approve(ctx, c)
 			}
 		case "r", "reject", "n", "no":
-			done, err = true, r.reject(ctx, c.ID, reason)
+			if rest != "" && strings.EqualFold(word, "no") { // as in "no links, please", where the word is part of the reason
+				rest = line
+			}
+			done, err = true, r.reject(ctx, c.ID, rest)
 		case "e", "edit":
 			if done, err = r.edit(ctx, &c); err == nil && !done {
 				err = r.keys.discard(ctx) // what was typed as the edit must not answer the question
@@ -112,6 +118,8 @@ func (r *Reviewer) ask(ctx context.Context, c review.Card, waiting int) (done bo
 			return false, nil
 		case "q", "quit":
 			return false, errQuit
+		default:
+			err = r.ignore(ctx)
 		}
 	}
 	if errors.Is(err, ledger.ErrSettled) {
@@ -119,6 +127,12 @@ func (r *Reviewer) ask(ctx context.Context, c review.Card, waiting int) (done bo
 		return false, nil
 	}
 	return done && err == nil, err
+}
+
+// ignore drops a line that is no answer, and those that came with it: one line of a pasted text could be an "a".
+func (r *Reviewer) ignore(ctx context.Context) error {
+	r.screen.line("That is no answer, so nothing was done. To approve, type a alone.")
+	return r.keys.discard(ctx)
 }
 
 // approve asks again if the person has begun an edit, since this approves the agent's version and not theirs.
