@@ -15,6 +15,7 @@ import (
 	"github.com/writ-engine/writ/cmd/writ/internal/project"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/engine/ledger"
 )
 
 const exampleAction = `echo '{"kind":"http.request","params":{"method":"GET","url":"https://example.com/"}}' | `
@@ -82,6 +83,9 @@ func (c *cli) proposing(cmd *cobra.Command, propose proposeFunc) *cobra.Command 
 			return err
 		}
 		defer unwatch()
+		if !o.OnlyLooks {
+			defer showIfLong(ctx, o.ledger, ledger.Runner{Agent: *name, Tier: string(tier), Command: "writ submit"})()
+		}
 		in := os.Stdin
 		if len(o.args) == 1 && o.args[0] != "-" {
 			if in, err = os.Open(o.args[0]); err != nil {
@@ -108,6 +112,19 @@ func (c *cli) proposing(cmd *cobra.Command, propose proposeFunc) *cobra.Command 
 		return err
 	})
 	return cmd
+}
+
+// showIfLong lists a process for `writ status` and the console once it has run for a second, until stop is called. A
+// shorter run is spared the two commits.
+func showIfLong(ctx context.Context, l *ledger.Ledger, r ledger.Runner) (stop func()) {
+	shown := make(chan func(), 1)
+	timer := time.AfterFunc(time.Second, func() { shown <- l.RunningAs(ctx, r) })
+	return func() {
+		if !timer.Stop() {
+			hide := <-shown
+			hide()
+		}
+	}
 }
 
 func statusOf(d action.Decision) exitStatus {

@@ -26,7 +26,7 @@ func (v *visit) showAgents(status int, problem string) error {
 	var standings []project.Standing
 	e, err := v.Engine(v.ctx)
 	if err == nil {
-		standings, err = v.Standings(v.ctx, e, v.Ledger, s)
+		standings, err = v.Standings(v.ctx, e, s)
 	}
 	p := page{Template: "agents", Title: "Agents", Section: "agents", Problem: problem}
 	if err != nil { // the ledger still knows who runs

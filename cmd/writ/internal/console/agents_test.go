@@ -152,6 +152,16 @@ func TestAnAgentsTierIsTheHighestThatAnythingLiveAsksFor(t *testing.T) {
 	c.get("/agents").lacks("its hook")
 }
 
+func TestAnAgentsTierFollowsAChangeToTheConfiguration(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	c := r.signIn("first")
+	c.get("/agents").want(http.StatusOK, "default Its record Tier approve")
+	config := fmt.Sprintf(rigConfig, r.target, r.target)
+	r.write("writ.yaml", strings.Replace(config, "agents: {", "agents: {default: {autonomy: auto}, ", 1))
+	c.get("/agents").want(http.StatusOK, "default Its record Tier auto", "writ.yaml", "mail")
+}
+
 func TestEveryPageSaysThatPolicyFailsWhenItIsEvaluated(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

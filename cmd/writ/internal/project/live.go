@@ -41,8 +41,8 @@ func (v *Live) Wiring(ctx context.Context) (*Wiring, error) {
 func (v *Live) current(ctx context.Context) (*Wiring, *engine.Engine, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	// Not every mend changes the stamp.
-	ctx = context.WithoutCancel(ctx)
+	ctx = context.WithoutCancel(ctx) // the result is shared, so one caller's leaving must not spoil it
+	// A failure is tried again after a while, since not every fix changes the stamp.
 	if stamp := v.Stamp(ctx, v.Ledger); stamp != v.stamp || v.engine == nil && time.Since(v.wired) > 5*time.Second {
 		v.engine = nil
 		if v.wiring, v.err = v.Wire(ctx, v.Ledger); v.err == nil {

@@ -57,6 +57,17 @@ func (p *Project) Standings(
 	return all, nil
 }
 
+// Standings is [Project.Standings] under writ.yaml as it is now, which is what the next process to start will read. This
+// process's own flags count only where it runs an agent. If the file is refused, what was loaded before stands in.
+func (v *Live) Standings(ctx context.Context, e *engine.Engine, s ledger.Summary) ([]Standing, error) {
+	p, err := Load(Options{Config: v.file})
+	if err != nil {
+		return v.Project.Standings(ctx, e, v.Ledger, s)
+	}
+	p.Now = v.Now
+	return p.Standings(ctx, e, v.Ledger, s)
+}
+
 func (p *Project) standing(
 	ctx context.Context, e *engine.Engine, l *ledger.Ledger, name string, requests []tierRequest,
 ) (s Standing, err error) {
@@ -72,7 +83,7 @@ func (p *Project) standing(
 	}
 	var input struct{ Agent struct{ Tier engine.Tier } }
 	if strings.HasPrefix(latest.Run, hook.RunPrefix) && json.Unmarshal(latest.Input, &input) == nil {
-		requests = append(requests, tierRequest{input.Agent.Tier, "its hook, in its latest call"})
+		requests = append(requests, tierRequest{input.Agent.Tier, "its hook's latest call"})
 	}
 	for _, r := range requests {
 		if higher(r.tier, highest) {
