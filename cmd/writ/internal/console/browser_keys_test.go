@@ -32,7 +32,9 @@ func TestBrowserKeysAnswerOnlyTheChosenHold(t *testing.T) {
 	b.want("document.activeElement.name", "/url")
 	b.load(chromedp.KeyEvent(kb.Tab+kb.End+" jar"), chord())
 	b.wantState(edited, "approved")
-	b.load(keys("jra rude one"), chromedp.KeyEvent(kb.Enter))
+	b.do(keys("jra rude one"), chord())
+	b.untilSays("Nothing was approved. A form is open")
+	b.load(chromedp.KeyEvent(kb.Enter))
 	if a := b.wantState(rejected, "rejected"); a.Review.Note != "a rude one" {
 		t.Errorf("the reason is %q", a.Review.Note)
 	}

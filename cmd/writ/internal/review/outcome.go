@@ -94,7 +94,7 @@ func (c Card) When() string {
 	standing := strings.HasPrefix(c.Run, "/")
 	when := "when `writ run " + c.Owner + "` next runs"
 	if standing {
-		when = "when " + c.Agent + " submits the same action again"
+		when = "when " + c.Agent + " submits the same action again (at once, if it is waiting for you)"
 	} else if c.Running {
 		when = "in a few seconds"
 	}

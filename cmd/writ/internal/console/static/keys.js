@@ -98,7 +98,7 @@ function press(event) {
   const { key, target } = event;
   const card = target.closest(".hold");
   const character = [...key].length === 1 && !event.ctrlKey && !event.metaKey && !event.altKey;
-  const chord = key === "Enter" && (event.ctrlKey || event.metaKey) && !target.matches("a, input");
+  const chord = key === "Enter" && (event.ctrlKey || event.metaKey) && !target.matches("a");
   const presses = target.matches("button") && (key === "Enter" || key === " ");
 
   if (key === "Escape" || key === "Tab") {

@@ -7,6 +7,7 @@ function retry() {
   address.searchParams.set("key", key);
   const [visit] = performance.getEntriesByType("navigation");
   if (visit && visit.type !== "navigate") sessionStorage.setItem("returning", "yes");
+  document.documentElement.hidden = true; // or each reload would flash the sign-in page
   location.replace(address);
 }
 
