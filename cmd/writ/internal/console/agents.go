@@ -3,6 +3,7 @@ package console
 import (
 	"errors"
 	"net/http"
+	"strconv"
 	"strings"
 
 	"github.com/writ-engine/writ/cmd/writ/internal/oauth"
@@ -60,13 +61,29 @@ func (v *visit) resume() error {
 	return v.goTo("/agents")
 }
 
-// lift frees one agent. A brake that is off already is no error: the next page shows how things stand.
+// lift frees one agent, of a brake whose cause the person saw. A brake that is off already is no error: the next page
+// shows how things stand.
 func (v *visit) lift() error {
 	form := v.r.PostForm
 	if form.Get("agent") == "" || form.Get("brake") == "" {
 		return refusal{http.StatusBadRequest, "Name the agent and its brake."}
 	}
-	err := v.Ledger.LiftFor(v.ctx, form.Get("agent"), form.Get("brake"), v.act())
+	e, err := v.Engine(v.ctx)
+	if err != nil {
+		return err
+	}
+	status, err := e.Agent(form.Get("agent"), engine.Approve).Status(v.ctx)
+	if err != nil {
+		return err
+	}
+	for _, b := range status.Brakes {
+		// The form has the cause in quotes, since a browser would change its line ends.
+		if b.Name == form.Get("brake") && strconv.QuoteToASCII(b.Cause) != form.Get("cause") {
+			return v.showAgents(http.StatusConflict,
+				"Nothing was lifted: that brake has another cause than the page showed. Read it below.")
+		}
+	}
+	err = v.Ledger.LiftFor(v.ctx, form.Get("agent"), form.Get("brake"), v.act())
 	if err != nil && !errors.Is(err, ledger.ErrSettled) {
 		return err
 	}

@@ -54,11 +54,14 @@ func TestABrakeIsShownAndLiftedFromOneAgent(t *testing.T) {
 	c := r.signIn("first")
 	r.submit(engine.Guarded, "rollback")
 	r.submitAs("other", engine.Guarded, "rollback")
-	c.get("/agents").want(http.StatusOK, "The brake deploys", "a deploy was rolled back")
+	cause := c.get("/agents").want(http.StatusOK, "The brake deploys", "a deploy was rolled back").
+		find(`name="cause" value="([^"]+)"`)[0]
+	c.post("/lift", "agent", "default", "brake", "deploys", "cause", `"an earlier cause"`).
+		want(http.StatusConflict, "Nothing was lifted", "a deploy was rolled back")
 	c.post("/lift", "brake", "deploys").want(http.StatusBadRequest)
 	c.post("/lift", "agent", "default", "brake", "other").want(http.StatusSeeOther)
 	r.submit(engine.Guarded, "braked")
-	c.post("/lift", "agent", "default", "brake", "deploys").want(http.StatusSeeOther)
+	c.post("/lift", "agent", "default", "brake", "deploys", "cause", cause).want(http.StatusSeeOther)
 	r.submitAs("other", engine.Guarded, "still braked")
 	r.submit(engine.Guarded, "lifted")
 	r.wantPosted("rollback", "rollback", "lifted")
