@@ -57,8 +57,8 @@ func (p *Project) Standings(
 	return all, nil
 }
 
-// Standings is [Project.Standings] under writ.yaml as it is now, which is what the next process to start will read. This
-// process's own flags count only where it runs an agent. If the file is refused, what was loaded before stands in.
+// Standings is [Project.Standings] under writ.yaml as it is now, which is what the next process to start will read.
+// This process's own flags count only where it runs an agent. If the file is refused, the loaded one stands in.
 func (v *Live) Standings(ctx context.Context, e *engine.Engine, s ledger.Summary) ([]Standing, error) {
 	p, err := Load(Options{Config: v.file})
 	if err != nil {
