@@ -55,9 +55,9 @@ func (p *proposal) perform(ctx context.Context, id string) (Result, error) {
 	if p.engine.db.StopFileExists() { // the stop came while this process held the lock, or was paused
 		return Result{}, fmt.Errorf("%w: %w", ErrNotSent, errStopped)
 	}
-	g := &grant{action: p.action, origins: p.effect.Origins}
+	g := &grant{action: p.action, effect: p.effect}
 	for _, origin := range p.answer.Private {
-		if slices.Contains(g.origins, origin) {
+		if slices.Contains(p.effect.Origins, origin) {
 			g.private = append(g.private, origin)
 		}
 	}

@@ -15,7 +15,7 @@ type Permit struct{ grant *grant }
 
 type grant struct {
 	action  action.Action
-	origins []string
+	effect  Effect
 	private []string
 	state   atomic.Int32
 }
@@ -45,12 +45,20 @@ func (p Permit) Use(kind string, params any) error {
 	return nil
 }
 
-// Reaches reports whether the permit is in use and policy saw the origin.
-func (p Permit) Reaches(origin string) bool {
-	return p.inUse() && slices.Contains(p.grant.origins, origin)
+// Effect returns the effect that policy saw, which the caller must not change.
+func (p Permit) Effect() Effect {
+	if p.grant == nil {
+		return Effect{}
+	}
+	return p.grant.effect
 }
 
-// ReachesPrivate reports whether the permit is in use and carries leave for a loopback or private address. The origin
+// Reaches reports whether the permit is in use and policy saw the origin.
+func (p Permit) Reaches(origin string) bool {
+	return p.inUse() && slices.Contains(p.grant.effect.Origins, origin)
+}
+
+// ReachesPrivate reports whether the permit is in use and allows a loopback or private address. The origin
 // must name that address itself, or localhost.
 func (p Permit) ReachesPrivate(origin string) bool {
 	return p.inUse() && slices.Contains(p.grant.private, origin)

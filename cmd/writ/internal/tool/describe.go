@@ -95,6 +95,12 @@ func (d Describer) Describe(ctx context.Context, a action.Action, at Place) (eng
 	return effect, err
 }
 
+// RequiresUser reports whether an effect from [Describer.Describe] has told policy that its tool requires a user.
+func RequiresUser(effect engine.Effect) bool {
+	seen, _ := effect.Local.(local)
+	return seen.RequiresUser
+}
+
 // An entry is what the bundle says of a call.
 type entry struct {
 	Traits     []string

@@ -2,7 +2,6 @@ package upstream
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -34,7 +33,7 @@ func (p *Pool) Kind(d Describer, keyring *egress.Keyring) engine.Kind {
 	for i, secret := range spellings(slices.Concat(keyring.Secrets(), p.secrets)) {
 		keyring.Hold(fmt.Sprintf("mcp[%d]", i), secret)
 	}
-	a := adapter{pool: p, describer: d, keyring: keyring, reviewed: new(callSet), checked: new(sync.Map)}
+	a := adapter{pool: p, describer: d, keyring: keyring, checked: new(sync.Map)}
 	return engine.Kind{Name: action.ToolCall, Schema: tool.Schema, Adapter: a}
 }
 
@@ -43,8 +42,7 @@ type adapter struct {
 	describer Describer
 	keyring   *egress.Keyring
 
-	reviewed *callSet  // the calls of which policy was told that their tool requires a user
-	checked  *sync.Map // what terms has found, by server and definition
+	checked *sync.Map // what terms has found, by server and definition
 }
 
 // Describe starts no server, so it knows only what the ledger has of a tool.
@@ -69,9 +67,6 @@ func (a adapter) Describe(ctx context.Context, act action.Action) (engine.Effect
 		if place.RequiresUser, err = a.terms(ctx, call, pins[0].Definition); err != nil {
 			return engine.Effect{}, err
 		}
-	}
-	if place.RequiresUser {
-		a.reviewed.add(call)
 	}
 	effect, err := a.describer.Describe(ctx, act, place)
 	if s.Origin != "" {
@@ -99,7 +94,7 @@ func (a adapter) Execute(ctx context.Context, permit engine.Permit) (engine.Resu
 	if err != nil {
 		return engine.Result{}, fmt.Errorf("%w: %w", engine.ErrNotSent, err)
 	}
-	if err := a.checkPin(ctx, call, listing); err != nil {
+	if err := a.checkPin(ctx, permit, call, listing); err != nil {
 		return engine.Result{}, err
 	}
 	result, err := session.call(ctx, permit, call)
@@ -109,7 +104,9 @@ func (a adapter) Execute(ctx context.Context, permit engine.Permit) (engine.Resu
 	return engine.Result{Value: withoutEncodedSecrets(result, a.keyring.Secrets())}, nil
 }
 
-func (a adapter) checkPin(ctx context.Context, call action.ToolCallParams, listing Listing) error {
+func (a adapter) checkPin(
+	ctx context.Context, permit engine.Permit, call action.ToolCallParams, listing Listing,
+) error {
 	i := slices.IndexFunc(listing.Tools, func(t Tool) bool { return t.Name == call.Tool })
 	if i < 0 {
 		return fmt.Errorf("%w: the server %s offers no tool %.80q: `writ mcp tools %[2]s` lists them",
@@ -127,7 +124,7 @@ func (a adapter) checkPin(ctx context.Context, call action.ToolCallParams, listi
 	if err != nil {
 		return fmt.Errorf("%w: %w", engine.ErrRefused, err)
 	}
-	if requiresUser && !a.reviewed.has(call) {
+	if requiresUser && !tool.RequiresUser(permit.Effect()) {
 		return fmt.Errorf("%w: the server %s wants a person to agree to each call of %q, which policy did not know yet: "+
 			"propose the call again", engine.ErrNotSent, call.Server, call.Tool)
 	}
@@ -148,33 +145,6 @@ func (a adapter) terms(ctx context.Context, call action.ToolCallParams, pinned s
 		a.checked.Store(key, d.Meta.RequiresUser)
 	}
 	return d.Meta.RequiresUser, err
-}
-
-// A callSet remembers calls by digest. Past maxCalls it forgets them all, and a call in flight then fails unsent.
-type callSet struct {
-	mu    sync.Mutex
-	calls map[[sha256.Size]byte]bool
-}
-
-const maxCalls = 10_000
-
-func digest(call action.ToolCallParams) [sha256.Size]byte {
-	return sha256.Sum256(fmt.Appendf(nil, "%q%q%s", call.Server, call.Tool, call.Arguments))
-}
-
-func (s *callSet) add(call action.ToolCallParams) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.calls == nil || len(s.calls) >= maxCalls {
-		s.calls = map[[sha256.Size]byte]bool{}
-	}
-	s.calls[digest(call)] = true
-}
-
-func (s *callSet) has(call action.ToolCallParams) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.calls[digest(call)]
 }
 
 func withheld(call action.ToolCallParams) error {
