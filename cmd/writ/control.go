@@ -47,16 +47,19 @@ func (c *cli) resumeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "resume",
 		Short:   "Let agents act again",
-		Example: "  writ resume\n  writ resume --brake verification\n  writ resume --clock",
+		Example: "  writ resume\n  writ resume --brake verification --agent moltbook\n  writ resume --clock",
 		Args:    cobra.NoArgs,
 	}
 	by := act(cmd)
 	clock := cmd.Flags().Bool("clock", false, "only accept a clock that is behind the last record; a stop stays")
 	brake := cmd.Flags().String("brake", "", "only lift the brake of this `name`; a stop stays")
+	only := cmd.Flags().String("agent", "", "lift the brake of only the agent of this `name`")
 	cmd.MarkFlagsMutuallyExclusive("clock", "brake")
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {
 		if cmd.Flags().Changed("brake") {
-			return c.lift(ctx, o, *brake, *by)
+			return c.lift(ctx, o, *only, strings.TrimPrefix(*brake, "brakes."), *by)
+		} else if cmd.Flags().Changed("agent") {
+			return errors.New("--agent goes with --brake, and nothing was resumed")
 		}
 		if *clock {
 			behind, err := o.ledger.ResetClock(ctx, *by)
@@ -81,8 +84,13 @@ func (c *cli) resumeCommand() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) lift(ctx context.Context, o opened, brake string, by ledger.Act) error {
-	agents, err := o.ledger.Lift(ctx, strings.TrimPrefix(brake, "brakes."), by)
+func (c *cli) lift(ctx context.Context, o opened, only, brake string, by ledger.Act) (err error) {
+	agents := []string{only}
+	if only != "" {
+		err = o.ledger.LiftFor(ctx, only, brake, by)
+	} else {
+		agents, err = o.ledger.Lift(ctx, brake, by)
+	}
 	if err != nil {
 		return err
 	} else if len(agents) == 0 {

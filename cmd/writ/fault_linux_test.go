@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -110,5 +112,21 @@ func TestALedgerThatFailsDeniesWithItsCauseUntilThatIsGone(t *testing.T) {
 			}
 			s.verify(2)
 		})
+	}
+}
+
+func TestAServiceWritesNoSignInLinkToTheJournal(t *testing.T) {
+	t.Parallel()
+	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	must(t, err)
+	journal, stream := os.NewFile(uintptr(ends[0]), "journal"), os.NewFile(uintptr(ends[1]), "stream")
+	defer journal.Close()
+	s := newSite(t, released())
+	cmd := s.command("serve", "--listen", "127.0.0.1:0")
+	cmd.Env, cmd.Stdout = append(cmd.Env, "JOURNAL_STREAM=8:1"), stream
+	must(t, errors.Join(cmd.Start(), stream.Close()))
+	t.Cleanup(func() { _ = cmd.Wait() }) // the test's end has killed it
+	if line, err := bufio.NewReader(journal).ReadString('\n'); line != "Sign in: run `writ token link`\n" {
+		t.Errorf("got %q, %v", line, err)
 	}
 }

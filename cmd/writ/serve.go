@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net"
+	"os"
 	"strconv"
 	"time"
 
@@ -67,7 +68,10 @@ func (c *cli) listen(ctx context.Context, live *project.Live, f server.Config) (
 	}
 	host, _, _ := net.SplitHostPort(k.Listen)
 	k.Listen = net.JoinHostPort(host, strconv.Itoa(s.Port()))
-	link, err := signInLink(ctx, live.ConsoleURL(), live.Ledger, ledger.Act{By: userName()}, userName())
+	var link string
+	if !printsToJournal() { // whoever reads the journal could become an operator
+		link, err = signInLink(ctx, live.ConsoleURL(), live.Ledger, ledger.Act{By: userName()}, userName())
+	}
 	if err != nil {
 		_ = s.Close() // it has served nobody
 		return nil, err
@@ -83,7 +87,7 @@ func (c *cli) listen(ctx context.Context, live *project.Live, f server.Config) (
 			SignIn string `json:"sign_in"`
 		}{live.ConsoleURL(), link})
 	} else {
-		c.out.line("Sign in: %s", link)
+		c.out.line("Sign in: %s", cmp.Or(link, "run `writ token link`"))
 	}
 	pages := console.New(console.Config{Live: live, Secure: s.Secure(), Log: c.log})
 	handler := api.Mount(api.Config{Live: live, Exposed: s.Exposed(), Log: c.log}, pages)
@@ -91,6 +95,11 @@ func (c *cli) listen(ctx context.Context, live *project.Live, f server.Config) (
 		defer stopServing()
 		return s.Serve(ctx, handler)
 	}, nil
+}
+
+func printsToJournal() bool {
+	info, err := os.Stdout.Stat()
+	return err == nil && info.Mode()&os.ModeSocket != 0 && os.Getenv("JOURNAL_STREAM") != ""
 }
 
 func signInLink(ctx context.Context, url string, l *ledger.Ledger, by ledger.Act, name string) (string, error) {

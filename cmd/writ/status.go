@@ -213,7 +213,7 @@ func (c *cli) agentAsText(a engine.Status) {
 	}
 	for _, b := range a.Brakes {
 		c.out.line("  the brake %s stops its writing: %s", b.Name, b.Cause)
-		c.out.line("    hint: see to the cause, then run `writ resume --brake %s`", b.Name)
+		c.out.line("    hint: see to the cause, then run `writ resume --brake %s --agent %s`", b.Name, a.Agent)
 	}
 	for _, note := range a.Notes {
 		c.out.line("  %s", note)
