@@ -67,6 +67,8 @@ func nextActions(input *lines) ([]json.RawMessage, error) {
 		if value, err = readDocument(first, input); err != nil {
 			return nil, err
 		}
+	} else if bare := bytes.TrimSuffix(value, []byte(",")); json.Valid(bare) {
+		value = bare // or else only the last line of a list without its brackets would be taken
 	}
 	var elements []json.RawMessage
 	if value[0] == '[' && json.Unmarshal(value, &elements) == nil && len(elements) > 0 && elements[0][0] == '{' {

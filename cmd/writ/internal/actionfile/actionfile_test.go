@@ -27,7 +27,7 @@ func TestEachWayOfSavingActionsReadsLikeJSONLines(t *testing.T) {
 	_ = json.Indent(&pretty, []byte(`[{"key":"a","params":{"list":[{"key":"x"}]}},{"key":"b"},{"key":"c"}]`), "", "\t")
 	for _, text := range []string{
 		"A\nB\nC", "\uFEFFA\r\n\r\n  B\r\nC\r\n", "[\nA,\nB,\nC\n]\n", "[\r\n  A,\r\n  B,\r\n  C\r\n]", "[A,B,C]",
-		"[A,\n B,\n C]", "[A\n,B\n,C]", pretty.String(), "A\n[\nB\n]\nC", "[A]\n[B, C]",
+		"[A,\n B,\n C]", "[A\n,B\n,C]", pretty.String(), "A\n[\nB\n]\nC", "[A]\n[B, C]", "A,\nB,\nC",
 		"{\n  \"key\": \"a\"\n}\n{\n  \"key\": \"b\"\n},{\n  \"key\": \"c\"\n}\n",
 		"{\"key\": \"a\", \"params\": {\n  \"x\": 1\n}}\n{\"key\": \"b\",\n \"params\": {}}\nC",
 	} {
