@@ -98,7 +98,20 @@ _allow contains _normal(entry) if some entry in data.settings.contacts.allow
 
 _block contains _mailbox(entry) if some entry in data.settings.contacts.block
 
+# A blocked name is blocked as a handle too, and may be written as the path of its profile.
+_block contains concat("", ["@", name]) if {
+	some entry in data.settings.contacts.block
+	name := regex.replace(lower(entry), `^(.*/)?u/`, "")
+	regex.match(`^[\w-]+$`, name)
+}
+
 _on(party, entries) if party in entries
+
+# A name may be listed with an @ before it.
+_on(party, entries) if {
+	not contains(party, "@")
+	concat("", ["@", party]) in entries
+}
 
 _on(party, entries) if regex.replace(party, `^.*@`, "@") in entries
 

@@ -96,19 +96,23 @@ test_a_stranger_may_be_answered_in_public_unless_blocked[name] if {
 		"a comment": [fixtures.comment, {}, []],
 		"a vote": [fixtures.upvote, {}, []],
 		"blocked": [fixtures.comment, {"settings/contacts/block": ["Ana"]}, ["contacts.blocked"]],
+		"blocked as a handle": [fixtures.comment, {"settings/contacts/block": ["@Ana"]}, ["contacts.blocked"]],
+		"blocked as a profile": [fixtures.comment, {"settings/contacts/block": ["u/ana"]}, ["contacts.blocked"]],
+		"another handle": [fixtures.comment, {"settings/contacts/block": ["@anabel", "ana@a.example"]}, []],
 		"a kind that answers nothing": [fixtures.comment, {"action/kind": "moltbook.dm"}, ["contacts.unknown_recipient"]],
 	}
 	_denials(base, changes) == want
 }
 
 test_a_blocked_party_may_stand_in_no_argument_of_a_send[name] if {
-	block := ["ana@a.example", "#board", "+15550100"]
+	block := ["ana@a.example", "#board", "+15550100", "spambot"]
 	blocking := fixtures.changed(fixtures.call, {"settings/contacts": {"block": block}})
 	channel := {"effect/texts": [{"path": "/arguments/channel", "text": "#Board"}]}
 	some name, [changes, want] in {
 		"an address": [{"effect/local/mentions": ["ana+x@a.example"]}, ["contacts.blocked"]],
 		"another address": [{"effect/local/mentions": ["ben@a.example"]}, []],
 		"a phone number": [{"effect/texts": [{"path": "/arguments/n", "text": "+1 (555) 01-00"}]}, ["contacts.blocked"]],
+		"a handle": [{"effect/texts": [{"path": "/arguments/n", "text": "@SpamBot"}]}, ["contacts.blocked"]],
 		"a channel": [channel, ["contacts.blocked"]],
 		"no send": [object.union(channel, {"settings/tools/box/tool": ["writes"]}), []],
 	}
