@@ -118,6 +118,7 @@ func Load(o Options) (*Project, error) {
 	}
 	p := &Project{Now: time.Now, Log: zap.NewNop(), file: file, source: file, tier: o.Tier, viper: v}
 	documentErr := p.readDocument(string(data))
+	data = asWritten(data)
 	v.SetConfigType("yaml")
 	if err := cmp.Or(err, v.ReadConfig(bytes.NewReader(data))); err != nil {
 		return nil, cmp.Or(documentErr, fmt.Errorf("%s: %w", file, err))

@@ -52,6 +52,30 @@ func checkKeys(node *yaml.Node, parent string) (err error) {
 	return err
 }
 
+// asWritten returns writ.yaml with each value quoted. Viper parses a text where a key wants a number or a
+// boolean, but where a key wants a text it would turn 1.10 into 1.1, 0123 into 83 and true into 1.
+func asWritten(data []byte) []byte {
+	var document yaml.Node
+	if yaml.Unmarshal(data, &document) != nil || document.IsZero() {
+		return data
+	}
+	for queue := []*yaml.Node{&document}; len(queue) > 0; queue = queue[1:] {
+		node := queue[0]
+		if slices.Contains([]string{"!!str", "!!int", "!!float", "!!bool", "!!timestamp"}, node.Tag) {
+			node.Tag, node.Style = "!!str", yaml.DoubleQuotedStyle
+		} else if node.Tag == "!!null" {
+			node.Value = "null" // an empty one would be written as '' between braces
+		}
+		node.HeadComment, node.LineComment, node.FootComment = "", "", ""
+		queue = append(queue, node.Content...)
+	}
+	quoted, err := yaml.Marshal(&document)
+	if err != nil {
+		return data
+	}
+	return quoted
+}
+
 // placeOf names the line of writ.yaml that has a value, or else the file and the variables that beat it.
 func (p *Project) placeOf(value string) string {
 	for queue := []*yaml.Node{p.document}; p.document != nil && len(queue) > 0; queue = queue[1:] {

@@ -88,3 +88,33 @@ func TestAKeyThatCannotDoWhatWasMeantNamesItsLine(t *testing.T) {
 		t.Errorf("got %+v", p.config)
 	}
 }
+
+func TestATextThatLooksLikeANumberStaysAsItIsWritten(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "writ.yaml")
+	enginetest.Must(t, os.WriteFile(file, []byte(`
+model: {name: 3.10, context: 8_192, api: }
+console: {behind_proxy: True}
+agents: {a: &a {autonomy: auto}, b: {<<: *a}}
+mail:
+  signature: >
+    A
+      B
+
+    C
+mcp: {servers: [{args: [0123, true, 2026-01-02, 1e3]}]}`), 0o600))
+	p, err := Load(Options{Config: file, NoEnv: true})
+	enginetest.Must(t, err)
+	if !slices.Equal(p.MCP.Servers[0].Args, []string{"0123", "true", "2026-01-02", "1e3"}) || p.Model.Name != "3.10" ||
+		p.Model.Context != 8192 || !p.Console.BehindProxy || p.Mail.Signature != "A\n  B\n\nC\n" ||
+		p.Agents["b"].Autonomy != "auto" {
+		t.Errorf("got %+v", p.config)
+	}
+}
+
+func TestAServersCommandMayLieInTheHomeFolder(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	c, err := (&serverReader{Project: &Project{file: "writ.yaml"}}).server(mcpServer{Name: "a", Command: "~/bin/a"})
+	if err != nil || c.Command != filepath.Join(os.Getenv("HOME"), "bin", "a") {
+		t.Errorf("got %q, %v", c.Command, err)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -98,7 +99,9 @@ func (r *serverReader) server(s mcpServer) (upstream.Config, error) {
 	c.Dir, dirErr = filepath.Abs(filepath.Dir(r.file))
 	c.Timeout, timeoutErr = Span("timeout", s.Timeout)
 	c.StartTimeout, startErr = Span("start_timeout", s.StartTimeout)
-	if filepath.Base(s.Command) != s.Command && s.Command != "" && !filepath.IsAbs(s.Command) {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(s.Command, "~/") {
+		c.Command = filepath.Join(home, s.Command[1:])
+	} else if filepath.Base(s.Command) != s.Command && s.Command != "" && !filepath.IsAbs(s.Command) {
 		c.Command = filepath.Join(c.Dir, s.Command)
 	}
 	return c, cmp.Or(s.check(), dirErr, timeoutErr, startErr, r.environment(s, &c), r.endpoint(s, &c))
