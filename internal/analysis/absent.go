@@ -25,7 +25,7 @@ func (l *linter) absences(rule *ast.Rule) {
 	a := absence{l, name, map[*ast.Rule]bool{}}
 	present := append(l.requiredPaths(rule, map[*ast.Rule]bool{}), l.handled(rule.Module)...)
 	a.conditions(rule, present)
-	for field, terms := range reasonTexts(rule) {
+	for field, terms := range reasonTexts(l.compiler, rule) {
 		for _, term := range terms {
 			for _, s := range l.optionalIn(term, rule, present) {
 				l.report(term.Location, true, "the %s of %s reads %s, and has no value when that is absent: write %s", field,

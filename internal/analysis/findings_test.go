@@ -144,6 +144,8 @@ func TestSoundRulesAndAKindOfOnesOwnAreNotBlamed(t *testing.T) {
 		[x | some x in input.effect.links; x.url]; [x | some x in input.effect.texts; x.prose]
 		some key, text in input.effect.texts; [a, _] := [text, key]; a.prose
 		object.get(data.settings.custom, "not_set_yet", true)
+		input.action.kind == "http.request"; input.action.params.method in {"GET", "get"}
+		input.effect.url.origin in {"https://a.test", "https://a.test:443", "https://A.test/"}
 		input.facts.run.message.mine`)}))
 }
 
@@ -286,7 +288,8 @@ contacts:
     - "'ana@firm.test'" # error: one bare address
     - "(ana@firm.test)" # error: one bare address
     - "\u200Bana@firm.test" # error: one bare address
-    - "jose\u0301@firm.test" # error: its accents
+    - "jose\u0301@firm.test" # error: accents apart
+    - ａｎａ@firm.test # error: write "ana@firm.test"
     - "@.firm.test" # error: one bare address
     - ana@ # error: one bare address
     - crab, # error: one bare address
@@ -296,14 +299,21 @@ contacts:
 mail: {max_age: 48h, max_without_owner: 9, free_busy: {tell: [contacts], ahead: 31d}}
 commands:
   looks: {traits: [], prefixes: [ls], unless: ["-exec\u00A0"]} # error: U+00A0
+  a: {traits: [], prefixes: ["git diff:*"]} # error: no * at the end
+  b: {traits: [], prefixes: ["git  diff"]} # error: one space between
+  c: {traits: [], prefixes: [ls], unless: ["--config*"]} # error: no * at the end
 tools:
   "mail\u200B": {} # error: U+200B
+  crm: {"send_*": [sends]} # error: one tool's whole name
 patterns:
   max_prose: 4000
   keywords: ["\u200B"] # error: does not match
   words: [a]
-  injections: [a]
+  injections:
+    - '[Ā-ſ]+ (?-i:a)B\b'
+    - "\bignore\b" # error: use single quotes
   credentials:
+    loud: {pattern: '(?-i)AK\d{8}'} # error: take the flag out
     good: {pattern: '(?:ak|bk)_\d{8}', anchors: [k_]}
     bad: {pattern: '(?:ak|bk)_\d{8}', anchors: [ak_]} # error: matches "bk_99999999"
 `}))

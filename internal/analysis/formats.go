@@ -23,6 +23,10 @@ var formats = map[string]func(string) error{
 	"span":    form(`^(\d{1,5}(\.\d+)?[smhd])+$`, "write a length of time such as 90s, 15m, 24h or 7d"),
 	"kind":    form(`^([a-z0-9_]+\.)*([a-z0-9_]+|\*)$`, "write a kind such as http.request, or a family such as mail.*"),
 	"domain":  domainForm,
+	"pattern": checkTextRegex,
+	"prefix":  form(`^(\S+ )*\S*[^\s*]$`, "write the first words, with one space between them and no * at the end"),
+	"word":    form(`^\S*[^\s*]$`, "write the beginning of one word, with no * at the end"),
+	"tool":    form(`^[^*]+$`, "write one tool's whole name, since a * stands for no others"),
 }
 
 var domainForm = form(`^(?i)[a-z0-9_-]+(\.[a-z0-9_-]+)+$`, "write one whole domain, in punycode and without @ or *")
@@ -74,15 +78,15 @@ func checkContact(entry string) error {
 	lower := strings.ToLower(entry)
 	suffix, public := publicsuffix.PublicSuffix(lower[strings.LastIndex(lower, ".")+1:])
 	switch {
-	case !norm.NFC.IsNormalString(entry):
-		return fmt.Errorf("its accents are written apart from their letters: write %q", norm.NFC.String(entry))
+	case !norm.NFKC.IsNormalString(entry):
+		return fmt.Errorf("it has full-width letters, or accents apart from their letters: write %q", norm.NFKC.String(entry))
 	case addressForm.MatchString(entry) && !strings.HasPrefix(entry, "'") && !strings.HasPrefix(entry, "."):
 		return nil
 	case !nameForm.MatchString(entry) || strings.Contains(entry, "://") || strings.HasPrefix(lower, "mailto:") ||
 		entry[0] == '@' && !strings.Contains(entry, ":"):
 		return errors.New("write one bare address, @domain or name, with its domain in punycode")
 	case domainForm(entry) == nil && (public || slices.Contains(privateSuffixes, suffix)):
-		return fmt.Errorf("for a whole domain, write %q", "@"+entry)
+		return fmt.Errorf("for a whole domain, write %q, which also stands for a name with a dot", "@"+entry)
 	}
 	return nil
 }

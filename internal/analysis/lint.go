@@ -120,6 +120,8 @@ func (l *linter) path(term *ast.Term, in *ast.Rule) {
 func (l *linter) compared(c ast.Call, in *ast.Rule) {
 	subject, values, _ := l.comparison(c, in)
 	agents := append(slices.Collect(maps.Keys(l.set.Agents)), "operator")
+	// A list may have a spelling that never comes beside the one that does.
+	listed := func(s string) bool { return slices.ContainsFunc(values, func(v *ast.Term) bool { return text(v) == s }) }
 	for _, term := range values {
 		switch value := text(term); {
 		case subject.path == kindPath:
@@ -128,7 +130,7 @@ func (l *linter) compared(c ast.Call, in *ast.Rule) {
 			}
 		case subject.path == "input.agent.name" && l.set.file != "" && !slices.Contains(agents, value):
 			l.report(term.Location, true, "%q is not listed under agents%s", value, spelling.Hint(value, agents))
-		case subject.path == paramsPath+".method" && value != strings.ToUpper(value):
+		case subject.path == paramsPath+".method" && !listed(strings.ToUpper(value)):
 			kinds := l.kindsOf(in)
 			if kinds == nil {
 				kinds = l.anyKind
@@ -138,7 +140,7 @@ func (l *linter) compared(c ast.Call, in *ast.Rule) {
 				l.report(term.Location, own, "the method of an http.request is never %q, so %s says nothing of one: "+
 					"did you mean %q?", value, reasonName(in), strings.ToUpper(value))
 			}
-		case slices.Contains(originPaths, subject.path) && !isOrigin(value):
+		case slices.Contains(originPaths, subject.path) && (plainOrigin(value) == "" || !listed(plainOrigin(value))):
 			l.report(term.Location, false, "an origin is never %q, so %s says nothing: write scheme://host[:port] in lower "+
 				"case, with no default port or final slash", value, reasonName(in))
 		case subject.shape != nil && subject.shape.Enum != nil && !slices.Contains(subject.shape.Enum, value):
@@ -151,11 +153,12 @@ func (l *linter) compared(c ast.Call, in *ast.Rule) {
 var (
 	originPaths = []string{"input.effect.origins[_]", "input.effect.url.origin"}
 	originValue = regexp.MustCompile(`^[a-z][a-z0-9+.-]*://[^/]*$`)
-	defaultPort = regexp.MustCompile(`^(https://.*:443|http://.*:80)$`)
+	defaultPort = regexp.MustCompile(`^(https://.*):443$|^(http://.*):80$`)
 )
 
-func isOrigin(s string) bool {
-	return s == strings.ToLower(s) && originValue.MatchString(s) && !defaultPort.MatchString(s)
+// plainOrigin returns an origin as policy sees it, or "" for what is none.
+func plainOrigin(s string) string {
+	return originValue.FindString(defaultPort.ReplaceAllString(strings.TrimSuffix(strings.ToLower(s), "/"), "$1$2"))
 }
 
 // letterCase reports a comparison of lower(x) with capitals, or of upper(x) with small letters.

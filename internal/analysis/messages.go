@@ -1,7 +1,9 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 )
@@ -15,7 +17,7 @@ func withMessageDefaults(resolved *ast.Compiler) map[string]*ast.Module {
 	for name, module := range resolved.Modules {
 		modules[name] = module.Copy()
 		for _, rule := range withElse(modules[name].Rules) {
-			texts := reasonTexts(rule)
+			texts := reasonTexts(resolved, rule)
 			for _, field := range textFields {
 				for _, term := range texts[field] {
 					if giveDefault(resolved, term, field) {
@@ -28,38 +30,92 @@ func withMessageDefaults(resolved *ast.Compiler) map[string]*ast.Module {
 	return modules
 }
 
-// reasonTexts returns the terms that build the message and the hint of each reason in a rule. Where that is a variable
-// that holds a sprintf or a concat, and is read nowhere else, it returns that call.
-func reasonTexts(rule *ast.Rule) map[string][]*ast.Term {
-	texts, mentions := map[string][]*ast.Term{}, map[ast.Var]int{}
-	visit(rule, func(term *ast.Term) {
-		if name, ok := term.Value.(ast.Var); ok {
-			mentions[name]++
-		}
-		if object, ok := term.Value.(ast.Object); ok && object.Get(ast.StringTerm("rule")) != nil {
-			for _, field := range textFields {
-				if value := object.Get(ast.StringTerm(field)); value != nil {
-					texts[field] = append(texts[field], value)
+// reasonTexts returns the terms that build the message and the hint of each reason in a rule, also where they are
+// passed to a function that makes the reason. Where that is a variable that holds a sprintf or a concat, and is read
+// nowhere else, it adds that call.
+func reasonTexts(resolved *ast.Compiler, rule *ast.Rule) map[string][]*ast.Term {
+	texts := writtenTexts(rule)
+	visit(rule, func(*ast.Term) {}, func(c ast.Call) {
+		ref, _ := c[0].Value.(ast.Ref)
+		if functions := resolved.GetRulesExact(ref); len(functions) == 1 && functions[0].Else == nil {
+			fields := textVariables(functions[0], writtenTexts(functions[0]))
+			for i, parameter := range functions[0].Head.Args {
+				if name, _ := parameter.Value.(ast.Var); fields[name] != "" && i+1 < len(c) {
+					texts[fields[name]] = append(texts[fields[name]], c[i+1])
 				}
 			}
 		}
-	}, func(ast.Call) {})
-	for _, terms := range texts {
-		for i, term := range terms {
-			name, _ := term.Value.(ast.Var)
-			for _, expr := range rule.Body {
-				if mentions[name] == 2 && expr.IsAssignment() && expr.Operand(0).Equal(term) && buildsText(expr.Operand(1)) {
-					terms[i] = expr.Operand(1)
-				}
+	})
+	fields := textVariables(rule, texts)
+	for _, expr := range rule.Body {
+		if (expr.IsAssignment() || expr.IsEquality()) && !expr.Negated && buildsText(expr.Operand(1)) {
+			if name, _ := expr.Operand(0).Value.(ast.Var); fields[name] != "" {
+				texts[fields[name]] = append(texts[fields[name]], expr.Operand(1))
 			}
 		}
 	}
 	return texts
 }
 
+// writtenTexts returns the message and the hint of each object in a rule that is a reason, or a part of one.
+func writtenTexts(rule *ast.Rule) map[string][]*ast.Term {
+	texts := map[string][]*ast.Term{}
+	objects := map[*ast.Term]bool{}
+	visit(rule, func(term *ast.Term) {
+		if object, ok := term.Value.(ast.Object); ok && object.Get(ast.StringTerm("rule")) != nil {
+			objects[term] = true
+		}
+	}, func(c ast.Call) {
+		if name := ruleName(rule); c[0].String() == ast.ObjectUnion.Name && (name == "deny" || name == "hold") {
+			for _, part := range c[1:] {
+				objects[part] = true
+			}
+		}
+	})
+	visit(rule, func(term *ast.Term) {
+		for _, field := range textFields {
+			if object, ok := term.Value.(ast.Object); ok && objects[term] && object.Get(ast.StringTerm(field)) != nil {
+				texts[field] = append(texts[field], object.Get(ast.StringTerm(field)))
+			}
+		}
+	}, func(ast.Call) {})
+	return texts
+}
+
+// textVariables returns the variables that a rule binds once and reads only as these texts, each with its first field.
+func textVariables(rule *ast.Rule, texts map[string][]*ast.Term) map[ast.Var]string {
+	fields, others := map[ast.Var]string{}, map[ast.Var]int{}
+	for _, field := range textFields {
+		for _, term := range texts[field] {
+			if name, ok := term.Value.(ast.Var); ok {
+				fields[name] = cmp.Or(fields[name], field)
+				others[name]--
+			}
+		}
+	}
+	for _, part := range []any{rule.Head, rule.Body} {
+		ast.WalkVars(part, func(name ast.Var) bool {
+			others[name]++
+			return false
+		})
+	}
+	maps.DeleteFunc(fields, func(name ast.Var, _ string) bool { return others[name] != 1 })
+	return fields
+}
+
+// buildsText reports whether a term is a sprintf or a concat, or one of them in another case or trimmed.
 func buildsText(term *ast.Term) bool {
-	c, ok := term.Value.(ast.Call)
-	return ok && (c[0].String() == ast.Sprintf.Name || c[0].String() == ast.Concat.Name)
+	c, _ := term.Value.(ast.Call)
+	if len(c) < 2 {
+		return false
+	}
+	switch c[0].String() {
+	case ast.Sprintf.Name, ast.Concat.Name:
+		return true
+	case ast.Upper.Name, ast.Lower.Name, ast.TrimSpace.Name, ast.Substring.Name, ast.Replace.Name:
+		return buildsText(c[1])
+	}
+	return false
 }
 
 // moveToBody puts a variable in place of a term in a rule's head, where a comprehension cannot read the body's.

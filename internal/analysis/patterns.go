@@ -1,12 +1,14 @@
 package analysis
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"unicode"
 
 	folding "github.com/writ-engine/writ/internal/text"
 )
@@ -50,11 +52,68 @@ func foldWord(word string) string {
 	return word
 }
 
-// beyondASCII finds the parts of a regex that cannot be its syntax, each with the letter that an accent belongs to.
-var beyondASCII = regexp.MustCompile(`(?:[[:alpha:]]\pM|[[:^ascii:]])+`)
+// regexPart finds an escape, a class, or a character beyond ASCII with its accents and any repetition after it.
+var regexPart = regexp.MustCompile(`\\.|(\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\])|` +
+	`((?:[[:alpha:]]\pM|[[:^ascii:]])[\pM\x{FF9E}\x{FF9F}\x{1160}-\x{11FF}]*)([?*+{]?)`)
 
+// foldRegex works on the regex as it is written, since the rules give its spaces and its .* a meaning of their own.
 func foldRegex(pattern string) string {
-	return beyondASCII.ReplaceAllStringFunc(pattern, func(s string) string { return regexp.QuoteMeta(foldWord(s)) })
+	return regexPart.ReplaceAllStringFunc(pattern, func(part string) string {
+		groups := regexPart.FindStringSubmatch(part)
+		class, character, repetition := groups[1], groups[2], groups[3]
+		switch folded := foldWord(character); {
+		case class != "":
+			return foldClass(class)
+		case folded == character:
+			return part
+		case repetition != "":
+			return "(?:" + regexp.QuoteMeta(folded) + ")" + repetition
+		default:
+			return regexp.QuoteMeta(folded)
+		}
+	})
+}
+
+// foldClass lets a class also match what its characters are folded to. A wide range stands for a script, and stays.
+func foldClass(class string) string {
+	const widest = 256
+	parsed, err := syntax.Parse(class, syntax.Perl)
+	if err != nil || strings.HasPrefix(class, "[^") || !strings.ContainsFunc(class, beyondASCII) {
+		return class
+	}
+	ranges := parsed.Rune
+	if parsed.Op == syntax.OpLiteral {
+		ranges = []rune{ranges[0], ranges[0]}
+	}
+	forms := []string{class}
+	for ends := range slices.Chunk(ranges, 2) {
+		for r := ends[0]; r <= ends[1] && ends[1]-ends[0] < widest; r++ {
+			if folded := foldWord(string(r)); beyondASCII(r) && folded != "" && folded != string(r) {
+				forms = append(forms, regexp.QuoteMeta(folded))
+			}
+		}
+	}
+	if len(forms) == 1 {
+		return class
+	}
+	return "(?:" + strings.Join(forms, "|") + ")"
+}
+
+func beyondASCII(r rune) bool { return r > unicode.MaxASCII }
+
+var asksForCapitals = regexp.MustCompile(`\(\?[a-zU]*-[a-zU]*i[a-zU]*(\)(?:\\.|[^\\])*?|:(?:\\.|[^\\)])*?)[A-Z]`)
+
+// checkTextRegex refuses a regex that no folded text can match as its author meant.
+func checkTextRegex(pattern string) error {
+	switch _, err := regexp.Compile(pattern); {
+	case err != nil:
+		return err
+	case strings.ContainsAny(pattern, "\a\b"):
+		return errors.New(`between double quotes YAML reads \b and \a as control characters: use single quotes`)
+	case asksForCapitals.MatchString(pattern):
+		return errors.New("patterns see text in lower case, so a capital after (?-i) never matches: take the flag out")
+	}
+	return nil
 }
 
 // idleAnchors finds a credential that its pattern matches and its anchors would let pass.
