@@ -318,3 +318,14 @@ patterns:
     bad: {pattern: '(?:ak|bk)_\d{8}', anchors: [ak_]} # error: matches "bk_99999999"
 `}))
 }
+
+func TestAnyFileWithRulesUnderRulesBesideTheBundleIsRefused(t *testing.T) {
+	for name, refused := range map[string]bool{
+		"rules/a/mine.rego": true, "rules/mine.rgeo": true, "rules/mine.rego.off": false, "docs/a/mine.rego": false,
+	} {
+		project := fstest.MapFS{name: {Data: []byte("package writ.rules.mine\n")}}
+		if err := analysis.StrayBeside(project, func(string) bool { return false }); (err != nil) != refused {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}

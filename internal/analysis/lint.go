@@ -121,7 +121,9 @@ func (l *linter) compared(c ast.Call, in *ast.Rule) {
 	subject, values, _ := l.comparison(c, in)
 	agents := append(slices.Collect(maps.Keys(l.set.Agents)), "operator")
 	// A list may have a spelling that never comes beside the one that does.
-	listed := func(s string) bool { return slices.ContainsFunc(values, func(v *ast.Term) bool { return text(v) == s }) }
+	listed := func(s string) bool {
+		return slices.ContainsFunc(values, func(v *ast.Term) bool { return text(v) == s })
+	}
 	for _, term := range values {
 		switch value := text(term); {
 		case subject.path == kindPath:

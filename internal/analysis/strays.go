@@ -62,8 +62,8 @@ func strayInside(fsys fs.FS, loaded map[string]string) error {
 	})
 }
 
-// StrayBeside refuses a .rego file with rules that lies near the top of a project, and outside its bundle. It passes
-// over the folders of other bundles and projects.
+// StrayBeside refuses a .rego file with rules that lies near the top of a project, and outside its bundle, and any
+// such file under a folder named rules there. It passes over the folders of other bundles and projects.
 func StrayBeside(project fs.FS, isBundle func(folder string) bool) error {
 	folders := []string{"."}
 	entries, _ := fs.ReadDir(project, ".") // what cannot be listed holds no rules that anyone expects to count
@@ -73,10 +73,14 @@ func StrayBeside(project fs.FS, isBundle func(folder string) bool) error {
 			folders = append(folders, name, name+"/rules")
 		}
 	}
-	for _, folder := range folders {
-		entries, _ := fs.ReadDir(project, folder)
+	for ; len(folders) > 0; folders = folders[1:] {
+		entries, _ := fs.ReadDir(project, folders[0])
 		for _, entry := range entries {
-			if name := path.Join(folder, entry.Name()); path.Ext(name) == ".rego" && declaredPackage(project, name) != "" {
+			name := path.Join(folders[0], entry.Name())
+			inRules := strings.HasPrefix(name, "rules/")
+			if inRules && entry.IsDir() && entry.Name()[0] != '.' && !isBundle(name) {
+				folders = append(folders, name)
+			} else if (inRules || path.Ext(name) == ".rego") && declaredPackage(project, name) != "" {
 				return strayError(name, "move it into the bundle's folder rules")
 			}
 		}
