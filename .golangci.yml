@@ -20,7 +20,7 @@ linters:
     depguard:
       rules:
         agents:
-          files: ["**/cmd/writ/internal/agent/**", "!$test"]
+          files: ["**/internal/agent/**", "!$test"]
           # An allow list, so that a new way to the outside is refused too. net, net/http, os, os/exec and the
           # adapters are not on it.
           list-mode: strict
@@ -43,7 +43,7 @@ linters:
             - sync$
             - time$
             - unicode
-            - github.com/writ-engine/writ/cmd/writ/internal/agent
+            - github.com/writ-engine/writ/internal/agent
             - github.com/writ-engine/writ/engine$
             - github.com/writ-engine/writ/engine/action$
             - github.com/writ-engine/writ/engine/ledger$
@@ -53,9 +53,9 @@ linters:
             - {pkg: github.com/writ-engine/writ/adapters, desc: adapters import the engine and never the reverse}
             - {pkg: github.com/writ-engine/writ/cmd, desc: commands import the engine and never the reverse}
         opa:
-          files: ["$all", "!**/engine/policy/**", "!**/internal/analysis/**"]
+          files: ["$all", "!**/engine/policy/**", "!**/internal/rego/load/**"]
           deny:
-            - {pkg: github.com/open-policy-agent/opa, desc: only engine/policy and internal/analysis know OPA}
+            - {pkg: github.com/open-policy-agent/opa, desc: only engine/policy and internal/rego/load know OPA}
     gosec:
       excludes:
         - G104 # errcheck reports unchecked errors

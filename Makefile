@@ -4,7 +4,7 @@
 # The deciding path, the default rules with their Rego tests, and the loader.
 quick:
 	go build ./...
-	go test -skip 'ItsModel|EachPoint' ./engine/... ./policies ./internal/analysis
+	go test -skip 'ItsModel|EachPoint' ./engine/... ./policies ./internal/rego/load
 
 lint:
 	.ci/run lint

@@ -16,7 +16,7 @@ import (
 	"github.com/writ-engine/writ/engine/internal/store"
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/engine/policy"
-	"github.com/writ-engine/writ/internal/enginetest"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
 // A fault fails the ledger once, at one of the points before and after each write and commit.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/internal/enginetest"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
 func TestAPermitWorksOnceForItsKindAndOriginsAndThenEnds(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/internal/store"
 	"github.com/writ-engine/writ/engine/policy"
-	"github.com/writ-engine/writ/internal/enginetest"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
 // BenchmarkReplay goes from the ledger to the verdicts, under a new limit that denies some, and a new mark on each

@@ -15,8 +15,8 @@ import (
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/ledger"
-	"github.com/writ-engine/writ/internal/enginetest"
-	"github.com/writ-engine/writ/internal/moltbooktest"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
+	"github.com/writ-engine/writ/internal/testkit/moltbooktest"
 )
 
 const right, wrong = "8.00", "9.00" // answers to every challenge

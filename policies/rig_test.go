@@ -12,7 +12,7 @@ import (
 	"github.com/writ-engine/writ/adapters/web"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/internal/enginetest"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
 const casesDir = "../testdata/decisions"

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/writ-engine/writ/engine/policy"
-	"github.com/writ-engine/writ/internal/enginetest"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
 // A rule says nothing when the list that it walks is missing, so these settings must fail at load.

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/writ-engine/writ/internal/enginetest"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
 func sampleFolder(t *testing.T) string {

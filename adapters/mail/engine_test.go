@@ -10,7 +10,7 @@ import (
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/internal/enginetest"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
 const question = "From: Owner <owner@example.com>\nTo: assistant@example.com\nSubject: Lunch\n" +

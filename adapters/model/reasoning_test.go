@@ -11,7 +11,7 @@ import (
 
 	"github.com/writ-engine/writ/adapters/model"
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/internal/modeltest"
+	"github.com/writ-engine/writ/internal/testkit/modeltest"
 )
 
 func TestOnlyTheAnswerIsReturnedAndNeverTheReasoning(t *testing.T) {

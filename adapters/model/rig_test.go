@@ -15,8 +15,8 @@ import (
 	"github.com/writ-engine/writ/adapters/model"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/internal/enginetest"
-	"github.com/writ-engine/writ/internal/modeltest"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
+	"github.com/writ-engine/writ/internal/testkit/modeltest"
 )
 
 var (

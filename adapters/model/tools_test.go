@@ -10,7 +10,7 @@ import (
 	"github.com/writ-engine/writ/adapters/model"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/internal/modeltest"
+	"github.com/writ-engine/writ/internal/testkit/modeltest"
 )
 
 const querySchema = `{"properties":{"query":{"type":"string"}},"type":"object"}`

@@ -15,7 +15,7 @@ import (
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/adapters/moltbook"
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/internal/moltbooktest"
+	"github.com/writ-engine/writ/internal/testkit/moltbooktest"
 )
 
 const otherKey = "moltbook_sk_of-another-account"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/internal/moltbooktest"
+	"github.com/writ-engine/writ/internal/testkit/moltbooktest"
 )
 
 func TestTheAccountsStandingBecomesFacts(t *testing.T) {

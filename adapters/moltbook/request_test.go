@@ -14,7 +14,7 @@ import (
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/internal/moltbooktest"
+	"github.com/writ-engine/writ/internal/testkit/moltbooktest"
 )
 
 const page = "<!DOCTYPE html><html><body>Just a moment...</body></html>"

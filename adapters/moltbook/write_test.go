@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/internal/moltbooktest"
+	"github.com/writ-engine/writ/internal/testkit/moltbooktest"
 )
 
 func TestEffectsShowWhatWouldLeave(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 	"github.com/writ-engine/writ/adapters/search"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/internal/enginetest"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
 // A rig is the real engine and a server on loopback whose next answer a test can set.

@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/project"
-	"github.com/writ-engine/writ/cmd/writ/internal/review"
-	"github.com/writ-engine/writ/cmd/writ/internal/terminal"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/operator/review"
+	"github.com/writ-engine/writ/internal/operator/terminal"
 )
 
 func (c *cli) approvalsCommand() *cobra.Command {
@@ -143,7 +143,7 @@ func (c *cli) reviewQueue(ctx context.Context, o opened) error {
 	if !terminal.Attached() {
 		return errors.New("a review needs a terminal: without one, use `writ approvals list`, show, approve and reject")
 	}
-	answered, err := c.reviewer(&project.Live{Project: o.Project, Ledger: o.ledger}, "").Walk(ctx)
+	answered, err := c.reviewer(&app.Live{Project: o.Project, Ledger: o.ledger}, "").Walk(ctx)
 	if ctx.Err() != nil {
 		return nil
 	}

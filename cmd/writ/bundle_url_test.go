@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/internal/enginetest"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
 // A shelf serves one archive to those who have the token.

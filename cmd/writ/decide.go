@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/actionfile"
-	"github.com/writ-engine/writ/cmd/writ/internal/project"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/ingress/actionfile"
 )
 
 const exampleAction = `echo '{"kind":"http.request","params":{"method":"GET","url":"https://example.com/"}}' | `
@@ -74,7 +74,7 @@ func (c *cli) proposing(cmd *cobra.Command, propose proposeFunc) *cobra.Command 
 			return err
 		}
 		o.OnlyLooks = cmd.Name() == "decide"
-		live := &project.Live{Project: o.Project, Ledger: o.ledger}
+		live := &app.Live{Project: o.Project, Ledger: o.ledger}
 		if _, err := live.Engine(ctx); err != nil {
 			return err
 		}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/doctor"
+	"github.com/writ-engine/writ/internal/operator/doctor"
 )
 
 func (c *cli) doctorCommand() *cobra.Command {

@@ -13,11 +13,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/review"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/engine/policy"
-	"github.com/writ-engine/writ/internal/analysis"
+	"github.com/writ-engine/writ/internal/operator/review"
+	"github.com/writ-engine/writ/internal/rego/load"
 )
 
 const (
@@ -28,7 +28,7 @@ const (
 // An explanation is made from the ledger alone.
 type explanation struct {
 	action.Decision
-	Rules []analysis.Cause `json:"rules"`
+	Rules []load.Cause     `json:"rules"`
 	Usage []counterReading `json:"usage"`
 	Hold  *ledger.Approval `json:"hold,omitempty"` // that it is, or that it spent
 
@@ -74,7 +74,7 @@ bundle of that time, what it read, and what would have to change. --json cuts no
 
 func explain(ctx context.Context, l *ledger.Ledger, e ledger.Entry) (x explanation, err error) {
 	x = explanation{
-		Decision: e.Decision, Rules: []analysis.Cause{}, Usage: []counterReading{}, Settled: e.Settled, entry: e,
+		Decision: e.Decision, Rules: []load.Cause{}, Usage: []counterReading{}, Settled: e.Settled, entry: e,
 	}
 	x.Result = nil
 	if e.Queued() || e.Approval != "" {
@@ -100,7 +100,7 @@ func explain(ctx context.Context, l *ledger.Ledger, e ledger.Entry) (x explanati
 	var input struct {
 		Usage map[string]struct{ Used float64 }
 	}
-	causes, err := analysis.Explain(ctx, bundle.Files(), e.Input)
+	causes, err := load.Explain(ctx, bundle.Files(), e.Input)
 	eval, inputErr := recordedEvaluation(bundle, e)
 	err = errors.Join(err, inputErr, eval.Ask(ctx, policy.Needs, &needs), json.Unmarshal(e.Input, &input))
 	if err != nil {
@@ -132,22 +132,22 @@ func recordedEvaluation(bundle *policy.Bundle, e ledger.Entry) (*policy.Evaluati
 }
 
 // deciding picks the causes of the verdict. The entry point answers for whatever no other rule has said.
-func deciding(d action.Decision, causes []analysis.Cause) (picked []analysis.Cause) {
-	pick := func(r action.Reason, fits func(analysis.Cause) bool) {
-		found := slices.DeleteFunc(slices.Clone(causes), func(c analysis.Cause) bool { return !fits(c) })
+func deciding(d action.Decision, causes []load.Cause) (picked []load.Cause) {
+	pick := func(r action.Reason, fits func(load.Cause) bool) {
+		found := slices.DeleteFunc(slices.Clone(causes), func(c load.Cause) bool { return !fits(c) })
 		if len(found) == 0 && len(causes) > 0 {
-			found = []analysis.Cause{causes[len(causes)-1]}
+			found = []load.Cause{causes[len(causes)-1]}
 			found[0].Rule, found[0].Message = r.Rule, r.Message
 		}
 		picked = append(picked, found...)
 	}
 	for _, r := range d.Reasons {
-		pick(r, func(c analysis.Cause) bool {
+		pick(r, func(c load.Cause) bool {
 			return c.Says == string(d.Verdict) && c.Rule == r.Rule && c.Message == r.Message
 		})
 	}
 	if d.Verdict == action.Allow {
-		pick(action.Reason{}, func(c analysis.Cause) bool { return c.Says == "granted" || c.Says == "hold" })
+		pick(action.Reason{}, func(c load.Cause) bool { return c.Says == "granted" || c.Says == "hold" })
 	}
 	return picked
 }
@@ -215,7 +215,7 @@ func (c *cli) printReason(x explanation, r action.Reason) {
 	}
 }
 
-func (c *cli) printCause(cause analysis.Cause) {
+func (c *cli) printCause(cause load.Cause) {
 	c.out.line("  %s:%d", cause.File, cause.Line)
 	c.out.quote(strings.ReplaceAll(cause.Source, "\t", "  "))
 	if len(cause.Read) > 0 {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/project"
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/app"
 )
 
 func (c *cli) exportCommand() *cobra.Command {
@@ -48,7 +48,7 @@ what policy saw, mail and prompts included, so keep it as private as the ledger.
 }
 
 // openRecord opens the ledger for a command that can also work from an export.
-func openRecord(ctx context.Context, p *project.Project) (*ledger.Ledger, error) {
+func openRecord(ctx context.Context, p *app.Project) (*ledger.Ledger, error) {
 	l, err := p.OpenLedger(ctx)
 	if errors.Is(err, ledger.ErrNotFound) {
 		return nil, fmt.Errorf("there is no ledger at %s: where agents run, `writ log export` writes a file for "+
@@ -73,7 +73,7 @@ func timeFlag(cmd *cobra.Command, name, usage string) func() (time.Time, error) 
 				return at, nil
 			}
 		}
-		length, err := project.Span("--"+name, *flag)
+		length, err := app.Span("--"+name, *flag)
 		if err != nil || length <= 0 {
 			return time.Time{}, fmt.Errorf("--%s %q is no time: write 7d, 12h, 2026-12-01 or 2026-12-01T09:00:00Z",
 				name, *flag)

@@ -20,7 +20,7 @@ import (
 	"testing"
 
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/internal/enginetest"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
 // A fleet is four `writ serve`, each with a folder of its own, so that they share nothing but the database.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/hook"
-	"github.com/writ-engine/writ/cmd/writ/internal/review"
+	"github.com/writ-engine/writ/internal/ingress/hook"
+	"github.com/writ-engine/writ/internal/operator/review"
 )
 
 const (

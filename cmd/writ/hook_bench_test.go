@@ -11,12 +11,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/project"
+	"github.com/writ-engine/writ/internal/app"
 )
 
 func BenchmarkHook(b *testing.B) {
 	dir := b.TempDir()
-	must(b, project.Init(dir, project.Mailbox{}))
+	must(b, app.Init(dir, app.Mailbox{}))
 	program, config := filepath.Join(b.TempDir(), "writ"), filepath.Join(dir, "writ.yaml")
 	run := func(input, name string, args ...string) (string, time.Duration) {
 		cmd := exec.CommandContext(b.Context(), name, args...)

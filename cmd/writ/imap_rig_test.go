@@ -13,10 +13,10 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/agent/mail"
-	"github.com/writ-engine/writ/internal/enginetest"
-	"github.com/writ-engine/writ/internal/mailtest"
-	"github.com/writ-engine/writ/internal/modeltest"
+	"github.com/writ-engine/writ/internal/agent/mail"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
+	"github.com/writ-engine/writ/internal/testkit/mailtest"
+	"github.com/writ-engine/writ/internal/testkit/modeltest"
 )
 
 // An office is a project whose assistant runs as a process, on mail servers and a scripted model.

@@ -13,8 +13,8 @@ import (
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-smtp"
 
-	"github.com/writ-engine/writ/internal/mailtest"
-	"github.com/writ-engine/writ/internal/oauthtest"
+	"github.com/writ-engine/writ/internal/testkit/mailtest"
+	"github.com/writ-engine/writ/internal/testkit/oauthtest"
 )
 
 // hosted is an office on a scripted provider, whose receiver is like Gmail's.

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/agent"
-	"github.com/writ-engine/writ/cmd/writ/internal/oauth"
-	"github.com/writ-engine/writ/cmd/writ/internal/project"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/adapters/oauth"
+	"github.com/writ-engine/writ/internal/agent"
+	"github.com/writ-engine/writ/internal/app"
 )
 
 func (c *cli) loginCommand() *cobra.Command {
@@ -24,7 +24,7 @@ func (c *cli) loginCommand() *cobra.Command {
 mode 0600. An assistant that waits for a sign-in goes on by itself.`,
 		Example:   "  writ login mail",
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
-		ValidArgs: []string{project.Mail, project.Calendar},
+		ValidArgs: []string{app.Mail, app.Calendar},
 		RunE:      c.withLedger(c.login),
 	}
 }
@@ -48,7 +48,7 @@ func (c *cli) login(ctx context.Context, o opened) error {
 		return err
 	}
 	login := action.New(action.OAuthLogin, action.OAuthLoginParams{Account: section}, "")
-	switch d := e.Agent(project.Operator, engine.Auto).Submit(ctx, login); {
+	switch d := e.Agent(app.Operator, engine.Auto).Submit(ctx, login); {
 	case d.Because("domains.origin"):
 		c.errs.line("denied: domains.origin: add %q to agents.mail.origins in %s", account.Origin(), o.SettingsPath())
 		return exitDenied

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/gateway"
-	"github.com/writ-engine/writ/cmd/writ/internal/project"
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/ingress/gateway"
 )
 
 var errNoServers = errors.New("writ.yaml names no MCP server: add one under mcp.servers, as docs/mcp.md shows")
@@ -31,7 +31,7 @@ command; stdout carries the protocol alone.`,
 	cmd.Flags().DurationVar(&g.HoldWait, "wait", 45*time.Second, "how long a held call waits for a person")
 	cmd.Flags().DurationVar(&g.ListWait, "list-wait", 5*time.Second, "how long the first list of tools waits for servers")
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) (err error) {
-		live := &project.Live{Project: o.Project, Ledger: o.ledger}
+		live := &app.Live{Project: o.Project, Ledger: o.ledger}
 		g.Engine, g.Ledger, g.Servers, g.Log = live.Engine, o.ledger, o.Servers(o.ledger), c.log
 		if g.Tier, err = o.Tier(g.Agent); err != nil {
 			return err

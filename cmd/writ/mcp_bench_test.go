@@ -11,9 +11,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/project"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/app"
 )
 
 // answersAtOnce describes as the real adapter does, and has no server.
@@ -38,7 +38,7 @@ func BenchmarkGateway(b *testing.B) {
 	must(b, err)
 	defer straight.Close()
 
-	p, err := project.Load(project.Options{Config: filepath.Join(s.dir, "writ.yaml"), NoEnv: true})
+	p, err := app.Load(app.Options{Config: filepath.Join(s.dir, "writ.yaml"), NoEnv: true})
 	must(b, err)
 	w, err := p.Wire(ctx, s.ledger())
 	must(b, err)

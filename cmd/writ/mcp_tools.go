@@ -14,11 +14,11 @@ import (
 	"go.uber.org/zap"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/project"
-	"github.com/writ-engine/writ/cmd/writ/internal/tool"
-	"github.com/writ-engine/writ/cmd/writ/internal/upstream"
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/engine/policy"
+	"github.com/writ-engine/writ/internal/adapters/mcp"
+	"github.com/writ-engine/writ/internal/adapters/toolcall"
+	"github.com/writ-engine/writ/internal/app"
 )
 
 // A listedTool is what a person reviews of a tool.
@@ -57,7 +57,7 @@ withheld, it shows the change, which "writ mcp accept" can then accept.`,
 				return err
 			}
 			var settings struct{ Tools map[string]map[string]any }
-			_ = yaml.Unmarshal([]byte(bundle.Files()[project.SettingsFile]), &settings) // the bundle has loaded
+			_ = yaml.Unmarshal([]byte(bundle.Files()[app.SettingsFile]), &settings) // the bundle has loaded
 
 			found, faults := make([][]listedTool, len(names)), make([]error, len(names))
 			var listers sync.WaitGroup
@@ -83,7 +83,7 @@ func (c *cli) listTools(
 	}
 	changed, err := o.ledger.ShowPins(ctx, server)
 	tools := map[string]listedTool{}
-	for _, t := range append([]upstream.Tool{listing.Instructions}, listing.Tools...) {
+	for _, t := range append([]mcp.Tool{listing.Instructions}, listing.Tools...) {
 		if t.Definition != "{}" { // that of a server without instructions
 			tools[t.Name] = listedTool{Definition: []byte(t.Definition), Withheld: t.Withheld}
 		}
@@ -99,7 +99,7 @@ func (c *cli) listTools(
 		}
 		all = append(all, t)
 	}
-	return all, errors.Join(err, listing.CheckSettings(ctx, server, tool.Describer{Bundle: bundle}))
+	return all, errors.Join(err, listing.CheckSettings(ctx, server, toolcall.Describer{Bundle: bundle}))
 }
 
 // printTools prints YAML in which all that a server wrote, but for the names that were checked, is a comment.
@@ -128,7 +128,7 @@ func (c *cli) printTools(tools []listedTool, settings string) {
 			c.out.line("    # WITHHELD: it has changed. To accept this, run `writ mcp accept %s %s`.", t.Server, t.Tool)
 			c.printChange(fields(t.Pinned), now)
 		}
-		if t.Tool == upstream.Instructions {
+		if t.Tool == mcp.Instructions {
 			continue
 		}
 		setting := strings.NewReplacer(`","`, `", "`, `":`, `": `, `],"`, `], "`).Replace(string(t.Setting))
@@ -186,10 +186,10 @@ func (c *cli) mcpAcceptCommand() *cobra.Command {
 		for _, pin := range accepted {
 			if c.json {
 				c.out.json(listedTool{Server: server, Tool: pin.Tool, Definition: []byte(pin.Definition)})
-			} else if pin.Tool == upstream.Instructions {
+			} else if pin.Tool == mcp.Instructions {
 				c.out.line("Accepted the instructions of %s. A host gets them when it next connects.", server)
 			} else {
-				c.out.line("Accepted %s%s%s. Check that its traits still hold.", server, upstream.Separator, pin.Tool)
+				c.out.line("Accepted %s%s%s. Check that its traits still hold.", server, mcp.Separator, pin.Tool)
 			}
 		}
 		return err
@@ -207,7 +207,7 @@ func (c *cli) withheldStatus(ctx context.Context, l *ledger.Ledger) error {
 				Server string `json:"server"`
 				Tool   string `json:"tool"`
 			}{"withheld", pin.Server, pin.Tool})
-		} else if pin.Tool == upstream.Instructions {
+		} else if pin.Tool == mcp.Instructions {
 			c.out.line("The instructions of %s have changed and are withheld: see `writ mcp tools %[1]s`.", pin.Server)
 		} else {
 			c.out.line("The tool %s of %s has changed and is withheld: see `writ mcp tools %[2]s`.", pin.Tool, pin.Server)

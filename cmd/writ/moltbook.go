@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/agent"
-	"github.com/writ-engine/writ/cmd/writ/internal/agent/moltbook"
-	"github.com/writ-engine/writ/cmd/writ/internal/project"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/agent"
+	"github.com/writ-engine/writ/internal/agent/moltbook"
+	"github.com/writ-engine/writ/internal/app"
 )
 
 func (c *cli) moltbookCommand() *cobra.Command {
@@ -51,12 +51,12 @@ it. The key is never shown, recorded or overwritten.`,
 		params.Name = cmp.Or(params.Name, "writ-"+strings.ToLower(rand.Text()[:6]))
 		var account action.MoltbookAccount
 		// The platform gives the key once, so no signal may cut its answer off.
-		if d, done := agent.Do(context.WithoutCancel(ctx), e.Agent(project.Operator, engine.Auto),
+		if d, done := agent.Do(context.WithoutCancel(ctx), e.Agent(app.Operator, engine.Auto),
 			action.New(action.MoltbookRegister, params, ""), &account); !done {
 			return c.notDone("no key was saved", d)
 		}
-		if os.Getenv(project.MoltbookKeyVariable) != "" {
-			c.log.Warn(project.MoltbookKeyVariable + " beats the new key: unset it to use this account")
+		if os.Getenv(app.MoltbookKeyVariable) != "" {
+			c.log.Warn(app.MoltbookKeyVariable + " beats the new key: unset it to use this account")
 		}
 		if c.json {
 			c.out.json(account)
@@ -106,7 +106,7 @@ func (c *cli) accountCommand() *cobra.Command {
 				return err
 			}
 			e, err := engine.New(w.Config)
-			if err := cmp.Or(w.Faults[project.Moltbook], err); err != nil {
+			if err := cmp.Or(w.Faults[app.Moltbook], err); err != nil {
 				return err
 			}
 			return c.accountStatus(ctx, o, e, tier)
@@ -135,7 +135,7 @@ func (c *cli) accountStatus(ctx context.Context, o opened, e *engine.Engine, tie
 	case c.json:
 		c.out.json(struct {
 			Account action.MoltbookAccount `json:"account,omitzero"`
-			project.Standing
+			app.Standing
 		}{account, s})
 	case known && !account.Claimed:
 		c.out.line("%s is not claimed: its claim is pending.", it)
@@ -158,15 +158,15 @@ func (c *cli) accountStatus(ctx context.Context, o opened, e *engine.Engine, tie
 }
 
 // moltbookStanding has the highest tier at which any process or token can act as the agent.
-func moltbookStanding(ctx context.Context, o opened, e *engine.Engine) (project.Standing, error) {
+func moltbookStanding(ctx context.Context, o opened, e *engine.Engine) (app.Standing, error) {
 	summary, err := o.ledger.Summary(ctx)
 	if err != nil {
-		return project.Standing{}, err
+		return app.Standing{}, err
 	}
 	summary.Agents = []string{moltbook.Name} // it has a standing even if nothing names it yet
 	all, err := o.Standings(ctx, e, o.ledger, summary)
 	if err != nil {
-		return project.Standing{}, err
+		return app.Standing{}, err
 	}
-	return all[slices.IndexFunc(all, func(s project.Standing) bool { return s.Agent == moltbook.Name })], nil
+	return all[slices.IndexFunc(all, func(s app.Standing) bool { return s.Agent == moltbook.Name })], nil
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/agent/moltbook"
+	"github.com/writ-engine/writ/internal/agent/moltbook"
 )
 
 func (c *cli) memoryCommand() *cobra.Command {

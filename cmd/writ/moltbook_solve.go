@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/agent/moltbook/challenge"
+	"github.com/writ-engine/writ/internal/agent/moltbook/challenge"
 )
 
 func (c *cli) solveCommand() *cobra.Command {

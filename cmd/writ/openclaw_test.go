@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/project"
+	"github.com/writ-engine/writ/internal/app"
 )
 
 // TestTheOpenClawPluginBlocksUnlessWritAnswers calls the plugin as OpenClaw documents it.
@@ -18,7 +18,7 @@ func TestTheOpenClawPluginBlocksUnlessWritAnswers(t *testing.T) {
 	t.Parallel()
 	s, plugin := &site{t: t, dir: t.TempDir()}, t.TempDir()
 	npm := filepath.Join(os.Getenv("WRIT_TEST_NPM"), "node_modules")
-	must(t, project.Init(s.dir, project.Mailbox{}))
+	must(t, app.Init(s.dir, app.Mailbox{}))
 	must(t, os.CopyFS(plugin, os.DirFS("../../docs/examples/openclaw")))
 	run := func(env []string, args ...string) string {
 		t.Helper()

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/review"
-	"github.com/writ-engine/writ/cmd/writ/internal/terminal"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/operator/review"
+	"github.com/writ-engine/writ/internal/operator/terminal"
 )
 
 // A printer is a stream on which others' text stays text: it writes each control or invisible character, but for

@@ -14,9 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/project"
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/engine/policy"
+	"github.com/writ-engine/writ/internal/app"
 )
 
 func (c *cli) buildCommand() *cobra.Command {
@@ -83,11 +83,11 @@ func (c *cli) reportBuild(file string, b ledger.Load) {
 
 // bundleFolder finds the working copy: the one that is named, or else that of the named or the current project. One
 // that runs on an archive has it in policies.
-func (c *cli) bundleFolder(args []string) (p *project.Project, dir string, err error) {
+func (c *cli) bundleFolder(args []string) (p *app.Project, dir string, err error) {
 	if len(args) > 0 && c.options.Config == "" && isFolder(args[0]) && isThere(filepath.Join(args[0], "writ.yaml")) {
 		c.options.Config, args = filepath.Join(args[0], "writ.yaml"), nil
 	}
-	p, dir = new(project.Project), cmp.Or(append(args, c.options.Bundle)...)
+	p, dir = new(app.Project), cmp.Or(append(args, c.options.Bundle)...)
 	if dir == "" || c.options.Config != "" || isThere("writ.yaml") {
 		if p, err = c.load(); err != nil {
 			return nil, "", err

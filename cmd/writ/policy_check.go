@@ -13,10 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/project"
-	"github.com/writ-engine/writ/cmd/writ/internal/workbench"
 	"github.com/writ-engine/writ/engine/policy"
-	"github.com/writ-engine/writ/internal/analysis"
+	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/rego/load"
+	"github.com/writ-engine/writ/internal/rego/scenario"
 )
 
 func (c *cli) authorCommands() []*cobra.Command {
@@ -31,10 +31,10 @@ func (c *cli) checkCommand() *cobra.Command {
 	}
 	strict := cmd.Flags().Bool("strict", false, "fail on a warning too")
 	return c.authoring(cmd, func(ctx context.Context, w workingCopy) error {
-		found := analysis.Check(w.files)
-		if !slices.ContainsFunc(found, func(f analysis.Finding) bool { return !f.Warning }) {
+		found := load.Check(w.files)
+		if !slices.ContainsFunc(found, func(f load.Finding) bool { return !f.Warning }) {
 			if _, err := policy.Load(ctx, w.files); err != nil {
-				found = slices.Insert(found, 0, analysis.Finding{Message: err.Error()})
+				found = slices.Insert(found, 0, load.Finding{Message: err.Error()})
 			}
 		}
 		for i := range found {
@@ -73,10 +73,10 @@ func counted(n int, noun string) string {
 
 // A workingCopy is what an author has on disk. Nothing in it needs the ledger or a secret.
 type workingCopy struct {
-	project   *project.Project
+	project   *app.Project
 	files     fs.FS
-	scenarios []workbench.Scenario
-	faults    []analysis.Finding // of the other scenarios
+	scenarios []scenario.Scenario
+	faults    []load.Finding // of the other scenarios
 }
 
 // path returns a file of the bundle as an editor can open it.
@@ -109,7 +109,7 @@ func (c *cli) authoring(cmd *cobra.Command, do func(context.Context, workingCopy
 		} else if len(args) > 0 {
 			c.options.Bundle = args[0]
 		}
-		w := workingCopy{project: new(project.Project)}
+		w := workingCopy{project: new(app.Project)}
 		config := cmp.Or(c.options.Config, os.Getenv("WRIT_CONFIG"))
 		if w.project.Bundle = cmp.Or(c.options.Bundle, os.Getenv("WRIT_BUNDLE")); config != "" || isThere("writ.yaml") {
 			w.project, err = c.load()
@@ -142,7 +142,7 @@ func (c *cli) authoring(cmd *cobra.Command, do func(context.Context, workingCopy
 
 // useWorkingCopy turns a project that runs on an archive to the folder that its author edits, unless a bundle is named.
 // Otherwise a check would pass on the last build, whatever has been changed since.
-func (c *cli) useWorkingCopy(p *project.Project) {
+func (c *cli) useWorkingCopy(p *app.Project) {
 	if cmp.Or(c.options.Bundle, os.Getenv("WRIT_BUNDLE")) != "" || p.Bundle == "" || isFolder(p.Bundle) {
 		return
 	}
@@ -160,7 +160,7 @@ func (w *workingCopy) readScenarios(path string) error {
 	}
 	if !info.IsDir() {
 		text, err := os.ReadFile(path)
-		scenarios, faults := workbench.Read(path, text)
+		scenarios, faults := scenario.Read(path, text)
 		w.scenarios, w.faults = append(w.scenarios, scenarios...), append(w.faults, faults...)
 		return err
 	}

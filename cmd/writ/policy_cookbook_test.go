@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/project"
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/internal/enginetest"
+	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
 const cookbook = "../../docs/examples/cookbook"
@@ -24,11 +24,11 @@ type kitchen struct {
 
 func newKitchen(t *testing.T, recipe string) kitchen {
 	k := kitchen{t, t.TempDir()}
-	must(t, project.Init(k.dir, project.Mailbox{}))
+	must(t, app.Init(k.dir, app.Mailbox{}))
 	must(t, os.CopyFS(k.dir, os.DirFS(filepath.Join(cookbook, recipe))))
 	if settings, err := os.ReadFile(filepath.Join(k.dir, "settings.yaml")); err == nil {
-		merged := enginetest.Bundle(t, string(settings), nil)[project.SettingsFile].Data
-		must(t, os.WriteFile(filepath.Join(k.dir, "policies", project.SettingsFile), merged, 0o600))
+		merged := enginetest.Bundle(t, string(settings), nil)[app.SettingsFile].Data
+		must(t, os.WriteFile(filepath.Join(k.dir, "policies", app.SettingsFile), merged, 0o600))
 	}
 	return k
 }

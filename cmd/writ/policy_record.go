@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/workbench"
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/internal/analysis"
+	"github.com/writ-engine/writ/internal/rego/load"
+	"github.com/writ-engine/writ/internal/rego/scenario"
 )
 
 func (c *cli) recordCommand() *cobra.Command {
@@ -30,13 +30,13 @@ func (c *cli) recordCommand() *cobra.Command {
 		if err != nil {
 			return fmt.Errorf("%w: `writ log` lists them", err)
 		}
-		test, err := workbench.RegoTest(e, action.Verdict(*expect), *rules)
+		test, err := scenario.RegoTest(e, action.Verdict(*expect), *rules)
 		if err != nil {
 			return err
 		}
 		if c.useWorkingCopy(o.Project); *show {
 			c.out.printf("%s", test)
-		} else if err := c.addTest(ctx, o.Bundle, workbench.TestName(e.ID), test); err != nil {
+		} else if err := c.addTest(ctx, o.Bundle, scenario.TestName(e.ID), test); err != nil {
 			return err
 		}
 		c.errs.line("The test holds the action's text, and addresses and subjects from its message. " +
@@ -65,7 +65,7 @@ func (c *cli) addTest(ctx context.Context, bundle, name, test string) error {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
-	results, _, err := analysis.Test(ctx, os.DirFS(bundle), name)
+	results, _, err := load.Test(ctx, os.DirFS(bundle), name)
 	passes := err == nil && len(results) == 1 && results[0].Outcome == "pass"
 	switch {
 	case c.json:

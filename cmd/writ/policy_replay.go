@@ -13,11 +13,11 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/project"
-	"github.com/writ-engine/writ/cmd/writ/internal/replay"
-	"github.com/writ-engine/writ/cmd/writ/internal/terminal"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/policy"
+	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/operator/terminal"
+	"github.com/writ-engine/writ/internal/rego/replay"
 )
 
 func (c *cli) replayCommand() *cobra.Command {
@@ -39,7 +39,7 @@ Without --bundle it takes the project's working copy, as it is on disk now.`,
 		if err != nil {
 			return err
 		}
-		p := new(project.Project)
+		p := new(app.Project)
 		if p.Bundle = c.options.Bundle; *from == "" || p.Bundle == "" { // otherwise it needs no writ.yaml
 			if p, err = c.load(); err != nil {
 				return err
@@ -63,7 +63,7 @@ Without --bundle it takes the project's working copy, as it is on disk now.`,
 	return cmd
 }
 
-func (c *cli) replay(ctx context.Context, p *project.Project, from string, since time.Time) (*replay.Summary, error) {
+func (c *cli) replay(ctx context.Context, p *app.Project, from string, since time.Time) (*replay.Summary, error) {
 	files, err := p.WorkingCopy(ctx)
 	if err != nil {
 		return nil, err
@@ -95,7 +95,7 @@ func (c *cli) replay(ctx context.Context, p *project.Project, from string, since
 
 // history opens an export, or makes one on the way.
 func (c *cli) history(
-	ctx context.Context, p *project.Project, from string, since time.Time,
+	ctx context.Context, p *app.Project, from string, since time.Time,
 ) (_ io.Reader, done func(), err error) {
 	if from != "" {
 		file := os.Stdin

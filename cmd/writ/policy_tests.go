@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/workbench"
 	"github.com/writ-engine/writ/engine/policy"
-	"github.com/writ-engine/writ/internal/analysis"
+	"github.com/writ-engine/writ/internal/rego/load"
+	"github.com/writ-engine/writ/internal/rego/scenario"
 )
 
 const tryCheck = "`writ policy check` lists every mistake"
@@ -65,7 +65,7 @@ func (c *cli) testCommand() *cobra.Command {
 			return fmt.Errorf("--threshold is %v: write a percentage from 0 to 100", *threshold)
 		}
 		bundle, loadErr := policy.Load(ctx, w.files)
-		results, coverage, err := analysis.Test(ctx, w.files, *run)
+		results, coverage, err := load.Test(ctx, w.files, *run)
 		if err != nil {
 			return fmt.Errorf("%w\n%s", err, tryCheck)
 		}
@@ -75,12 +75,12 @@ func (c *cli) testCommand() *cobra.Command {
 			r.report("test", result, &s.Tests)
 		}
 		for _, f := range w.faults {
-			fault := analysis.TestResult{Name: "scenario", File: f.File, Line: f.Line, Outcome: "error", Detail: f.Message}
+			fault := load.TestResult{Name: "scenario", File: f.File, Line: f.Line, Outcome: "error", Detail: f.Message}
 			r.report("scenario", fault, &s.Scenarios)
 		}
-		for _, scenario := range w.scenarios {
-			if loadErr == nil && ctx.Err() == nil && filter.MatchString(scenario.String()) {
-				r.report("scenario", workbench.Bench{Bundle: bundle, Project: w.project}.Run(ctx, scenario), &s.Scenarios)
+		for _, story := range w.scenarios {
+			if loadErr == nil && ctx.Err() == nil && filter.MatchString(story.String()) {
+				r.report("scenario", scenario.Bench{Bundle: bundle, Project: w.project}.Run(ctx, story), &s.Scenarios)
 			}
 		}
 		r.summarise(w, coverage, *showMissed)
@@ -99,7 +99,7 @@ func (c *cli) testCommand() *cobra.Command {
 	})
 }
 
-func (r *testRun) report(sort string, result analysis.TestResult, t *tally) {
+func (r *testRun) report(sort string, result load.TestResult, t *tally) {
 	switch result.Outcome {
 	case "pass":
 		t.Pass++
@@ -113,7 +113,7 @@ func (r *testRun) report(sort string, result analysis.TestResult, t *tally) {
 	if r.json {
 		r.out.json(struct {
 			Type string `json:"type"`
-			analysis.TestResult
+			load.TestResult
 		}{sort, result})
 	} else if r.verbose || result.Outcome != "pass" {
 		r.out.line("%s %s:%d: %s", strings.ToUpper(result.Outcome), result.File, result.Line, result.Name)
@@ -123,7 +123,7 @@ func (r *testRun) report(sort string, result analysis.TestResult, t *tally) {
 	}
 }
 
-func (r *testRun) summarise(w workingCopy, coverage []analysis.Coverage, showMissed bool) {
+func (r *testRun) summarise(w workingCopy, coverage []load.Coverage, showMissed bool) {
 	covered, lines := 0, 0
 	for _, file := range coverage {
 		covered, lines = covered+file.Covered, lines+file.Covered+len(file.Missed)
@@ -132,7 +132,7 @@ func (r *testRun) summarise(w workingCopy, coverage []analysis.Coverage, showMis
 		case r.json:
 			r.out.json(struct {
 				Type string `json:"type"`
-				analysis.Coverage
+				load.Coverage
 			}{"coverage", file})
 		default:
 			r.out.line("%s: not reached: %s", file.File, lineRanges(file.Missed))

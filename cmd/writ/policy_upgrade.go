@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/upgrade"
+	"github.com/writ-engine/writ/internal/scaffold"
 	"github.com/writ-engine/writ/policies"
 )
 
@@ -30,19 +30,19 @@ that both you and the default have changed, --write writes nothing and exits 1.`
 		if err != nil {
 			return err
 		}
-		onConflict := upgrade.Conflict
+		onConflict := scaffold.Conflict
 		if *force {
-			onConflict = upgrade.Replace
+			onConflict = scaffold.Replace
 		} else if *keep {
-			onConflict = upgrade.Keep
+			onConflict = scaffold.Keep
 		}
-		plan, err := upgrade.Compare(dir, policies.FS(), onConflict)
+		plan, err := scaffold.Compare(dir, policies.FS(), onConflict)
 		if err != nil {
 			return err
 		}
 		c.printPlan(plan, !*write)
 		// The defaults lean on one another: a rule that has moved into a file that stays behind would be lost.
-		if slices.ContainsFunc(plan.Steps, func(s upgrade.Step) bool { return s.Change == upgrade.Conflict }) {
+		if slices.ContainsFunc(plan.Steps, func(s scaffold.Step) bool { return s.Change == scaffold.Conflict }) {
 			const advice = "merge each file in conflict and add --keep, or add --force"
 			if *write {
 				return errors.New("nothing was written: " + advice)
@@ -54,7 +54,7 @@ that both you and the default have changed, --write writes nothing and exits 1.`
 		if err := plan.Check(cmd.Context()); err != nil {
 			return fmt.Errorf("nothing was written, since the upgraded bundle would not load: %w", err)
 		}
-		writes := slices.ContainsFunc(plan.Steps, upgrade.Step.Writes)
+		writes := slices.ContainsFunc(plan.Steps, scaffold.Step.Writes)
 		if *write {
 			if err := plan.Apply(); err != nil {
 				return fmt.Errorf("the upgrade is half done: mend this, and run it again: %w", err)
@@ -74,15 +74,15 @@ that both you and the default have changed, --write writes nothing and exits 1.`
 	return cmd
 }
 
-func (c *cli) printPlan(plan *upgrade.Plan, diffs bool) {
+func (c *cli) printPlan(plan *scaffold.Plan, diffs bool) {
 	for _, s := range plan.Steps {
 		if c.json {
 			c.out.json(s)
 			continue
 		}
 		note := map[string]string{
-			upgrade.Keep:     ": you changed it, and it stays so",
-			upgrade.Conflict: ": the default has changed, and yours is not as " + upgrade.Origin + " has it",
+			scaffold.Keep:     ": you changed it, and it stays so",
+			scaffold.Conflict: ": the default has changed, and yours is not as " + scaffold.Origin + " has it",
 		}[s.Change]
 		if s.Backup != "" {
 			note = ": you changed it, and your version goes to " + s.Backup

@@ -16,11 +16,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/project"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/ledger"
-	"github.com/writ-engine/writ/internal/enginetest"
+	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
 const lease = 15 * time.Second
@@ -109,7 +109,7 @@ func (s *site) at(now time.Time) (*engine.Agent, *ledger.Ledger) {
 }
 
 func (s *site) open(clock func() time.Time) (*engine.Agent, *ledger.Ledger) {
-	p, err := project.Load(project.Options{Config: filepath.Join(s.dir, "writ.yaml"), NoEnv: true})
+	p, err := app.Load(app.Options{Config: filepath.Join(s.dir, "writ.yaml"), NoEnv: true})
 	must(s.t, err)
 	p.Now = clock
 	l, err := p.OpenLedger(s.t.Context())

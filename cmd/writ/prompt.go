@@ -1,15 +1,11 @@
 package main
 
 import (
-	_ "embed" // for the prompt
-
 	"github.com/spf13/cobra"
 
 	"github.com/writ-engine/writ/adapters/model"
+	"github.com/writ-engine/writ/internal/agent/mail"
 )
-
-//go:embed internal/agent/mail/drafter.txt
-var drafterPrompt string
 
 func (c *cli) promptCommand() *cobra.Command {
 	return &cobra.Command{
@@ -20,7 +16,7 @@ func (c *cli) promptCommand() *cobra.Command {
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		ValidArgs: []string{"drafter", "judge"},
 		Run: func(_ *cobra.Command, args []string) {
-			c.out.printf("%s", map[string]string{"drafter": drafterPrompt, "judge": model.JudgePrompt()}[args[0]])
+			c.out.printf("%s", map[string]string{"drafter": mail.DrafterPrompt, "judge": model.JudgePrompt()}[args[0]])
 		},
 	}
 }

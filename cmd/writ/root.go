@@ -13,14 +13,14 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/project"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/app"
 )
 
 // cli is what all commands share: the global flags and the two streams.
 type cli struct {
-	options project.Options
+	options app.Options
 	tiers   map[engine.Tier]*bool
 	json    bool
 
@@ -101,7 +101,7 @@ func explainArgs(cmd *cobra.Command) {
 
 // An opened project is what most commands work on.
 type opened struct {
-	*project.Project
+	*app.Project
 	ledger *ledger.Ledger
 	args   []string
 }
@@ -134,7 +134,7 @@ func (c *cli) withLedger(do func(context.Context, opened) error) func(*cobra.Com
 	}
 }
 
-func (c *cli) load() (*project.Project, error) {
+func (c *cli) load() (*app.Project, error) {
 	for tier, set := range c.tiers {
 		if *set && c.options.Tier != "" {
 			return nil, errors.New("give only one of --approve, --guarded and --auto")
@@ -142,7 +142,7 @@ func (c *cli) load() (*project.Project, error) {
 			c.options.Tier = tier
 		}
 	}
-	p, err := project.Load(c.options)
+	p, err := app.Load(c.options)
 	if err == nil {
 		p.Log, p.Act = c.log, ledger.Act{By: userName()}
 	}
@@ -166,5 +166,5 @@ func userName() string {
 	if u, err := user.Current(); err == nil {
 		return u.Username
 	}
-	return project.Operator
+	return app.Operator
 }

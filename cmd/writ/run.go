@@ -13,14 +13,14 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/agent"
-	"github.com/writ-engine/writ/cmd/writ/internal/agent/mail"
-	"github.com/writ-engine/writ/cmd/writ/internal/agent/moltbook"
-	"github.com/writ-engine/writ/cmd/writ/internal/project"
-	"github.com/writ-engine/writ/cmd/writ/internal/server"
-	"github.com/writ-engine/writ/cmd/writ/internal/terminal"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/agent"
+	"github.com/writ-engine/writ/internal/agent/mail"
+	"github.com/writ-engine/writ/internal/agent/moltbook"
+	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/ingress/server"
+	"github.com/writ-engine/writ/internal/operator/terminal"
 )
 
 func (c *cli) runCommand() *cobra.Command {
@@ -86,7 +86,7 @@ type runner interface {
 
 // A setting is what an agent is wired from.
 type setting struct {
-	*project.Project
+	*app.Project
 	ledger    *ledger.Ledger
 	once, dry bool
 	asks      bool           // a person is at the terminal
@@ -114,7 +114,7 @@ func (c *cli) runAgent(ctx context.Context, name string, s setting) error {
 	}
 	defer c.close(s.ledger)
 	defer p.EndServers()
-	live := &project.Live{Project: p, Ledger: s.ledger}
+	live := &app.Live{Project: p, Ledger: s.ledger}
 	return c.accompany(ctx, live, s.listen, func(ctx context.Context) error {
 		if !s.asks {
 			return c.keepRunning(ctx, name, s, nil)

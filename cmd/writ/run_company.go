@@ -6,17 +6,17 @@ import (
 	"sync"
 	"time"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/agent"
-	"github.com/writ-engine/writ/cmd/writ/internal/project"
-	"github.com/writ-engine/writ/cmd/writ/internal/server"
-	"github.com/writ-engine/writ/cmd/writ/internal/terminal"
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/agent"
+	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/ingress/server"
+	"github.com/writ-engine/writ/internal/operator/terminal"
 )
 
 // accompany runs a job, and beside it what the operator needs: the console if there is an address to listen on,
 // notices, and a watch on the bundle. When the job ends they finish what they have begun.
 func (c *cli) accompany(
-	ctx context.Context, live *project.Live, listen *server.Config, job func(context.Context) error,
+	ctx context.Context, live *app.Live, listen *server.Config, job func(context.Context) error,
 ) error {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
@@ -54,7 +54,7 @@ func (c *cli) accompany(
 }
 
 // reviewer returns one for an agent's holds, or for all.
-func (c *cli) reviewer(live *project.Live, name string) *terminal.Reviewer {
+func (c *cli) reviewer(live *app.Live, name string) *terminal.Reviewer {
 	return &terminal.Reviewer{
 		Live: live, Agent: name, Act: ledger.Act{By: userName(), Via: "terminal"},
 		Silent: func() func() {

@@ -6,8 +6,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/agent"
-	"github.com/writ-engine/writ/cmd/writ/internal/agent/mail"
+	"github.com/writ-engine/writ/internal/agent"
+	"github.com/writ-engine/writ/internal/agent/mail"
 )
 
 const previewed = 10 // old messages that a dry run shows while IMAP has no cursor

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/agent"
-	"github.com/writ-engine/writ/cmd/writ/internal/agent/moltbook"
+	"github.com/writ-engine/writ/internal/agent"
+	"github.com/writ-engine/writ/internal/agent/moltbook"
 )
 
 func (c *cli) moltbookRunner(ctx context.Context, s setting) (runner, error) {

@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/api"
-	"github.com/writ-engine/writ/cmd/writ/internal/console"
-	"github.com/writ-engine/writ/cmd/writ/internal/project"
-	"github.com/writ-engine/writ/cmd/writ/internal/server"
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/ingress/api"
+	"github.com/writ-engine/writ/internal/ingress/server"
+	"github.com/writ-engine/writ/internal/operator/console"
 )
 
 const linkLife = time.Hour
@@ -29,9 +29,9 @@ it finishes what is in flight, and exits 0.`,
 		Example: "  writ serve\n  writ serve --listen :8443 --tls-cert cert.pem --tls-key key.pem",
 		Args:    cobra.NoArgs,
 	}
-	flags := listenFlags(cmd, "the `address` to listen on (default "+project.DefaultListen+")")
+	flags := listenFlags(cmd, "the `address` to listen on (default "+app.DefaultListen+")")
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {
-		live := &project.Live{Project: o.Project, Ledger: o.ledger}
+		live := &app.Live{Project: o.Project, Ledger: o.ledger}
 		if _, err := live.Engine(ctx); err != nil {
 			return err
 		}
@@ -54,9 +54,9 @@ func listenFlags(cmd *cobra.Command, listen string) *server.Config {
 }
 
 // listen binds, prints a link that signs in, and returns the function that serves.
-func (c *cli) listen(ctx context.Context, live *project.Live, f server.Config) (func(context.Context) error, error) {
+func (c *cli) listen(ctx context.Context, live *app.Live, f server.Config) (func(context.Context) error, error) {
 	k := &live.Console
-	k.Listen, k.URL = cmp.Or(f.Listen, k.Listen, project.DefaultListen), cmp.Or(f.URL, k.URL)
+	k.Listen, k.URL = cmp.Or(f.Listen, k.Listen, app.DefaultListen), cmp.Or(f.URL, k.URL)
 	k.CertFile, k.KeyFile = cmp.Or(f.CertFile, k.CertFile), cmp.Or(f.KeyFile, k.KeyFile)
 	quiet, _ := zap.NewStdLogAt(c.log, zap.DebugLevel) // it tells of strangers' failed handshakes; the level is valid
 	s, err := server.Listen(server.Config{

@@ -23,7 +23,7 @@ import (
 	"text/template"
 	"time"
 
-	"github.com/writ-engine/writ/internal/mailtest"
+	"github.com/writ-engine/writ/internal/testkit/mailtest"
 )
 
 const domain = "example.test"

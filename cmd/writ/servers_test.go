@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/internal/mailtest"
-	"github.com/writ-engine/writ/internal/modeltest"
+	"github.com/writ-engine/writ/internal/testkit/mailtest"
+	"github.com/writ-engine/writ/internal/testkit/modeltest"
 )
 
 func TestServersCarryAQuestionToOneThreadedReply(t *testing.T) {

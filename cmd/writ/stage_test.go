@@ -16,9 +16,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/writ-engine/writ/internal/modeltest"
-	"github.com/writ-engine/writ/internal/moltbooktest"
-	"github.com/writ-engine/writ/internal/oauthtest"
+	"github.com/writ-engine/writ/internal/testkit/modeltest"
+	"github.com/writ-engine/writ/internal/testkit/moltbooktest"
+	"github.com/writ-engine/writ/internal/testkit/oauthtest"
 )
 
 // A stage is the world outside one story. Its servers note what they are asked in files under $WORK.

@@ -10,13 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/agent/mail"
-	"github.com/writ-engine/writ/cmd/writ/internal/project"
-	"github.com/writ-engine/writ/cmd/writ/internal/review"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/engine/policy"
+	"github.com/writ-engine/writ/internal/agent/mail"
+	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/operator/review"
 )
 
 func (c *cli) statusCommand() *cobra.Command {
@@ -93,7 +93,7 @@ func connectionStatuses(ctx context.Context, o opened) (cs connections, err erro
 	return cs, err
 }
 
-func agentStatuses(ctx context.Context, o opened, bundle *policy.Bundle, s ledger.Summary) ([]project.Standing, error) {
+func agentStatuses(ctx context.Context, o opened, bundle *policy.Bundle, s ledger.Summary) ([]app.Standing, error) {
 	e, err := engine.New(engine.Config{Bundle: bundle, Ledger: o.ledger})
 	if err != nil {
 		return nil, err
@@ -101,7 +101,7 @@ func agentStatuses(ctx context.Context, o opened, bundle *policy.Bundle, s ledge
 	return o.Standings(ctx, e, o.ledger, s)
 }
 
-func (c *cli) statusAsJSON(s ledgerStatus, cs connections, agents []project.Standing) {
+func (c *cli) statusAsJSON(s ledgerStatus, cs connections, agents []app.Standing) {
 	type typed struct {
 		Type string `json:"type"`
 	}
@@ -126,7 +126,7 @@ func (c *cli) statusAsJSON(s ledgerStatus, cs connections, agents []project.Stan
 	for _, a := range agents {
 		c.out.json(struct {
 			typed
-			project.Standing
+			app.Standing
 		}{typed{"agent"}, a})
 	}
 	for _, f := range s.Failing {
@@ -149,7 +149,7 @@ func (c *cli) statusAsJSON(s ledgerStatus, cs connections, agents []project.Stan
 	}
 }
 
-func (c *cli) statusAsText(s ledgerStatus, cs connections, bundle bundleStatus, agents []project.Standing) {
+func (c *cli) statusAsText(s ledgerStatus, cs connections, bundle bundleStatus, agents []app.Standing) {
 	if s.Stopped {
 		c.out.line("Stopped: every action is denied until `writ resume`.")
 	}

@@ -3,10 +3,10 @@ package main
 import (
 	"context"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/project"
-	"github.com/writ-engine/writ/cmd/writ/internal/upgrade"
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/engine/policy"
+	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/scaffold"
 )
 
 // A bundleStatus is the bundle that a process would act on. If the source is faulty, that is the last one in force.
@@ -18,8 +18,8 @@ type bundleStatus struct {
 	Signed   bool   `json:"signed"`
 	Fault    string `json:"fault,omitempty"`
 
-	Failures []project.Fault `json:"failures,omitempty"` // it loads, and fails when it is evaluated
-	Outdated []string        `json:"outdated,omitempty"` // the fixes of the default rules that it lacks
+	Failures []app.Fault `json:"failures,omitempty"` // it loads, and fails when it is evaluated
+	Outdated []string    `json:"outdated,omitempty"` // the fixes of the default rules that it lacks
 }
 
 // currentBundle returns the source's fault as its error, and may have a bundle all the same.
@@ -29,8 +29,8 @@ func currentBundle(ctx context.Context, o opened) (*policy.Bundle, bundleStatus,
 	bundle, fault := o.LoadBundle(ctx, o.ledger)
 	if fault == nil {
 		s.Digest, s.Revision, s.Signed = bundle.Digest(), bundle.Release().Revision, o.BundleKey != ""
-		s.Failures = (&project.Live{Project: o.Project, Ledger: o.ledger}).PolicyFailure(ctx, bundle)
-		s.Outdated = upgrade.Outdated(bundle.Files())
+		s.Failures = (&app.Live{Project: o.Project, Ledger: o.ledger}).PolicyFailure(ctx, bundle)
+		s.Outdated = scaffold.Outdated(bundle.Files())
 		return bundle, s, nil
 	}
 	s.Fault = fault.Error()
@@ -54,7 +54,7 @@ func (c *cli) bundleAsText(s bundleStatus) {
 		}
 		return
 	}
-	c.out.line("The bundle %s is refused. %s", s.Source, project.BundleRefused)
+	c.out.line("The bundle %s is refused. %s", s.Source, app.BundleRefused)
 	if s.Digest != "" {
 		c.out.line("What is running keeps the last good one in force: %s.", line)
 	}

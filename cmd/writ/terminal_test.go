@@ -16,7 +16,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/writ-engine/writ/internal/modeltest"
+	"github.com/writ-engine/writ/internal/testkit/modeltest"
 )
 
 const choices = "[q]uit? "

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-engine/writ/cmd/writ/internal/project"
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/app"
 )
 
 func (c *cli) tokenCommand() *cobra.Command {
@@ -71,7 +71,7 @@ agent and the tier that its calls ask for, which is the flag's, or else the one 
 }
 
 func checkProposer(name string) error {
-	if strings.EqualFold(name, project.Operator) {
+	if strings.EqualFold(name, app.Operator) {
 		return errors.New("the agent operator is for a person's own commands: name another with --agent")
 	}
 	return nil

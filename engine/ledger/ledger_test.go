@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/writ-engine/writ/engine/ledger"
-	"github.com/writ-engine/writ/internal/enginetest"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
 var must = enginetest.Must

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/writ-engine/writ/engine/ledger"
-	"github.com/writ-engine/writ/internal/enginetest"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
 func TestASignedBundleMustBeShownToBeNewerThanTheLast(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/writ-engine/writ/engine/ledger"
-	"github.com/writ-engine/writ/internal/enginetest"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
 func TestAWrongURLNamesItsFault(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/writ-engine/writ/engine/policy"
-	"github.com/writ-engine/writ/internal/enginetest"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
 	"github.com/writ-engine/writ/policies"
 )
 

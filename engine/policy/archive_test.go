@@ -16,7 +16,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/bundle"
 
 	"github.com/writ-engine/writ/engine/policy"
-	"github.com/writ-engine/writ/internal/enginetest"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
 	"github.com/writ-engine/writ/policies"
 )
 

@@ -19,7 +19,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/rego"
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
 
-	"github.com/writ-engine/writ/internal/analysis"
+	"github.com/writ-engine/writ/internal/rego/load"
 )
 
 // A Bundle is a compiled policy with its settings. It is safe for concurrent use.
@@ -34,11 +34,11 @@ type Bundle struct {
 // Load compiles the bundle at the root of fsys: each .rego file but the tests, and each data.yaml or data.json.
 // An error names the file, within the bundle, and the place.
 func Load(ctx context.Context, fsys fs.FS) (*Bundle, error) {
-	files, err := analysis.Read(fsys)
+	files, err := load.Read(fsys)
 	if err != nil {
 		return nil, err
 	}
-	b, err := newBundle(ctx, files, analysis.CompileChecked)
+	b, err := newBundle(ctx, files, load.CompileChecked)
 	if err != nil {
 		return nil, err
 	}
@@ -51,11 +51,11 @@ func Load(ctx context.Context, fsys fs.FS) (*Bundle, error) {
 // LoadRecorded compiles the files of a bundle that a ledger has stored, to explain or replay what it decided. It leaves
 // out the checks of [Load], which a later release may have made stricter.
 func LoadRecorded(ctx context.Context, files map[string]string) (*Bundle, error) {
-	return newBundle(ctx, maps.Clone(files), analysis.Compile)
+	return newBundle(ctx, maps.Clone(files), load.Compile)
 }
 
 func newBundle(
-	ctx context.Context, files map[string]string, compile func(map[string]string) (analysis.Program, error),
+	ctx context.Context, files map[string]string, compile func(map[string]string) (load.Program, error),
 ) (*Bundle, error) {
 	program, err := compile(files)
 	if err != nil {

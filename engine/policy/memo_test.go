@@ -9,7 +9,7 @@ import (
 	"testing/fstest"
 
 	"github.com/writ-engine/writ/engine/policy"
-	"github.com/writ-engine/writ/internal/enginetest"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
 // answering loads a bundle whose decision is the value of the rule value, or "none".

@@ -9,7 +9,7 @@ import (
 	"testing/fstest"
 
 	"github.com/writ-engine/writ/engine/policy"
-	"github.com/writ-engine/writ/internal/enginetest"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
 func wantError(t *testing.T, bundle fstest.MapFS, parts ...string) {

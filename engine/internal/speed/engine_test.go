@@ -14,7 +14,7 @@ import (
 	"github.com/writ-engine/writ/adapters/mail" //nolint:depguard // the real address book is measured
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/internal/store"
-	"github.com/writ-engine/writ/internal/enginetest"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
 func durable(b *testing.B) []row {

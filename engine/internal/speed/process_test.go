@@ -23,7 +23,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/writ-engine/writ/internal/enginetest"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
 var served = flag.Int("decisions", 1_000_000, "how many decisions writ serve makes before its memory is read")

@@ -11,7 +11,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/writ-engine/writ/internal/enginetest"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
 var must = enginetest.Must

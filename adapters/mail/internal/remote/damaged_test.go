@@ -5,7 +5,7 @@ import (
 
 	"github.com/emersion/go-imap/v2"
 
-	"github.com/writ-engine/writ/internal/mailtest"
+	"github.com/writ-engine/writ/internal/testkit/mailtest"
 )
 
 func TestAMessageOnWhichTheServerHangsUpHoldsUpNoOther(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/internal/mailtest"
+	"github.com/writ-engine/writ/internal/testkit/mailtest"
 )
 
 // signIns signs in to IMAP, and to submission both with TLS and with STARTTLS.

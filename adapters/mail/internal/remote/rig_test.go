@@ -11,8 +11,8 @@ import (
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/internal/enginetest"
-	"github.com/writ-engine/writ/internal/mailtest"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
+	"github.com/writ-engine/writ/internal/testkit/mailtest"
 )
 
 var must = enginetest.Must

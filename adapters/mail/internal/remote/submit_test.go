@@ -9,7 +9,7 @@ import (
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/internal/mailtest"
+	"github.com/writ-engine/writ/internal/testkit/mailtest"
 )
 
 const (

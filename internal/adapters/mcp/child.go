@@ -1,0 +1,162 @@
+package mcp
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"go.uber.org/zap"
+
+	"github.com/writ-engine/writ/engine"
+)
+
+// grace is how long a child has to end after its input has closed, and again after SIGTERM.
+const grace = time.Second
+
+// A child is a server's process, and the connection on its standard streams.
+type child struct {
+	group   *group
+	stdin   io.WriteCloser
+	stdout  *os.File
+	lines   *bufio.Scanner
+	timeout time.Duration
+
+	writing  sync.Mutex
+	closing  sync.Once
+	lastLine atomic.Pointer[string] // on stderr
+	exited   chan struct{}
+	state    *os.ProcessState // once it has exited
+}
+
+func startChild(c Config, held secrets, log *zap.Logger) (*child, error) {
+	cmd := exec.Command(c.Command, c.Args...) //nolint:gosec // the operator names the command
+	cmd.Dir, cmd.Env, cmd.WaitDelay = c.Dir, []string{}, grace
+	for _, name := range inherited {
+		if value, set := os.LookupEnv(name); set {
+			cmd.Env = append(cmd.Env, name+"="+value)
+		}
+	}
+	cmd.Env = append(cmd.Env, c.Env...)
+
+	// Not StdoutPipe, which Wait would close on a last answer that is still unread.
+	stdout, theirs, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	k := &child{stdout: stdout, lines: bufio.NewScanner(stdout), timeout: c.Timeout, exited: make(chan struct{})}
+	k.lines.Buffer(nil, maxMessage)
+	stderr, logged := io.Pipe()
+	cmd.Stdout, cmd.Stderr = theirs, logged
+	if k.stdin, err = cmd.StdinPipe(); err == nil {
+		k.group, err = startGroup(cmd)
+	}
+	if err != nil {
+		_ = stdout.Close() // nothing was read
+		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("%w: install it, or write its whole path as the command", err)
+		}
+		return nil, err
+	}
+	var relayed sync.WaitGroup
+	relayed.Go(func() { k.relay(stderr, c.Name, held, log) })
+	go func() {
+		_ = cmd.Wait() // the state says how it ended
+		k.group.kill()
+		_ = logged.Close()
+		relayed.Wait()
+		k.state = cmd.ProcessState
+		close(k.exited)
+	}()
+	return k, nil
+}
+
+// relay logs whole lines only, since a secret that is cut in two cannot be masked.
+func (k *child) relay(stderr io.Reader, name string, held secrets, log *zap.Logger) {
+	for _, secret := range held { // nor one of several lines, but for each line by itself
+		if lines := strings.Split(secret, "\n"); len(lines) > 1 {
+			held = append(held[:len(held):len(held)], lines...)
+		}
+	}
+	lines := bufio.NewScanner(stderr)
+	lines.Buffer(nil, maxMessage)
+	for lines.Scan() {
+		if line := fmt.Sprintf("%.1000s", strings.TrimSpace(held.mask(lines.Text()))); line != "" {
+			k.lastLine.Store(&line)
+			log.Info(fmt.Sprintf("the server %s says %q", name, line))
+		}
+	}
+	_, _ = io.Copy(io.Discard, stderr) // a full pipe would stop the child
+}
+
+// exit says how the child ended, or nil if it goes on. Its pipes close a moment before that is known.
+func (k *child) exit() error {
+	select {
+	case <-time.After(grace / 5):
+		return nil
+	case <-k.exited:
+	}
+	if line := k.lastLine.Load(); line != nil {
+		return fmt.Errorf("it ended with %s, and last said %.200q", k.state, *line)
+	}
+	return fmt.Errorf("it ended with %s", k.state)
+}
+
+// Read passes over lines that are no messages, such as a banner.
+func (k *child) Read(context.Context) (jsonrpc.Message, error) {
+	for k.lines.Scan() {
+		if m, err := jsonrpc.DecodeMessage([]byte(k.lines.Text())); err == nil {
+			return m, nil
+		}
+	}
+	if errors.Is(k.lines.Err(), bufio.ErrTooLong) {
+		return nil, errors.New("it wrote a message of more than 16 MiB")
+	}
+	return nil, cmp.Or(k.lines.Err(), io.EOF)
+}
+
+func (k *child) Write(ctx context.Context, m jsonrpc.Message) error {
+	data, err := jsonrpc.EncodeMessage(m)
+	k.writing.Lock()
+	defer k.writing.Unlock()
+	n := 0
+	if err = cmp.Or(err, ctx.Err()); err == nil {
+		// A line cannot be taken back half written, so a child that does not read is ended.
+		defer time.AfterFunc(k.timeout, k.group.kill).Stop()
+		n, err = k.stdin.Write(append(data, '\n'))
+	}
+	if err != nil && n == 0 {
+		return notActedOn{fmt.Errorf("%w: nothing was sent to the server: %w", engine.ErrNotSent, err)}
+	}
+	return err
+}
+
+// Close asks the child to end, then tells it to, then ends it and all that it has started.
+func (k *child) Close() error {
+	k.closing.Do(func() {
+		_ = k.stdin.Close() // it may have ended already
+		for _, next := range []func(){k.group.terminate, k.group.kill} {
+			select {
+			case <-k.exited:
+			case <-time.After(grace):
+				next()
+			}
+		}
+		<-k.exited
+		_ = k.stdout.Close()
+	})
+	return nil
+}
+
+func (*child) SessionID() string { return "" }

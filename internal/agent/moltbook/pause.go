@@ -1,0 +1,110 @@
+package moltbook
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/agent"
+)
+
+const (
+	shortWait = 2 * time.Minute // a longer one ends the round
+	margin    = 2 * time.Second // the platform counts from a request's arrival, and policy from its allow
+
+	ruleAccount = "moltbook.account"
+)
+
+// A pause is the error that ends a round early.
+type pause struct {
+	action.Decision
+	unclaimed *action.MoltbookAccount
+}
+
+func (p pause) Error() string {
+	if p.unclaimed != nil {
+		return "the account is not claimed"
+	}
+	return agent.Why(p.Decision)
+}
+
+func (p pause) broken() bool { return p.Outcome == action.Failed || agent.Broken(p.Decision) }
+
+// end says when to try the next round, after so many pauses in a row.
+func (p pause) end(now time.Time, pauses int) time.Time {
+	switch {
+	case p.RetryAt.After(now):
+		return p.RetryAt.Add(margin)
+	case p.Verdict == action.Deny && !p.broken(): // asking again costs nothing
+		return now.Add(time.Minute)
+	}
+	return now.Add(max(time.Minute, agent.Backoff(pauses+3)))
+}
+
+// The actions with which the agent asks what stands in the way of any comment or post. They are decided and never
+// submitted, and policy would deny them for their missing key alone.
+var (
+	anyComment = action.New(action.MoltbookComment, action.MoltbookCommentParams{PostID: "any", To: "-", Content: "-"}, "")
+	anyPost    = action.New(action.MoltbookPost, action.MoltbookPostParams{Submolt: "any", Title: "-", Content: "-"}, "")
+)
+
+// obstacles returns a denial with those of the action's reasons that have nothing to do with its params, if it has any.
+func (r *round) obstacles(ctx context.Context, probe action.Action) (d action.Decision, blocked bool) {
+	asked := r.as().Decide(ctx, probe)
+	if asked.Because(ruleAccount) { // a round mends that by asking the platform
+		r.self = ""
+	}
+	d = action.Decision{Kind: asked.Kind, Verdict: action.Deny, At: asked.At}
+	endless := false
+	for _, reason := range asked.Reasons {
+		family, _, _ := strings.Cut(reason.Rule, ".")
+		standing := slices.Contains([]string{"engine", "grants", "domains", "limits"}, family)
+		if (reason.Rule == ruleAccount && !r.met) || (reason.RetryAt.IsZero() && !standing) {
+			continue
+		}
+		d.Reasons, endless = append(d.Reasons, reason), endless || reason.RetryAt.IsZero()
+		if reason.RetryAt.After(d.RetryAt) {
+			d.RetryAt = reason.RetryAt
+		}
+	}
+	if endless {
+		d.RetryAt = time.Time{}
+	}
+	return d, len(d.Reasons) > 0
+}
+
+// brief reports whether a denial only keeps requests apart, so that a round can sit it out.
+func brief(d action.Decision) bool {
+	return !d.RetryAt.IsZero() && d.RetryAt.Sub(d.At) <= shortWait &&
+		!slices.ContainsFunc(d.Reasons, func(r action.Reason) bool {
+			spacing := strings.HasPrefix(r.Rule, "limits.") && !strings.HasSuffix(r.Rule, "_per_day")
+			return !spacing && r.Rule != "moltbook.wait"
+		})
+}
+
+// goOn returns a pause if the comment quota is spent, a brake is on, or anything else keeps all comments back for long.
+func (r *round) goOn(ctx context.Context) error {
+	if d, blocked := r.obstacles(ctx, anyComment); blocked && !brief(d) {
+		return pause{Decision: d}
+	}
+	return r.Interrupted(ctx)
+}
+
+// mayComment is goOn, and also sits out the gap between two comments. A single round does not, and gets false.
+func (r *round) mayComment(ctx context.Context) (bool, error) {
+	for {
+		if err := r.Interrupted(ctx); err != nil {
+			return false, err
+		}
+		switch d, blocked := r.obstacles(ctx, anyComment); {
+		case blocked && !brief(d):
+			return false, pause{Decision: d}
+		case !blocked || r.once:
+			return !blocked, nil
+		default:
+			r.Sleep(ctx, d.RetryAt.Sub(d.At)+margin)
+		}
+	}
+}

@@ -1,0 +1,128 @@
+package app
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// A configuredFile is a file or folder that writ.yaml names.
+type configuredFile struct {
+	key  string
+	path *string // it may be empty, or a URL
+	role string  // what policy is told that it is
+	// live says that it is not read once, when an engine is wired, so a change in it calls for no new engine.
+	live bool
+}
+
+// The roles of a configured file. No agent's tool may touch one, whatever its role.
+const (
+	roleConfiguration = "configuration"
+	rolePolicy        = "policy"
+	roleSecrets       = "secrets"
+	roleState         = "state"
+)
+
+// files is the one list of them. It serves to resolve their paths, to notice a change, and to keep tools away.
+func (c *config) files() (all []configuredFile) {
+	add := func(role string, live bool) func(key string, path *string) {
+		return func(key string, path *string) { all = append(all, configuredFile{key, path, role, live}) }
+	}
+	setting, state := add(roleConfiguration, false), add(roleState, true)
+	secret, token := add(roleSecrets, false), add(roleSecrets, true)
+
+	add(rolePolicy, true)("bundle", &c.Bundle)
+	setting("bundle_key", &c.BundleKey)
+	secret("bundle_token_file", &c.BundleTokenFile)
+	state("ledger", &c.Ledger)
+	secret("ledger_password_file", &c.LedgerPasswordFile)
+	for i := range c.Credentials {
+		secret("credentials", &c.Credentials[i].SecretFile)
+	}
+	setting("prompts.drafter", &c.Prompts.Drafter)
+	setting("prompts.judge", &c.Prompts.Judge)
+
+	state("mail.inbox", &c.Mail.Inbox)
+	state("mail.outbox", &c.Mail.Outbox)
+	secret("mail.password_file", &c.Mail.PasswordFile)
+	secret("mail.outbox_password_file", &c.Mail.OutboxPasswordFile)
+	setting("mail.ca_file", &c.Mail.CAFile)
+	for i := range c.Mail.Contacts {
+		setting("mail.contacts", &c.Mail.Contacts[i])
+	}
+	secret("mail.oauth.client_secret_file", &c.Mail.OAuth.ClientSecretFile)
+	token("mail.oauth.token_file", &c.Mail.OAuth.TokenFile)
+
+	secret("calendar.oauth.client_secret_file", &c.Calendar.OAuth.ClientSecretFile)
+	token("calendar.oauth.token_file", &c.Calendar.OAuth.TokenFile)
+	setting("calendar.ca_file", &c.Calendar.CAFile)
+	for i := range c.Calendar.Sources {
+		add(roleConfiguration, true)("calendar.sources", &c.Calendar.Sources[i].File)
+		secret("calendar.sources", &c.Calendar.Sources[i].URLFile)
+		secret("calendar.sources", &c.Calendar.Sources[i].PasswordFile)
+	}
+
+	secret("moltbook.key_file", &c.Moltbook.KeyFile)
+	setting("moltbook.persona", &c.Moltbook.Persona)
+	setting("moltbook.topics", &c.Moltbook.Topics)
+	setting("moltbook.submolts", &c.Moltbook.Submolts)
+	setting("moltbook.templates", &c.Moltbook.Templates)
+
+	setting("console.cert_file", &c.Console.CertFile)
+	secret("console.key_file", &c.Console.KeyFile)
+	secret("notices.url_file", &c.Webhook.URLFile)
+	secret("notices.token_file", &c.Webhook.TokenFile)
+	setting("notices.ca_file", &c.Webhook.CAFile)
+	for i := range c.MCP.Servers {
+		server := &c.MCP.Servers[i]
+		secret("mcp.servers", &server.URLFile)
+		setting("mcp.servers", &server.CAFile)
+		for _, values := range [][]namedValue{server.Env, server.Headers} {
+			for j := range values {
+				secret("mcp.servers", &values[j].SecretFile)
+			}
+		}
+	}
+	return all
+}
+
+// A shell would expand these, and Writ would make a folder of that name.
+var unexpanded = regexp.MustCompile(`^~[\w.-]+([/\\]|$)|(^|[/\\])(\$[A-Za-z_]|%\w+%)|\$[{(]`)
+
+// resolvePaths makes each path in the file relative to the file. One from a variable stays relative to the working
+// directory. In both, ~/ is the home folder.
+func (p *Project) resolvePaths(noEnv bool) (fault error) {
+	p.Moltbook.KeyFile = cmp.Or(p.Moltbook.KeyFile, filepath.Join("secrets", "moltbook.json"))
+	p.Mail.OAuth.TokenFile = cmp.Or(p.Mail.OAuth.TokenFile, filepath.Join("secrets", "mail-token.json"))
+	p.Calendar.OAuth.TokenFile = cmp.Or(p.Calendar.OAuth.TokenFile, filepath.Join("secrets", "calendar-token.json"))
+	for _, f := range p.files() {
+		path := *f.path
+		rest, inHome := strings.CutPrefix(filepath.ToSlash(path)+"/", "~/")
+		switch variable := "WRIT_" + strings.ToUpper(strings.ReplaceAll(f.key, ".", "_")); {
+		case isURL(path):
+		case unexpanded.MatchString(path):
+			fault = cmp.Or(fault, fmt.Errorf("%s: %s is %q, and no variable or user's name in a path is expanded: "+
+				"write the whole path, or begin it with ~/", p.placeOf(path), f.key, path))
+		case inHome:
+			home, err := os.UserHomeDir()
+			*f.path = filepath.Join(home, rest)
+			if err != nil {
+				fault = cmp.Or(fault, fmt.Errorf("%s: %s: %w: write the whole path", p.placeOf(path), f.key, err))
+			}
+		case noEnv || os.Getenv(variable) == "":
+			*f.path = p.Beside(path)
+		}
+	}
+	return fault
+}
+
+// Beside returns a path relative to writ.yaml.
+func (p *Project) Beside(name string) string {
+	if name == "" || filepath.IsAbs(name) || isURL(name) {
+		return name
+	}
+	return filepath.Join(filepath.Dir(p.file), name)
+}

@@ -1,0 +1,128 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"strings"
+
+	"github.com/writ-engine/writ/adapters/egress"
+	platform "github.com/writ-engine/writ/adapters/moltbook"
+	"github.com/writ-engine/writ/engine"
+	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/agent"
+	"github.com/writ-engine/writ/internal/agent/moltbook"
+)
+
+// MoltbookKeyVariable beats the key file.
+const MoltbookKeyVariable = "MOLTBOOK_API_KEY"
+
+type moltbookSection struct {
+	URL     string
+	KeyFile string `mapstructure:"key_file"`
+
+	Persona, Topics, Submolts, Templates string // files; an absent one is the built-in
+
+	RoundEvery        string `mapstructure:"round_every"`
+	PostEvery         string `mapstructure:"post_every"`
+	Relevance         *float64
+	FamiliarRelevance *float64 `mapstructure:"familiar_relevance"`
+}
+
+var moltbookWrites = []string{
+	action.MoltbookMarkRead, action.MoltbookPost, action.MoltbookComment, action.MoltbookUpvote, action.MoltbookVerify,
+}
+
+func (w *Wiring) moltbook(client *egress.Client) {
+	p := w.project
+	kinds, err := platform.Kinds(
+		platform.Config{URL: p.Moltbook.URL, KeyFile: p.Moltbook.KeyFile, Key: p.moltbookKey, Now: p.Now}, client)
+	names := append([]string{
+		action.MoltbookStatus, action.MoltbookMe, action.MoltbookHome, action.MoltbookNotifications, action.MoltbookFeed,
+		action.MoltbookComments, action.MoltbookRead,
+	}, moltbookWrites...)
+	if len(kinds) == 0 {
+		names = append(names, action.MoltbookRegister)
+	}
+	w.add(Moltbook, kinds, err, names...)
+}
+
+// HasMoltbook reports whether the project has a key for Moltbook, usable or not.
+func (w *Wiring) HasMoltbook() bool { return !errors.Is(w.Faults[Moltbook], platform.ErrNoKey) }
+
+// MoltbookAgent wires the Moltbook agent. In a dry run it only reads: its other requests are decided, and then not
+// carried out. The caller brings a scratch ledger for that.
+func (p *Project) MoltbookAgent(ctx context.Context, l *ledger.Ledger, dry bool) (*moltbook.Agent, error) {
+	tier, err := p.Tier(moltbook.Name)
+	if err != nil {
+		return nil, err
+	}
+	w, err := p.Wire(ctx, l)
+	if err != nil {
+		return nil, err
+	}
+	voice, pace, err := p.MoltbookManner()
+	if err := errors.Join(w.Faults[Model], w.Faults[Moltbook], err); err != nil {
+		return nil, err
+	}
+	if dry {
+		w.idle(moltbookWrites...)
+	}
+	e, err := engine.New(w.Config)
+	if err != nil {
+		return nil, err
+	}
+	return &moltbook.Agent{
+		Env:   agent.Env{Agent: e.Agent(moltbook.Name, tier), State: e.State(moltbook.Name), Now: p.Now},
+		Voice: voice, Pace: pace, Sleep: agent.Sleep,
+	}, nil
+}
+
+// MoltbookManner reads what the agent talks about, and how often.
+func (p *Project) MoltbookManner() (v moltbook.Voice, pace moltbook.Pace, err error) {
+	m := p.Moltbook
+	v.DraftTokens = p.Model.DraftTokens
+	var faults [8]error
+	v.Persona, faults[0] = voiceFile("persona", m.Persona, func(text string) (string, error) { return text, nil })
+	v.Topics, faults[1] = voiceFile("topics", m.Topics, moltbook.Entries)
+	v.Submolts, faults[2] = voiceFile("submolts", m.Submolts, moltbook.Submolts)
+	v.Templates, faults[3] = voiceFile("templates", m.Templates, moltbook.Entries)
+	pace.RoundEvery, faults[4] = Span("moltbook.round_every", cmp.Or(m.RoundEvery, "30m"))
+	pace.PostEvery, faults[5] = Span("moltbook.post_every", cmp.Or(m.PostEvery, "4h"))
+	pace.Relevance, faults[6] = score("relevance", m.Relevance, 0.7)
+	pace.FamiliarRelevance, faults[7] = score("familiar_relevance", m.FamiliarRelevance, max(0, pace.Relevance-0.2))
+	if err := errors.Join(faults[:]...); err != nil {
+		return v, pace, fmt.Errorf("%s: %w", p.source, err)
+	}
+	return v, pace, nil
+}
+
+func voiceFiles() fs.FS {
+	files, _ := fs.Sub(moltbook.Files, "voice") // the name is valid
+	return files
+}
+
+func voiceFile[T any](key, path string, parse func(string) (T, error)) (value T, err error) {
+	builtIn, _ := fs.ReadFile(voiceFiles(), key+".txt") // it is embedded
+	text, err := readText("moltbook."+key, path)
+	if err != nil {
+		return value, fmt.Errorf("%w, or take the key out to use the built-in text", err)
+	}
+	if value, err = parse(cmp.Or(text, strings.TrimSpace(string(builtIn)))); err != nil {
+		return value, fmt.Errorf("moltbook.%s: %s: %w", key, path, err)
+	}
+	return value, nil
+}
+
+func score(key string, value *float64, absent float64) (float64, error) {
+	if value == nil {
+		return math.Round(absent*100) / 100, nil
+	} else if *value >= 0 && *value <= 1 {
+		return *value, nil
+	}
+	return 0, fmt.Errorf("moltbook.%s is %v: write a score from 0 to 1", key, *value)
+}

@@ -1,0 +1,49 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/writ-engine/writ/adapters/egress"
+	"github.com/writ-engine/writ/engine"
+	"github.com/writ-engine/writ/internal/adapters/webhook"
+	"github.com/writ-engine/writ/internal/operator/notice"
+)
+
+type noticesSection struct {
+	Format    string
+	URLEnv    string `mapstructure:"url_env"`
+	URLFile   string `mapstructure:"url_file"`
+	TokenEnv  string `mapstructure:"token_env"`
+	TokenFile string `mapstructure:"token_file"`
+	CAFile    string `mapstructure:"ca_file"`
+}
+
+// HasNotices reports whether the project has a section for notices.
+func (p *Project) HasNotices() bool { return p.Webhook != noticesSection{} }
+
+func (w *Wiring) notices() ([]engine.Kind, error) {
+	s := w.project.Webhook
+	address, urlErr := w.secret("notices.url", s.URLEnv, s.URLFile)
+	token, tokenErr := w.secret("notices.token", s.TokenEnv, s.TokenFile)
+	client, caErr := w.client(Notices, s.CAFile)
+	if err := errors.Join(urlErr, tokenErr, caErr); err != nil {
+		return nil, err
+	}
+	return webhook.Kinds(webhook.Webhook{Format: s.Format, URL: address, Token: token}, client)
+}
+
+// Notices returns the project's watcher, or nil if it has no section for notices. A faulty section is an error, since
+// an owner who counts on notices would take their absence for good news.
+func (v *Live) Notices(warn func(string)) (*notice.Watcher, error) {
+	if !v.HasNotices() {
+		return nil, nil
+	}
+	if _, err := (&Wiring{project: v.Project, keyring: new(egress.Keyring)}).notices(); err != nil {
+		return nil, fmt.Errorf("%s: %w", v.source, err)
+	}
+	return &notice.Watcher{
+		Ledger: v.Ledger, Engine: v.Engine, Operator: Operator, SignIns: v.SignIns, Console: v.LinkURL,
+		Now: v.Now, Warn: warn,
+	}, nil
+}

@@ -1,0 +1,133 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"sync"
+	"time"
+
+	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/engine/policy"
+	"github.com/writ-engine/writ/internal/agent"
+)
+
+// A folder is read only once it has been still for so long, so that a checkout or a save is not taken half done.
+const settle = 200 * time.Millisecond
+
+// inForce is the last good bundle of this process, and what is known of its source.
+type inForce struct {
+	mu     sync.Mutex
+	bundle *policy.Bundle
+	next   *policy.Bundle // it loads, and the ledger has yet to take it
+	fault  error          // why the source's bundle is not the one in force
+	told   string
+
+	looked      bool
+	stamp, etag string
+}
+
+// LoadBundle returns the bundle in force. It takes up a changed folder or archive first. If that is faulty, the last
+// good one stays, and only the first call can fail.
+func (p *Project) LoadBundle(ctx context.Context, l *ledger.Ledger) (*policy.Bundle, error) {
+	f := &p.inForce
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if stamp := p.bundleStamp(); !f.looked || stamp != f.stamp && !p.bundleIsRemote() {
+		if f.bundle != nil {
+			agent.Sleep(ctx, settle)
+		}
+		next, etag, err := p.readBundle(ctx, "")
+		if f.bundle == nil || ctx.Err() == nil && p.bundleStamp() == stamp {
+			f.looked, f.stamp, f.etag, f.next, f.fault = true, stamp, etag, next, err
+		}
+	}
+	if f.next != nil {
+		p.adopt(ctx, l)
+	}
+	if f.bundle == nil && f.next != nil && !errors.Is(f.fault, ledger.ErrOlder) {
+		return nil, fmt.Errorf("the ledger %s: %w", p.LedgerName(), f.fault)
+	} else if f.bundle == nil {
+		return nil, p.aboutBundle(f.fault)
+	}
+	if told := fmt.Sprint(f.fault); told != f.told && f.fault != nil && ctx.Err() == nil {
+		p.Log.Error(fmt.Sprintf("%v; the last good one, %.12s, stays in force", p.aboutBundle(f.fault), f.bundle.Digest()))
+	}
+	f.told = fmt.Sprint(f.fault)
+	return f.bundle, nil
+}
+
+// adopt records a change before anything is decided under it.
+func (p *Project) adopt(ctx context.Context, l *ledger.Ledger) {
+	f := &p.inForce
+	load := ledger.Load{
+		Digest: f.next.Digest(), Revision: f.next.Release().Revision, Built: f.next.Release().Built,
+		Signed: p.BundleKey != "", Source: p.BundleName(), Rollback: p.Rollback, Act: p.Act,
+	}
+	if f.bundle != nil && f.bundle.Digest() == load.Digest && f.bundle.Release() == f.next.Release() {
+		f.next = nil // another process may have moved on, and this one must not record a step back
+		return
+	}
+	changes, err := l.CheckLoad(ctx, load)
+	if changes && err == nil && !p.OnlyLooks {
+		err = l.RecordLoad(ctx, load, f.next.Files())
+	}
+	if f.fault = err; errors.Is(err, ledger.ErrOlder) {
+		f.fault = fmt.Errorf("%w: give it a higher number as its revision, or accept it with `writ policy rollback`", err)
+	} else if err == nil {
+		if f.bundle != nil {
+			p.Log.Info(fmt.Sprintf("the bundle changed: %.12s is in force", load.Digest))
+		}
+		f.bundle, f.next = f.next, nil
+	}
+}
+
+// BundleFault says why the bundle in force is not the one at the source, if it is not.
+func (p *Project) BundleFault() error {
+	p.inForce.mu.Lock()
+	defer p.inForce.mu.Unlock()
+	return p.aboutBundle(p.inForce.fault)
+}
+
+// WatchBundle polls a URL, and notices a change on disk while nothing is being decided, until stop is called.
+func (p *Project) WatchBundle(ctx context.Context, l *ledger.Ledger) (stop func(), err error) {
+	every, err := Span("bundle_poll", cmp.Or(p.BundlePoll, "10s"))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", p.source, err)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		for polled := time.Now(); ; {
+			if agent.Sleep(ctx, time.Second); ctx.Err() != nil {
+				return
+			} else if time.Since(polled) >= every {
+				p.poll(ctx)
+				polled = time.Now()
+			}
+			_, _ = p.LoadBundle(ctx, l) // it logs a fault, or else the command reports it as it starts
+		}
+	})
+	return func() { cancel(); watcher.Wait() }, nil
+}
+
+// poll fetches without the lock, so that a slow server holds no decision up.
+func (p *Project) poll(ctx context.Context) {
+	f, stamp := &p.inForce, p.bundleStamp()
+	f.mu.Lock()
+	etag := f.etag
+	if _, unread := errors.AsType[*fs.PathError](f.fault); unread || p.bundleIsRemote() && stamp != f.stamp {
+		f.stamp, etag = "again", "" // access may be back, or the key is another
+	}
+	if f.mu.Unlock(); !p.bundleIsRemote() {
+		return
+	}
+	next, etag, err := p.readBundle(ctx, etag)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !errors.Is(err, errUnchanged) && ctx.Err() == nil {
+		f.stamp, f.etag, f.next, f.fault = stamp, etag, next, err
+	}
+}

@@ -1,0 +1,90 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/adapters/mcp"
+	"github.com/writ-engine/writ/internal/agent"
+)
+
+// watch keeps one server's tools on offer as they change, are withheld and are accepted. While the server is down they
+// stay, so that a call of one is told why it fails.
+func (g *gateway) watch(ctx context.Context, server string, tried func()) {
+	defer tried()
+	var offered map[string]string
+	var told map[string]bool
+	for ; ctx.Err() == nil; agent.Sleep(ctx, time.Second) {
+		listing, err := g.Servers.List(ctx, server)
+		if err == nil {
+			offered = g.offer(server, listing, offered)
+		}
+		last := told
+		told = map[string]bool{}
+		for _, trouble := range troubles(server, listing, err) {
+			if told[trouble] = true; !last[trouble] && ctx.Err() == nil {
+				g.Log.Warn(trouble)
+			}
+		}
+		tried()
+	}
+}
+
+// unlisted is the schema of a tool that answers calls and that no list shows. One stands in for a withheld tool, so
+// that a call goes to the engine, which denies it, says why and records it. Another has a renamed tool's full name.
+var unlisted = new(json.RawMessage(`{"type":"object"}`))
+
+// offer takes and returns the definitions on offer, by name. It touches only what differs, since the caller is told of
+// each touch.
+func (g *gateway) offer(server string, listing mcp.Listing, before map[string]string) map[string]string {
+	now := map[string]string{}
+	for _, t := range listing.Tools {
+		add := func(offer *sdk.Tool, definition string) {
+			now[offer.Name] = definition
+			if before[offer.Name] == definition {
+				return
+			}
+			g.server.AddTool(offer, func(ctx context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+				return g.call(ctx, action.ToolCallParams{Server: server, Tool: t.Name, Arguments: r.Params.Arguments})
+			})
+		}
+		if t.Withheld {
+			add(&sdk.Tool{Name: t.Offer.Name, InputSchema: unlisted}, "withheld")
+		} else {
+			add(t.Offer, t.Definition)
+		}
+		if full := server + mcp.Separator + t.Name; full != t.Offer.Name {
+			add(&sdk.Tool{Name: full, InputSchema: unlisted}, "renamed")
+		}
+	}
+	for name := range before {
+		if now[name] == "" {
+			g.server.RemoveTools(name)
+		}
+	}
+	return now
+}
+
+func troubles(server string, listing mcp.Listing, err error) (all []string) {
+	if err != nil {
+		return []string{err.Error()}
+	}
+	for _, why := range listing.Skipped {
+		all = append(all, fmt.Sprintf("a tool of %s is left out: %s", server, why))
+	}
+	if listing.Instructions.Withheld {
+		all = append(all, fmt.Sprintf("the instructions of %s have changed, and hosts still get the earlier ones: "+
+			"see `writ mcp tools %[1]s`", server))
+	}
+	for _, t := range listing.Tools {
+		if t.Withheld {
+			all = append(all, fmt.Sprintf("%s has changed and is withheld: see `writ mcp tools %s`", t.Offer.Name, server))
+		}
+	}
+	return all
+}

@@ -1,0 +1,198 @@
+package load
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/writ-engine/writ/internal/spelling"
+	"github.com/writ-engine/writ/policies"
+)
+
+// A Program is a bundle that is ready to be evaluated.
+type Program struct {
+	Compiler *ast.Compiler
+	Data     map[string]any
+}
+
+// Compile compiles the rules against the schema of the input, without the built-ins that a replay could not repeat. It
+// refuses only what cannot be evaluated, so that a bundle that was once in force always compiles.
+func Compile(files map[string]string) (Program, error) { return compile(files, false) }
+
+// CompileChecked is [Compile] for a bundle that is to come into force. It also refuses each error that [Check] finds in
+// the rules and the settings, and returns the first.
+func CompileChecked(files map[string]string) (Program, error) { return compile(files, true) }
+
+func compile(files map[string]string, checked bool) (p Program, err error) {
+	// A hook loads the bundle for each call, so whatever can runs beside the compiler.
+	var s *settings
+	var faults, mistakes []Finding
+	var reading, linting sync.WaitGroup
+	reading.Go(func() {
+		if p.Data, s, faults = readData(files); checked {
+			faults = append(faults, s.faults()...)
+		}
+	})
+	modules, broken := parse(files, replayable())
+	resolved := resolve(modules)
+	reading.Wait()
+	if len(broken) > 0 {
+		return Program{}, broken[:1]
+	}
+	if !resolved.Failed() { // or else the compiler below fails too, with better advice
+		modules = withMessageDefaults(resolved)
+	}
+	linting.Go(func() {
+		if checked && len(faults) == 0 {
+			mistakes = slices.DeleteFunc(lint(resolved, p.Data, s, shipped(files)...),
+				func(f Finding) bool { return f.Warning })
+		}
+	})
+	defer linting.Wait()
+	compiler, err := typedCompiler()
+	if err != nil {
+		return Program{}, err
+	}
+	compiler.Compile(modules)
+	switch {
+	case compiler.Failed():
+		return Program{}, advise(compiler)
+	case len(faults) > 0:
+		return Program{}, errors.New(faults[0].String())
+	case checked:
+		err = checkRules(compiler, p.Data)
+	}
+	linting.Wait()
+	if err == nil && len(mistakes) > 0 {
+		err = errors.New(slices.MinFunc(mistakes, Finding.compare).String())
+	}
+	return Program{compiler, p.Data}, err
+}
+
+// shipped returns the files that are this binary's own default rules, which its tests have checked. If one of those was
+// changed, it returns none, since the others depend on it.
+func shipped(files map[string]string) (names []string) {
+	for name, text := range files {
+		original, err := fs.ReadFile(policies.FS(), name)
+		if err != nil || isData(name) {
+			continue
+		} else if string(original) != text {
+			return nil
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+// resolve returns a compiler whose modules have each name resolved, and are otherwise as they were written.
+func resolve(modules map[string]*ast.Module) *ast.Compiler {
+	compiler := ast.NewCompiler().WithCapabilities(offline()).WithOnlyStagesUpTo(ast.StageSetRuleTree)
+	compiler.Compile(modules)
+	return compiler
+}
+
+// offline is what a test may use: every built-in, and no host.
+func offline() *ast.Capabilities {
+	capabilities := ast.CapabilitiesForThisVersion()
+	capabilities.AllowNet = []string{}
+	return capabilities
+}
+
+// replayable is what a rule may use.
+func replayable() *ast.Capabilities {
+	capabilities := offline()
+	capabilities.Builtins = slices.DeleteFunc(capabilities.Builtins, func(b *ast.Builtin) bool {
+		// The certificate checks are not marked, but compare with the clock.
+		return b.Nondeterministic || strings.HasPrefix(b.Name, "crypto.x509.parse_and_verify")
+	})
+	return capabilities
+}
+
+// parse returns the modules that parse, and the first fault of each of the others.
+func parse(files map[string]string, with *ast.Capabilities) (modules map[string]*ast.Module, faults ast.Errors) {
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), isData)
+	parsed, errs := make([]*ast.Module, len(names)), make([]error, len(names))
+	var parsers sync.WaitGroup
+	for i, name := range names {
+		parsers.Go(func() {
+			parsed[i], errs[i] = ast.ParseModuleWithOpts(name, files[name],
+				ast.ParserOptions{ProcessAnnotation: true, Capabilities: with})
+		})
+	}
+	parsers.Wait()
+	modules = map[string]*ast.Module{}
+	for i, name := range names {
+		module, err := parsed[i], errs[i]
+		if list, ok := errors.AsType[ast.Errors](err); ok && len(list) > 0 {
+			faults = append(faults, list[0])
+		} else if err != nil {
+			faults = append(faults, ast.NewError(ast.ParseErr, &ast.Location{File: name, Row: 1}, "%v", err))
+		} else {
+			modules[name] = module
+		}
+	}
+	return modules, faults
+}
+
+// typedCompiler knows the schema of the input.
+func typedCompiler() (*ast.Compiler, error) {
+	var input any
+	err := readSchema("input", &input)
+	schemas := ast.NewSchemaSet()
+	schemas.Put(ast.SchemaRootRef, input)
+	return ast.NewCompiler().WithCapabilities(replayable()).WithSchemas(schemas), err
+}
+
+// advise returns the compiler's errors, with the likely spelling or the way out.
+func advise(compiler *ast.Compiler) ast.Errors {
+	for _, e := range compiler.Errors {
+		if detail, ok := e.Details.(*ast.RefErrInvalidDetail); ok && detail.Pos < len(detail.Ref) {
+			var fields []string
+			for _, field := range detail.OneOf {
+				fields = append(fields, text(ast.NewTerm(field)))
+			}
+			e.Message += spelling.Hint(text(detail.Ref[detail.Pos]), fields)
+		}
+		name, undefined := strings.CutPrefix(e.Message, "undefined function ")
+		if undefined && ast.BuiltinMap[name] != nil {
+			e.Message += ": a rule cannot read the clock, the network or chance; the time is input.now"
+		} else if undefined {
+			e.Message += spelling.Hint(name, names(compiler, e.Location))
+		}
+		if name, ok := strings.CutSuffix(strings.TrimPrefix(e.Message, "var "), " is unsafe"); ok {
+			e.Message += spelling.Hint(name, names(compiler, e.Location))
+		}
+	}
+	return compiler.Errors
+}
+
+// names returns what a file can refer to: the built-ins, each rule by its path, and its own package's by their names.
+func names(compiler *ast.Compiler, at *ast.Location) []string {
+	known := append(slices.Collect(maps.Keys(ast.BuiltinMap)), "input", "data")
+	for _, module := range compiler.Modules {
+		for _, rule := range module.Rules {
+			known = append(known, rule.Ref().String())
+			if at != nil && compiler.Modules[at.File] != nil && compiler.Modules[at.File].Package.Equal(module.Package) {
+				known = append(known, ruleName(rule))
+			}
+		}
+	}
+	return known
+}
+
+func ruleName(rule *ast.Rule) string { return rule.Head.Ref()[0].String() }
+
+// readSchema reads the binary's own schema, not the bundle's copy.
+func readSchema(name string, into any) error {
+	source, err := fs.ReadFile(policies.FS(), "schemas/"+name+"/schema.json")
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(source, into)
+}

@@ -1,0 +1,153 @@
+package load
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+)
+
+const maxStrays = 10 // files that would not be loaded; a folder with more is hardly a bundle
+
+// A Finding is a mistake in a bundle or, as a warning, something that may be one.
+type Finding struct {
+	File    string `json:"file"` // within the bundle; empty if it is about the whole
+	Line    int    `json:"line"` // 0 if it is about the whole file
+	Message string `json:"message"`
+	Warning bool   `json:"warning"`
+}
+
+// String returns the place and the message.
+func (f Finding) String() string {
+	switch {
+	case f.File == "":
+		return f.Message
+	case f.Line == 0:
+		return f.File + ": " + f.Message
+	}
+	return fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Message)
+}
+
+func (f Finding) compare(g Finding) int {
+	return cmp.Or(cmp.Compare(f.File, g.File), cmp.Compare(f.Line, g.Line), cmp.Compare(f.Message, g.Message))
+}
+
+// Check returns all that is wrong with the bundle at the root of fsys and with its tests, by file and line. Loading
+// refuses each error but those in tests. It does not find a missing query or a faulty .manifest.
+func Check(fsys fs.FS) []Finding {
+	files, found := readAll(fsys)
+	if len(files) == 0 {
+		return found
+	}
+	data, s, faults := readData(files)
+	found = slices.Concat(found, faults, s.faults())
+	modules, broken := parse(files, offline())
+	found = append(found, findings(broken)...)
+	linted := lint(resolve(modules), data, s)
+	if slices.ContainsFunc(broken, func(e *ast.Error) bool { return e.Location == nil || !isTest(e.Location.File) }) {
+		// The compiler, the tests and the warnings would blame whatever depends on the file that does not parse.
+		sure := slices.DeleteFunc(linted, func(f Finding) bool { return f.Warning || isTest(f.File) })
+		found = slices.Concat(found, sure, s.doubts(nil))
+	} else {
+		found = append(found, linted...)
+		// The compiler and Load's checks say some of the same in other words.
+		for _, stage := range compileAll(modules, data) {
+			earlier := slices.Clone(found)
+			found = append(found, slices.DeleteFunc(stage, func(f Finding) bool {
+				return slices.ContainsFunc(earlier, func(e Finding) bool { return sameLine(e, f) && !e.Warning })
+			})...)
+		}
+	}
+	slices.SortFunc(found, Finding.compare)
+	return slices.Compact(found)
+}
+
+func sameLine(a, b Finding) bool { return a.File == b.File && a.Line == b.Line }
+
+// compileAll returns what each way of compiling finds. The compiler stops at the first of its stages that fails, so
+// each way gets further with some bundles than the others do.
+func compileAll(modules map[string]*ast.Module, data map[string]any) (stages [][]Finding) {
+	rules := maps.Clone(modules)
+	maps.DeleteFunc(rules, func(name string, _ *ast.Module) bool { return isTest(name) })
+	untyped := ast.NewCompiler().WithCapabilities(offline()).WithOnlyStagesUpTo(ast.StageRewriteDynamicTerms)
+	if untyped.Compile(rules); untyped.Graph != nil {
+		if c, err := newChecker(untyped, data); err == nil {
+			c.run()
+			stages = append(stages, findings(c.faults))
+		}
+	}
+	if typed, err := typedCompiler(); err == nil {
+		typed.SetErrorLimit(0).Compile(rules)
+		stages = append(stages, findings(advise(typed)))
+	}
+	tests := ast.NewCompiler().WithCapabilities(offline()).SetErrorLimit(0)
+	tests.Compile(modules)
+	return append(stages, findings(advise(tests)))
+}
+
+func findings(faults ast.Errors) (found []Finding) {
+	for _, e := range faults {
+		f := Finding{Message: e.Message}
+		if e.Location != nil {
+			f.File, f.Line = e.Location.File, e.Location.Row
+		}
+		switch detail := e.Details.(type) {
+		case *ast.UnificationErrDetail, *ast.ArgErrDetail:
+			f.Message += ": " + strings.Join(strings.Fields(strings.Join(detail.Lines(), ", ")), " ")
+		}
+		found = append(found, f)
+	}
+	return found
+}
+
+func isTest(name string) bool { return strings.HasSuffix(name, "_test.rego") }
+
+// readAll returns the bundle's files with its tests, and a finding for each file that Load refuses to read.
+func readAll(fsys fs.FS) (files map[string]string, found []Finding) {
+	rest := without{fsys, map[string]bool{}}
+	for {
+		var err error
+		if files, err = Read(rest); err == nil {
+			break
+		}
+		name, message, _ := strings.Cut(err.Error(), ": ")
+		if _, statErr := fs.Stat(fsys, name); statErr != nil || rest.hidden[name] {
+			return nil, append(found, Finding{Message: err.Error()})
+		}
+		if len(found) == maxStrays {
+			return nil, append(found, Finding{Message: "there are more such files: name the folder that holds main.rego"})
+		}
+		rest.hidden[name], found = true, append(found, Finding{File: name, Message: message})
+	}
+	err := fs.WalkDir(rest, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch hidden := name != "." && strings.HasPrefix(path.Base(name), "."); {
+		case err == nil && hidden && entry.IsDir():
+			return fs.SkipDir
+		case err != nil || hidden || entry.IsDir() || !isTest(name):
+			return err
+		}
+		content, err := fs.ReadFile(rest, name)
+		files[name] = strings.ReplaceAll(strings.TrimPrefix(string(content), "\uFEFF"), "\r\n", "\n")
+		return err
+	})
+	if err != nil {
+		found = append(found, Finding{Message: err.Error()})
+	}
+	return files, found
+}
+
+// without is a file system whose folders do not list some of its files.
+type without struct {
+	fs.FS
+	hidden map[string]bool
+}
+
+func (w without) ReadDir(name string) ([]fs.DirEntry, error) {
+	entries, err := fs.ReadDir(w.FS, name)
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return w.hidden[path.Join(name, e.Name())] }), err
+}

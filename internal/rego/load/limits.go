@@ -1,0 +1,73 @@
+package load
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/spelling"
+)
+
+// The families of kinds that Writ defines, with their kinds.
+var families = map[string][]string{
+	"http":  {action.HTTPRequest},
+	"model": {action.ModelInspect, action.ModelGenerate, action.ModelJudge},
+	"web":   {action.WebSearch},
+	"oauth": {action.OAuthLogin},
+	"tool":  {action.ToolCall},
+
+	"mail": {
+		action.MailList, action.MailFile, action.MailRead, action.MailAdmit, action.MailMute, action.MailSend,
+		action.MailCheck,
+	},
+	"calendar": {action.CalendarFreeBusy},
+	"moltbook": {
+		action.MoltbookRegister, action.MoltbookStatus, action.MoltbookMe, action.MoltbookHome,
+		action.MoltbookNotifications, action.MoltbookFeed, action.MoltbookComments, action.MoltbookRead,
+		action.MoltbookMarkRead, action.MoltbookPost, action.MoltbookComment, action.MoltbookUpvote, action.MoltbookVerify,
+	},
+}
+
+// idleLimits finds misspelt agents and kinds in limits. In a grant that only denies; here it would lift the limit.
+func (s *settings) idleLimits() (found []Finding) {
+	granted, agents := s.granted(), slices.Collect(maps.Keys(s.Agents))
+	for _, name := range slices.Sorted(maps.Keys(s.Limits)) {
+		for i, agent := range s.Limits[name].Agents {
+			if !slices.Contains(agents, agent) {
+				message := fmt.Sprintf("%q is not listed under agents%s", agent, spelling.Hint(agent, agents))
+				found = append(found, s.at(message, "limits", name, "agents", strconv.Itoa(i)))
+			}
+		}
+		for i, kind := range s.Limits[name].Kinds {
+			if !possible(kind, granted) {
+				message := fmt.Sprintf("%q is neither a kind of Writ's nor granted to an agent%s", kind, kindHint(kind, granted))
+				found = append(found, s.at(message, "limits", name, "kinds", strconv.Itoa(i)))
+			}
+		}
+	}
+	return found
+}
+
+func (s *settings) granted() (kinds []string) {
+	for _, agent := range s.Agents {
+		kinds = append(kinds, agent.Kinds...)
+	}
+	return kinds
+}
+
+func possible(kind string, granted []string) bool {
+	overlaps := func(other string) bool { return includes(kind, other) || includes(other, kind) }
+	family, _, _ := strings.Cut(kind, ".")
+	if kinds, ours := families[family]; ours {
+		return slices.ContainsFunc(kinds, overlaps) || slices.Contains(granted, kind)
+	}
+	return kind == "*" || slices.ContainsFunc(granted, overlaps)
+}
+
+func includes(entry, kind string) bool {
+	prefix, isFamily := strings.CutSuffix(entry, "*")
+	return entry == kind || (isFamily && strings.HasPrefix(kind, prefix))
+}

@@ -1,0 +1,81 @@
+package scenario
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/operator/review"
+)
+
+const regoTest = `# The decision %[1]q of %[2]s, whose verdict was %[3]s.
+# The input holds the text of the action, and what was observed of others' messages.
+package recorded.%[4]s_test
+
+test_%[5]s if {
+	# A limit that is newer than the decision has counted nothing yet.
+	unused := {counter.key: {"used": 0} | some counter in data.writ.needs.counters} with input as _input
+	usage := object.union(unused, _input.usage)
+	decision := data.writ.decision with input as _input with input.usage as usage
+	rules := {reason.rule | some reason in decision.reasons}
+
+	[decision.verdict, rules] == [%[6]q, %[7]s]
+}
+
+_input := %[8]s
+`
+
+var (
+	unsafeInName = regexp.MustCompile(`\W`)
+	// JSON on several lines has no line break inside a string, so this finds only the last element of each collection.
+	lastElement = regexp.MustCompile(`(?m)([^,])$(\n\t*[\]}])`)
+)
+
+// TestName returns the name of a decision's test, which is also that of its package and the start of its file's.
+func TestName(id string) string { return "decision_" + unsafeInName.ReplaceAllString(id, "_") }
+
+// RegoTest returns a test that the bundle, with its settings, gives a recorded input the verdict, for these rules among
+// others. An empty verdict is the recorded one, and then no rules are the recorded ones.
+func RegoTest(e ledger.Entry, verdict action.Verdict, rules []string) (string, error) {
+	if verdict == "" {
+		verdict = e.Verdict
+	}
+	switch {
+	case e.Input == nil:
+		return "", errors.New("the engine refused this action without asking policy, so no Rego test can show it")
+	case !slices.Contains([]action.Verdict{action.Allow, action.Hold, action.Deny}, verdict):
+		return "", fmt.Errorf("--expect is %q: write allow, hold or deny", verdict)
+	case verdict == action.Allow && len(rules) > 0:
+		return "", errors.New("an allow has no reasons: leave --rule out, or add --expect hold or --expect deny")
+	case verdict == e.Verdict && len(rules) == 0:
+		for _, r := range e.Reasons {
+			rules = append(rules, r.Rule)
+		}
+	}
+	among := "rules"
+	if len(rules) > 0 {
+		list, err := json.Marshal(slices.Compact(slices.Sorted(slices.Values(rules))))
+		if err != nil {
+			return "", err
+		}
+		among = "(rules | {" + strings.ReplaceAll(string(list[1:len(list)-1]), `","`, `", "`) + "})"
+	}
+	// Rego reads JSON as JSON does, so no text in the input can become code.
+	var indented bytes.Buffer
+	if err := json.Indent(&indented, bytes.TrimSpace(e.Input), "", "\t"); err != nil {
+		return "", err
+	}
+	input := indented.String()
+	for before := ""; before != input; { // the commas that `opa fmt` wants
+		before, input = input, lastElement.ReplaceAllString(input, "$1,$2")
+	}
+	return review.Visible(fmt.Sprintf(regoTest, e.ID, e.At.UTC().Format(time.RFC3339), e.Verdict,
+		TestName(e.ID), "verdict_is_"+verdict, verdict, among, input)), nil
+}

@@ -1,0 +1,50 @@
+package scaffold
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// fixes says what each edition of the default rules protects against that the one before did not. The first edition has
+// no edition.rego.
+var fixes = map[int][]string{
+	2: {
+		"a write whose outcome is unknown is held when it is proposed again",
+		"a URL whose path servers read in two ways is denied",
+		"a blocked address in any argument of a tool is denied, and arguments named like recipients are gated",
+		"a tool that requires a user is held",
+		"OpenClaw cannot turn Writ off, and no tool can move a folder with Writ's files",
+		"asking a local server about its model is no send",
+	},
+}
+
+var editionRule = regexp.MustCompile(`(?m)^edition := (\d+)$`)
+
+// The condition of the first example rule, which /%61dmin gets past. That file is the user's, so no upgrade writes it.
+const firstExample = "regex.match(`(?i)^[^/]*//[^/]*/admin([/?#]|$)`, input.action.params.url)"
+
+// Outdated says, in a sentence each, which fixes a bundle's files lack and how to get them. It says nothing of a bundle
+// that is no copy of the default one.
+func Outdated(files map[string]string) (advice []string) {
+	if files["rules/grants.rego"] == "" {
+		return nil
+	}
+	edition := 1
+	if match := editionRule.FindStringSubmatch(files["edition.rego"]); match != nil {
+		edition, _ = strconv.Atoi(match[1]) // the bundle has loaded
+	}
+	var lacking []string
+	for edition++; fixes[edition] != nil; edition++ {
+		lacking = append(lacking, fixes[edition]...)
+	}
+	if lacking != nil {
+		advice = append(advice, "This copy of the default rules is old: run `writ policy upgrade --write`, and build the "+
+			"bundle again if it is an archive. It lacks these fixes: "+strings.Join(lacking, "; ")+".")
+	}
+	if strings.Contains(files["rules/example.rego"], firstExample) {
+		advice = append(advice, "rules/example.rego reads params.url, which an agent can spell in many ways: write "+
+			"regex.match(`(?i)^/admin(/|$)`, input.effect.url.path) there, and give its test an effect.url.path.")
+	}
+	return advice
+}
