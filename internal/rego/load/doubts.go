@@ -12,6 +12,7 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/kinds"
 	"github.com/writ-engine/writ/internal/spelling"
 )
 
@@ -25,12 +26,6 @@ var (
 	sharedMail = []string{
 		"gmail.com", "googlemail.com", "outlook.com", "hotmail.com", "live.com", "yahoo.com", "icloud.com", "aol.com",
 		"proton.me", "protonmail.com", "fastmail.com", "gmx.com", "gmx.de", "web.de", "mail.com", "qq.com", "163.com",
-	}
-	// What a limit must cover, for each kind that the default settings limit. A reply needs an admitted message.
-	limitedAs = map[string][]string{
-		action.MailSend:        {action.MailSend, action.MailAdmit},
-		action.MoltbookPost:    {action.MoltbookPost},
-		action.MoltbookComment: {action.MoltbookComment},
 	}
 )
 
@@ -100,7 +95,7 @@ func (s *settings) agentDoubts(warn func(message string, place ...string)) {
 			place := []string{"agents", name, "kinds", strconv.Itoa(i)}
 			if hint := kindHint(kind, nil); kind == "*" {
 				warn("* grants every kind, those of later releases too: list the kinds that it needs", place...)
-			} else if isOwn(kind) && hint != "" && (families[family] != nil || len(family) <= len("http")) {
+			} else if isOwn(kind) && hint != "" && (len(familyOf(kind)) > 0 || len(family) <= len("http")) {
 				warn(fmt.Sprintf("%q is not a kind of Writ's%s", kind, hint), place...)
 			}
 		}
@@ -124,15 +119,16 @@ func (s *settings) agentDoubts(warn func(message string, place ...string)) {
 			}
 		}
 		var unlimited []string
-		for _, kind := range builtIn("*") {
-			covering, shipped := limitedAs[kind]
-			if !shipped && unearned && (kind == action.ToolCall || kind == action.HTTPRequest && len(agent.Origins) > 0) {
+		for _, k := range kinds.All {
+			kind, covering := k.Name, k.LimitedBy
+			if unearned && (kind == action.ToolCall || kind == action.HTTPRequest && len(agent.Origins) > 0) {
 				covering = []string{kind}
 			}
 			if covering != nil && has(kind) && !s.limited(name, covering) {
 				unlimited = append(unlimited, kind)
 			}
 		}
+		slices.Sort(unlimited)
 		if unlimited != nil && s.Limits != nil {
 			warn("no limit covers its "+strings.Join(unlimited, " or ")+", so a loop can write without end: add one",
 				"agents", name, "kinds")

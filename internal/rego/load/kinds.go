@@ -7,55 +7,44 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/kinds"
 	"github.com/writ-engine/writ/internal/spelling"
 )
 
-// The params of each kind that Writ defines.
-var kindParams = map[string]*shape{
-	action.HTTPRequest:      shapeOf[action.HTTPRequestParams](),
-	action.ToolCall:         shapeOf[action.ToolCallParams](),
-	action.WebSearch:        shapeOf[action.WebSearchParams](),
-	action.CalendarFreeBusy: shapeOf[action.CalendarFreeBusyParams](),
-	action.NoticeSend:       shapeOf[action.NoticeSendParams](),
-	action.OAuthLogin:       shapeOf[action.OAuthLoginParams](),
+// kindParams has the shape of the params of each kind that Writ defines, and kindNames their names in order.
+var kindParams, kindNames = func() (map[string]*shape, []string) {
+	shapes := map[string]*shape{}
+	for _, kind := range kinds.All {
+		s := closedObject()
+		if kind.Params != nil {
+			s = shapeOfType(reflect.TypeOf(kind.Params))
+		}
+		maps.DeleteFunc(s.Properties, func(name string, _ *shape) bool { return slices.Contains(kind.Omits, name) })
+		shapes[kind.Name] = s
+	}
+	return shapes, slices.Sorted(maps.Keys(shapes))
+}()
 
-	action.ModelInspect:  shapeOf[action.ModelInspectParams](),
-	action.ModelGenerate: shapeOf[action.ModelGenerateParams](),
-	action.ModelJudge:    shapeOf[action.ModelJudgeParams](),
-
-	action.MailList:  shapeOf[action.MailListParams](),
-	action.MailFile:  shapeOf[action.MailFileParams](),
-	action.MailRead:  shapeOf[action.MailReadParams](),
-	action.MailAdmit: shapeOf[action.MailAdmitParams](),
-	action.MailMute:  shapeOf[action.MailAdmitParams](),
-	action.MailSend:  shapeOf[action.MailSendParams](),
-	action.MailCheck: closedObject(),
-
-	action.MoltbookRegister:      shapeOf[action.MoltbookRegisterParams](),
-	action.MoltbookStatus:        closedObject(),
-	action.MoltbookMe:            closedObject(),
-	action.MoltbookHome:          closedObject(),
-	action.MoltbookNotifications: closedObject(),
-	action.MoltbookFeed:          shapeOf[action.MoltbookFeedParams](),
-	action.MoltbookComments:      shapeOf[action.MoltbookTarget]("comment_id"),
-	action.MoltbookRead:          shapeOf[action.MoltbookTarget](),
-	action.MoltbookMarkRead:      shapeOf[action.MoltbookTarget]("comment_id", "cursor"),
-	action.MoltbookPost:          shapeOf[action.MoltbookPostParams](),
-	action.MoltbookComment:       shapeOf[action.MoltbookCommentParams](),
-	action.MoltbookUpvote:        shapeOf[action.MoltbookCommentParams]("parent_id", "content"),
-	action.MoltbookVerify:        shapeOf[action.MoltbookVerifyParams](),
+// runFacts returns the shape of each fact that a kind of Writ's leaves on its run.
+func runFacts() map[string]*shape {
+	shapes := map[string]*shape{}
+	for _, kind := range kinds.All {
+		for name, value := range kind.RunFacts {
+			shapes[name] = shapeOfType(reflect.TypeOf(value))
+		}
+	}
+	return shapes
 }
 
-func shapeOf[T any](without ...string) *shape {
-	s := shapeOfType(reflect.TypeFor[T]())
-	maps.DeleteFunc(s.Properties, func(name string, _ *shape) bool { return slices.Contains(without, name) })
-	return s
+// familyOf returns the kinds of Writ's whose names begin as this one's does.
+func familyOf(kind string) []string {
+	family, _, _ := strings.Cut(kind, ".")
+	return builtIn(family + ".*")
 }
 
 // builtIn returns the kinds of Writ's that an entry, such as mail.*, stands for.
 func builtIn(entry string) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(kindParams)), func(k string) bool { return !includes(entry, k) })
+	return slices.DeleteFunc(slices.Clone(kindNames), func(k string) bool { return !includes(entry, k) })
 }
 
 // isOwn reports whether an entry may stand for a kind that Writ does not define.

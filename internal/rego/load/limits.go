@@ -7,29 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/internal/spelling"
 )
-
-// The families of kinds that Writ defines, with their kinds.
-var families = map[string][]string{
-	"http":  {action.HTTPRequest},
-	"model": {action.ModelInspect, action.ModelGenerate, action.ModelJudge},
-	"web":   {action.WebSearch},
-	"oauth": {action.OAuthLogin},
-	"tool":  {action.ToolCall},
-
-	"mail": {
-		action.MailList, action.MailFile, action.MailRead, action.MailAdmit, action.MailMute, action.MailSend,
-		action.MailCheck,
-	},
-	"calendar": {action.CalendarFreeBusy},
-	"moltbook": {
-		action.MoltbookRegister, action.MoltbookStatus, action.MoltbookMe, action.MoltbookHome,
-		action.MoltbookNotifications, action.MoltbookFeed, action.MoltbookComments, action.MoltbookRead,
-		action.MoltbookMarkRead, action.MoltbookPost, action.MoltbookComment, action.MoltbookUpvote, action.MoltbookVerify,
-	},
-}
 
 // idleLimits finds misspelt agents and kinds in limits. In a grant that only denies; here it would lift the limit.
 func (s *settings) idleLimits() (found []Finding) {
@@ -60,9 +39,8 @@ func (s *settings) granted() (kinds []string) {
 
 func possible(kind string, granted []string) bool {
 	overlaps := func(other string) bool { return includes(kind, other) || includes(other, kind) }
-	family, _, _ := strings.Cut(kind, ".")
-	if kinds, ours := families[family]; ours {
-		return slices.ContainsFunc(kinds, overlaps) || slices.Contains(granted, kind)
+	if family := familyOf(kind); len(family) > 0 {
+		return slices.ContainsFunc(family, overlaps) || slices.Contains(granted, kind)
 	}
 	return kind == "*" || slices.ContainsFunc(granted, overlaps)
 }

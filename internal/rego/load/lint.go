@@ -47,9 +47,7 @@ func lint(compiler *ast.Compiler, data map[string]any, s *settings, sound ...str
 		l.anyKind = append(l.anyKind, "*")
 	}
 	if !slices.ContainsFunc(l.anyKind, isOwn) { // another adapter could use these names for other facts
-		l.input.Properties["facts"].Properties["run"].Properties = map[string]*shape{
-			"message": shapeOf[action.MailMessage](), "item": shapeOf[action.MoltbookItem](),
-		}
+		l.input.Properties["facts"].Properties["run"].Properties = runFacts()
 	}
 	if all, ok := s.value.(map[string]any); ok {
 		l.settings.Properties["custom"] = shapeOfValue(all["custom"])
