@@ -11,12 +11,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/scaffold"
 )
 
 func BenchmarkHook(b *testing.B) {
 	dir := b.TempDir()
-	must(b, app.Init(dir, app.Mailbox{}))
+	must(b, scaffold.Init(dir, scaffold.Mailbox{}))
 	program, config := filepath.Join(b.TempDir(), "writ"), filepath.Join(dir, "writ.yaml")
 	run := func(input, name string, args ...string) (string, time.Duration) {
 		cmd := exec.CommandContext(b.Context(), name, args...)

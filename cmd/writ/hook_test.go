@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/scaffold"
 )
 
 // A host is a coding agent at work beside a fresh project of Writ's.
@@ -24,7 +24,7 @@ type host struct {
 func newHost(t *testing.T, name string) *host {
 	t.Parallel()
 	h := &host{&site{t: t, dir: t.TempDir()}, name, t.TempDir(), "first"}
-	must(t, app.Init(h.dir, app.Mailbox{}))
+	must(t, scaffold.Init(h.dir, scaffold.Mailbox{}))
 	return h
 }
 
@@ -193,7 +193,7 @@ func TestEveryFailureOfAHookBlocks(t *testing.T) {
 	blocks("usage", h.command("hook", "cursor"), "")
 	blocks("operator", h.hook("--agent", "operator"), "")
 	blocks("no /absent.yaml", h.command("hook", "codex", "--config", "/absent.yaml"), "")
-	must(t, app.Init(h.work, app.Mailbox{}))
+	must(t, scaffold.Init(h.work, scaffold.Mailbox{}))
 	blocks("absolute", h.command("hook", "codex"), "")
 	blocks("absolute", h.command("hook", "codex", "--config", "writ.yaml"), "")
 

@@ -8,12 +8,12 @@ import (
 
 	"github.com/writ-engine/writ/internal/agent/mail"
 	"github.com/writ-engine/writ/internal/agent/moltbook"
-	"github.com/writ-engine/writ/internal/app"
 	"github.com/writ-engine/writ/internal/demo"
+	"github.com/writ-engine/writ/internal/scaffold"
 )
 
 func (c *cli) initCommand() *cobra.Command {
-	var mailbox app.Mailbox
+	var mailbox scaffold.Mailbox
 	cmd := &cobra.Command{
 		Use:     "init [DIR]",
 		Short:   "Make a project: writ.yaml, the default policies, examples, personas, a CI workflow and a .gitignore",
@@ -21,7 +21,7 @@ func (c *cli) initCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			dir := append(args, ".")[0]
-			if err := app.Init(dir, mailbox); err != nil {
+			if err := scaffold.Init(dir, mailbox); err != nil {
 				return err
 			}
 			c.out.line("Made a project.")

@@ -18,7 +18,7 @@ import (
 	"github.com/writ-engine/writ/engine/policy"
 	"github.com/writ-engine/writ/internal/adapters/mcp"
 	"github.com/writ-engine/writ/internal/adapters/toolcall"
-	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/rego/load"
 )
 
 // A listedTool is what a person reviews of a tool.
@@ -57,7 +57,7 @@ withheld, it shows the change, which "writ mcp accept" can then accept.`,
 				return err
 			}
 			var settings struct{ Tools map[string]map[string]any }
-			_ = yaml.Unmarshal([]byte(bundle.Files()[app.SettingsFile]), &settings) // the bundle has loaded
+			_ = yaml.Unmarshal([]byte(bundle.Files()[load.SettingsFile]), &settings) // the bundle has loaded
 
 			found, faults := make([][]listedTool, len(names)), make([]error, len(names))
 			var listers sync.WaitGroup

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/scaffold"
 )
 
 // TestTheOpenClawPluginBlocksUnlessWritAnswers calls the plugin as OpenClaw documents it.
@@ -18,7 +18,7 @@ func TestTheOpenClawPluginBlocksUnlessWritAnswers(t *testing.T) {
 	t.Parallel()
 	s, plugin := &site{t: t, dir: t.TempDir()}, t.TempDir()
 	npm := filepath.Join(os.Getenv("WRIT_TEST_NPM"), "node_modules")
-	must(t, app.Init(s.dir, app.Mailbox{}))
+	must(t, scaffold.Init(s.dir, scaffold.Mailbox{}))
 	must(t, os.CopyFS(plugin, os.DirFS("../../docs/examples/openclaw")))
 	run := func(env []string, args ...string) string {
 		t.Helper()

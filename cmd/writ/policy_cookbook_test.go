@@ -10,7 +10,8 @@ import (
 	"testing"
 
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/rego/load"
+	"github.com/writ-engine/writ/internal/scaffold"
 	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
@@ -24,11 +25,11 @@ type kitchen struct {
 
 func newKitchen(t *testing.T, recipe string) kitchen {
 	k := kitchen{t, t.TempDir()}
-	must(t, app.Init(k.dir, app.Mailbox{}))
+	must(t, scaffold.Init(k.dir, scaffold.Mailbox{}))
 	must(t, os.CopyFS(k.dir, os.DirFS(filepath.Join(cookbook, recipe))))
 	if settings, err := os.ReadFile(filepath.Join(k.dir, "settings.yaml")); err == nil {
-		merged := enginetest.Bundle(t, string(settings), nil)[app.SettingsFile].Data
-		must(t, os.WriteFile(filepath.Join(k.dir, "policies", app.SettingsFile), merged, 0o600))
+		merged := enginetest.Bundle(t, string(settings), nil)[load.SettingsFile].Data
+		must(t, os.WriteFile(filepath.Join(k.dir, "policies", load.SettingsFile), merged, 0o600))
 	}
 	return k
 }

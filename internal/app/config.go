@@ -215,7 +215,7 @@ func inFileTerms(err error) string {
 
 // SettingsPath returns the file in which a person changes the settings.
 func (p *Project) SettingsPath() string {
-	return filepath.Join(cmp.Or(p.Bundle, "policies"), SettingsFile)
+	return filepath.Join(cmp.Or(p.Bundle, "policies"), "settings", "data.yaml")
 }
 
 // Tier returns the tier that an agent asks for.

@@ -113,13 +113,13 @@ func (p *Project) ReceiverDoubt() string {
 	name, host := strings.ToLower(p.Mail.Receiver), p.InboxHost()
 	if name == "" || name == "none" {
 		for name, known := range providers {
-			if slices.Contains(known.imap, host) {
+			if slices.Contains(known, host) {
 				return "mail.receiver is not set, so nobody is authenticated or answered: write receiver: " + name
 			}
 		}
 		return "mail.receiver is not set, so nobody is authenticated or answered: see docs/receivers.md"
 	}
-	if known, hosted := providers[name]; hosted && host != "" && !slices.Contains(known.imap, host) {
+	if known, hosted := providers[name]; hosted && host != "" && !slices.Contains(known, host) {
 		return fmt.Sprintf("mail.receiver is %s, but the inbox is on %s: if that server takes mail from anywhere else, "+
 			"anyone can pose as the owner. See docs/receivers.md", name, host)
 	}

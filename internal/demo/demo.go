@@ -15,11 +15,12 @@ import (
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/scaffold"
 )
 
 const (
 	modelName = "qwen2.5:7b" // as a fresh project has it
-	settings  = "policies/" + app.SettingsFile
+	settings  = "policies/settings/data.yaml"
 )
 
 // stage calls play with a fresh project whose tiers need not be earned, and a server for all of its connections.
@@ -30,7 +31,7 @@ func stage(world http.Handler, play func(dir string, server *pipeServer) error) 
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	if err := errors.Join(
-		app.Init(dir, app.Mailbox{}), edit(dir, settings, "must_earn: true", "must_earn: false"),
+		scaffold.Init(dir, scaffold.Mailbox{}), edit(dir, settings, "must_earn: true", "must_earn: false"),
 	); err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/internal/agent"
-	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/rego/load"
 )
 
 const ruleOrigin = "domains.origin"
@@ -88,7 +88,7 @@ type settings struct {
 }
 
 func (d *doctor) settings() (s settings) {
-	_ = yaml.Unmarshal([]byte(d.wiring.Bundle.Files()[app.SettingsFile]), &s) // the bundle has loaded
+	_ = yaml.Unmarshal([]byte(d.wiring.Bundle.Files()[load.SettingsFile]), &s) // the bundle has loaded
 	return s
 }
 

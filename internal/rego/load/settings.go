@@ -15,6 +15,9 @@ import (
 	"github.com/writ-engine/writ/internal/schema"
 )
 
+// SettingsFile is where a bundle has its user's settings.
+const SettingsFile = "settings/data.yaml"
+
 var settingsRoot = ast.MustParseRef("data.settings")
 
 func isData(name string) bool {

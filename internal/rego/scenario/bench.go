@@ -128,7 +128,7 @@ func (p *play) adjust(ctx context.Context, bundle *policy.Bundle) (*policy.Bundl
 		return nil, err
 	}
 	delete(files, name)
-	fsys := fstest.MapFS{app.SettingsFile: {Data: merged}}
+	fsys := fstest.MapFS{load.SettingsFile: {Data: merged}}
 	for name, text := range files {
 		fsys[name] = &fstest.MapFile{Data: []byte(text)}
 	}
@@ -145,7 +145,7 @@ func settingsFile(files map[string]string) string {
 			return name
 		}
 	}
-	return app.SettingsFile
+	return load.SettingsFile
 }
 
 func merge(base, over map[string]any) {

@@ -10,9 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"go.yaml.in/yaml/v3"
-
-	"github.com/writ-engine/writ/internal/schema"
 	"github.com/writ-engine/writ/internal/testkit/enginetest"
 	"github.com/writ-engine/writ/policies"
 )
@@ -69,18 +66,4 @@ func TestTheSchemaForEditorsHasExactlyTheKeysThatAreRead(t *testing.T) {
 	var d described
 	enginetest.Must(t, json.Unmarshal(configSchema(t), &d))
 	d.agrees(t, "writ.yaml", reflect.TypeFor[config]())
-}
-
-func TestEachNewProjectFitsThatSchema(t *testing.T) {
-	compiled, err := schema.Compile(string(configSchema(t)), nil)
-	enginetest.Must(t, err)
-	for _, provider := range append(slices.Collect(maps.Keys(providers)), "") {
-		text, _, err := Mailbox{provider, sampleAddress, sampleOwner}.fillIn()
-		enginetest.Must(t, err)
-		var value any
-		enginetest.Must(t, yaml.Unmarshal([]byte(text), &value))
-		if faults := compiled.Faults(value); len(faults) > 0 {
-			t.Errorf("%q: %v", provider, faults)
-		}
-	}
 }

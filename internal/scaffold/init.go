@@ -1,4 +1,4 @@
-package app
+package scaffold
 
 import (
 	"cmp"
@@ -14,7 +14,9 @@ import (
 	"strings"
 
 	"github.com/writ-engine/writ/adapters/mail"
-	"github.com/writ-engine/writ/internal/scaffold"
+	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/agent/moltbook"
+	"github.com/writ-engine/writ/internal/rego/load"
 	"github.com/writ-engine/writ/policies"
 )
 
@@ -23,9 +25,6 @@ var template string
 
 // The addresses in the template.
 const sampleAddress, sampleOwner = "assistant@example.com", "owner@example.com"
-
-// SettingsFile is where a bundle has its settings.
-const SettingsFile = "settings/data.yaml"
 
 // A Mailbox is what a new project's mail section starts from. Without a Provider, the addresses are optional too.
 type Mailbox struct{ Provider, Address, Owner string }
@@ -44,7 +43,8 @@ func Init(dir string, m Mailbox) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(os.CopyFS(bundle, policies.FS()), os.CopyFS(voice, voiceFiles())); err != nil {
+	voiceFiles, _ := fs.Sub(moltbook.Files, "voice") // the name is valid
+	if err := errors.Join(os.CopyFS(bundle, policies.FS()), os.CopyFS(voice, voiceFiles)); err != nil {
 		return err
 	}
 	if m.Provider != "" {
@@ -55,16 +55,16 @@ func Init(dir string, m Mailbox) error {
 	text = schemaLine("policies/schemas/config/schema.json") + text
 	settings = schemaLine("../schemas/settings/schema.json") + settings
 	//nolint:gosec // both files are meant to be committed, and hold no secret
-	err = errors.Join(ignorePrivate(dir), os.WriteFile(filepath.Join(bundle, SettingsFile), []byte(settings), 0o644),
-		os.WriteFile(config, []byte(text), 0o644), writeStarter(dir), scaffold.Stamp(bundle, policies.FS()))
+	return errors.Join(ignorePrivate(dir), os.WriteFile(filepath.Join(bundle, load.SettingsFile), []byte(settings), 0o644),
+		os.WriteFile(config, []byte(text), 0o644), writeStarter(dir), createLedger(dir), Stamp(bundle, policies.FS()))
+}
+
+func createLedger(dir string) error {
+	l, err := ledger.Open(context.Background(), ledger.Config{Source: filepath.Join(dir, "state", "writ.db")})
 	if err != nil {
 		return err
 	}
-	p, err := Load(Options{Config: config, NoEnv: true})
-	if err == nil {
-		_, err = p.CreateLedger(context.Background())
-	}
-	return err
+	return l.Close()
 }
 
 // fillIn returns writ.yaml and the settings for the mailbox.
@@ -82,11 +82,11 @@ func (m Mailbox) fillIn() (config, settings string, err error) {
 	if err := checkAddresses(address, owner); err != nil {
 		return "", "", err
 	}
-	data, err := fs.ReadFile(policies.FS(), SettingsFile)
+	data, err := fs.ReadFile(policies.FS(), load.SettingsFile)
 	settings = string(data)
 	inConfig := []string{sampleAddress, inYAML(address), sampleOwner, inYAML(owner)}
 	if hosted {
-		inbox := "imaps://" + p.imap[0]
+		inbox := p.inbox
 		inConfig = append(inConfig, "receiver: gmail", "receiver: "+name, "inbox: mail/inbox", "inbox: "+inbox,
 			"outbox: mail/outbox", "outbox: "+p.outbox, "# "+appPassword, p.signIn)
 		origins := `"` + strings.Join(append([]string{inbox, p.outbox}, p.origins...), `", "`) + `"`
