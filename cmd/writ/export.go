@@ -11,6 +11,7 @@ import (
 
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/config"
 )
 
 func (c *cli) exportCommand() *cobra.Command {
@@ -73,7 +74,7 @@ func timeFlag(cmd *cobra.Command, name, usage string) func() (time.Time, error) 
 				return at, nil
 			}
 		}
-		length, err := app.Span("--"+name, *flag)
+		length, err := config.Span("--"+name, *flag)
 		if err != nil || length <= 0 {
 			return time.Time{}, fmt.Errorf("--%s %q is no time: write 7d, 12h, 2026-12-01 or 2026-12-01T09:00:00Z",
 				name, *flag)

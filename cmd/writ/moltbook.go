@@ -16,6 +16,7 @@ import (
 	"github.com/writ-engine/writ/internal/agent"
 	"github.com/writ-engine/writ/internal/agent/moltbook"
 	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/config"
 )
 
 func (c *cli) moltbookCommand() *cobra.Command {
@@ -55,8 +56,8 @@ it. The key is never shown, recorded or overwritten.`,
 			action.New(action.MoltbookRegister, params, ""), &account); !done {
 			return c.notDone("no key was saved", d)
 		}
-		if os.Getenv(app.MoltbookKeyVariable) != "" {
-			c.log.Warn(app.MoltbookKeyVariable + " beats the new key: unset it to use this account")
+		if os.Getenv(config.MoltbookKeyVariable) != "" {
+			c.log.Warn(config.MoltbookKeyVariable + " beats the new key: unset it to use this account")
 		}
 		if c.json {
 			c.out.json(account)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/config"
 	"github.com/writ-engine/writ/internal/ingress/api"
 	"github.com/writ-engine/writ/internal/ingress/server"
 	"github.com/writ-engine/writ/internal/operator/console"
@@ -29,7 +30,7 @@ it finishes what is in flight, and exits 0.`,
 		Example: "  writ serve\n  writ serve --listen :8443 --tls-cert cert.pem --tls-key key.pem",
 		Args:    cobra.NoArgs,
 	}
-	flags := listenFlags(cmd, "the `address` to listen on (default "+app.DefaultListen+")")
+	flags := listenFlags(cmd, "the `address` to listen on (default "+config.DefaultListen+")")
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {
 		live := &app.Live{Project: o.Project, Ledger: o.ledger}
 		if _, err := live.Engine(ctx); err != nil {
@@ -56,7 +57,7 @@ func listenFlags(cmd *cobra.Command, listen string) *server.Config {
 // listen binds, prints a link that signs in, and returns the function that serves.
 func (c *cli) listen(ctx context.Context, live *app.Live, f server.Config) (func(context.Context) error, error) {
 	k := &live.Console
-	k.Listen, k.URL = cmp.Or(f.Listen, k.Listen, app.DefaultListen), cmp.Or(f.URL, k.URL)
+	k.Listen, k.URL = cmp.Or(f.Listen, k.Listen, config.DefaultListen), cmp.Or(f.URL, k.URL)
 	k.CertFile, k.KeyFile = cmp.Or(f.CertFile, k.CertFile), cmp.Or(f.KeyFile, k.KeyFile)
 	quiet, _ := zap.NewStdLogAt(c.log, zap.DebugLevel) // it tells of strangers' failed handshakes; the level is valid
 	s, err := server.Listen(server.Config{

@@ -12,6 +12,7 @@ import (
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/agent"
 	"github.com/writ-engine/writ/internal/agent/mail"
+	"github.com/writ-engine/writ/internal/config"
 )
 
 // MailAssistant wires the mail assistant. In a dry run its mailbox is left as it is: mail.file and mail.send are
@@ -59,7 +60,7 @@ func (p *Project) Style() (mail.Style, error) {
 	m := p.Mail
 	prompt, err := readPrompt("drafter", p.Prompts.Drafter)
 	if err != nil {
-		return mail.Style{}, fmt.Errorf("%s: %w", p.source, err)
+		return mail.Style{}, fmt.Errorf("%s: %w", p.Source, err)
 	}
 	return mail.Style{
 		OwnerName: m.OwnerName, Language: m.Language, Tone: m.Tone, Signature: m.Signature, Prompt: prompt,
@@ -68,7 +69,7 @@ func (p *Project) Style() (mail.Style, error) {
 }
 
 func readPrompt(role, path string) (string, error) {
-	prompt, err := readText("prompts."+role, path)
+	prompt, err := config.ReadText("prompts."+role, path)
 	if err != nil {
 		return "", fmt.Errorf("%w: `writ prompt %s` prints one to start from", err, role)
 	}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/writ-engine/writ/engine/policy"
+	"github.com/writ-engine/writ/internal/config"
 	"github.com/writ-engine/writ/internal/rego/load"
 	"github.com/writ-engine/writ/policies"
 )
@@ -50,7 +51,7 @@ func (p *Project) aboutBundle(err error) error {
 
 // readBundle verifies and compiles the bundle as it is now. It returns a server's ETag even if that fails.
 func (p *Project) readBundle(ctx context.Context, etag string) (*policy.Bundle, string, error) {
-	key, err := readText("bundle_key", p.BundleKey)
+	key, err := config.ReadText("bundle_key", p.BundleKey)
 	if err != nil {
 		return nil, "", err
 	}
@@ -96,7 +97,7 @@ func (p *Project) openBundle(ctx context.Context, key, etag string) (fs.FS, stri
 
 // CheckStrayRules refuses rules that lie in the project and would not be loaded.
 func (p *Project) CheckStrayRules() error {
-	if p.file == "" || p.bundleNamed {
+	if p.File == "" || p.BundleNamed {
 		return nil
 	}
 	if _, err := os.Stat(p.Beside("policies/main.rego")); err == nil && p.Bundle+p.BundleKey == "" {
@@ -121,7 +122,7 @@ func (p *Project) bundleHas(name string) bool {
 
 // fetchBundle is no action: the operator names the URL, and no agent has a say in it.
 func (p *Project) fetchBundle(ctx context.Context, key, etag string) (fs.FS, string, error) {
-	token, err := readSecret("bundle_token", p.BundleTokenEnv, p.BundleTokenFile)
+	token, err := config.ReadSecret("bundle_token", p.BundleTokenEnv, p.BundleTokenFile)
 	if err != nil {
 		return nil, "", err
 	}

@@ -3,90 +3,35 @@ package app
 import (
 	"errors"
 	"fmt"
-	"os"
-	"runtime"
-	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/writ-engine/writ/adapters/egress"
+	"github.com/writ-engine/writ/internal/config"
 )
-
-type credential struct {
-	Origin, Header, Prefix string
-	SecretEnv              string `mapstructure:"secret_env"`
-	SecretFile             string `mapstructure:"secret_file"`
-}
 
 // keyring needs every secret, used or not: one that Writ does not know, it cannot keep out of the record.
 func (p *Project) keyring() (*egress.Keyring, error) {
 	held := make([]egress.Credential, len(p.Credentials))
 	for i, c := range p.Credentials {
-		secret, err := readSecret("secret", c.SecretEnv, c.SecretFile)
+		secret, err := config.ReadSecret("secret", c.SecretEnv, c.SecretFile)
 		if err == nil && secret == "" {
 			err = errors.New("give either secret_env or secret_file")
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: credentials[%d]: %w", p.file, i, err)
+			return nil, fmt.Errorf("%s: credentials[%d]: %w", p.File, i, err)
 		}
 		held[i] = egress.Credential{Origin: c.Origin, Header: c.Header, Prefix: c.Prefix, Secret: secret}
 	}
 	keyring, err := egress.NewKeyring(held...)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", p.file, err)
+		return nil, fmt.Errorf("%s: %w", p.File, err)
 	}
-	if isURL(p.Ledger) {
+	if config.IsURL(p.Ledger) {
 		c, _ := p.LedgerAt(p.Ledger)                                   // after an error here, no ledger opens
 		if database, err := pgconn.ParseConfig(c.Source); err == nil { // which also reads PGPASSWORD and ~/.pgpass
 			keyring.Hold("ledger", database.Password)
 		}
 	}
 	return keyring, nil
-}
-
-// readSecret reads the secret that the key NAME_env or NAME_file names, and returns "" if neither is set. It never
-// quotes the first in an error, since people paste the secret itself there.
-func readSecret(name, variable, path string) (string, error) {
-	switch {
-	case variable != "" && path != "":
-		return "", fmt.Errorf("give either %[1]s_env or %[1]s_file", name)
-	case variable != "":
-		if secret := strings.TrimSpace(os.Getenv(variable)); secret != "" {
-			return secret, nil
-		}
-		return "", fmt.Errorf("the variable that %s_env names is not set: export it", name)
-	case path == "":
-		return "", nil
-	case strings.Contains(path, "://"): // not quoted, since it is likely to be the secret itself
-		return "", fmt.Errorf("%s_file is a URL: put that in a file of mode 0600, and name the file", name)
-	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return "", fmt.Errorf("%s_file: %w: write the secret into that file, and run chmod 600 on it", name, err)
-	}
-	if info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
-		return "", fmt.Errorf("others can read or change %s: run chmod 600 on it", path)
-	}
-	return readText(name+"_file", path)
-}
-
-// readText reads the file that a key names, as an editor may have saved it.
-func readText(key, path string) (string, error) {
-	if path == "" {
-		return "", nil
-	}
-	data, err := os.ReadFile(path)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", key, err)
-	}
-	text := strings.TrimSpace(strings.ReplaceAll(string(data), "\r\n", "\n"))
-	if text == "" {
-		return "", fmt.Errorf("%s: %s is empty: fill it in", key, path)
-	}
-	return text, nil
 }

@@ -32,7 +32,7 @@ func (v *Live) Faults(ctx context.Context) (faults []Fault) {
 	if err != nil {
 		return append(faults, Fault{"Writ cannot decide anything, so every action is refused.", err.Error()})
 	}
-	if _, err := Load(Options{Config: v.file}); err != nil {
+	if _, err := Load(Options{Config: v.File}); err != nil {
 		faults = append(faults, Fault{"The configuration is refused. " + BundleRefused, err.Error()})
 	}
 	return append(faults, v.PolicyFailure(ctx, w.Bundle)...)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/config"
 )
 
 // OpenLedger needs nothing but the ledger's own keys, so it works while the bundle is broken. It never makes a ledger,
@@ -66,11 +67,9 @@ func (name noLedgerError) Error() string {
 // LedgerName returns the ledger's source without its password.
 func (p *Project) LedgerName() string { return ledger.Config{Source: p.Ledger}.String() }
 
-func isURL(source string) bool { return strings.Contains(source, "://") }
-
 // LedgerAt says how this project opens a source: a file with its own clock, and a database with its password.
 func (p *Project) LedgerAt(source string) (ledger.Config, error) {
-	if !isURL(source) {
+	if !config.IsURL(source) {
 		return ledger.Config{Source: source, Now: p.Now, Mask: p.maskNote}, nil
 	}
 	u, err := url.Parse(source)
@@ -83,7 +82,7 @@ func (p *Project) LedgerAt(source string) (ledger.Config, error) {
 	}
 	password, err := p.ledgerPassword()
 	if err != nil {
-		return ledger.Config{}, fmt.Errorf("%s: %w", p.source, err)
+		return ledger.Config{}, fmt.Errorf("%s: %w", p.Source, err)
 	} else if password != "" {
 		escaped := strings.ReplaceAll(url.QueryEscape(password), "+", "%20")
 		u.RawQuery = strings.TrimPrefix(u.RawQuery+"&password="+escaped, "&")
@@ -94,7 +93,7 @@ func (p *Project) LedgerAt(source string) (ledger.Config, error) {
 // Destination is [Project.LedgerAt] for where a ledger is to move. A path becomes absolute, so that it means the same
 // in writ.yaml. Its folder must be there, since it may well be a URL without its beginning.
 func (p *Project) Destination(source string) (ledger.Config, error) {
-	if !isURL(source) {
+	if !config.IsURL(source) {
 		path, err := filepath.Abs(source)
 		if _, missing := os.Stat(filepath.Dir(path)); err != nil || missing != nil {
 			return ledger.Config{}, errors.New("name a new file in a folder that is there, or a postgres:// URL")
@@ -105,7 +104,7 @@ func (p *Project) Destination(source string) (ledger.Config, error) {
 }
 
 func (p *Project) ledgerPassword() (string, error) {
-	return readSecret("ledger_password", p.LedgerPasswordEnv, p.LedgerPasswordFile)
+	return config.ReadSecret("ledger_password", p.LedgerPasswordEnv, p.LedgerPasswordFile)
 }
 
 func passwordIn(source string) string {

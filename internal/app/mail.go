@@ -3,33 +3,14 @@ package app
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/writ-engine/writ/adapters/mail"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/config"
 )
-
-type mailSection struct {
-	Address, Inbox, Outbox string
-	Owner, Contacts        []string
-	Receiver               string
-	ReceiverName           string `mapstructure:"receiver_name"`
-
-	PasswordEnv        string `mapstructure:"password_env"`
-	PasswordFile       string `mapstructure:"password_file"`
-	OutboxPasswordEnv  string `mapstructure:"outbox_password_env"`
-	OutboxPasswordFile string `mapstructure:"outbox_password_file"`
-	OAuth              oauthSection
-	CAFile             string `mapstructure:"ca_file"`
-	TLSName            string `mapstructure:"tls_name"`
-	Sent, Recheck      string
-
-	OwnerName                 string `mapstructure:"owner_name"`
-	Signature, Language, Tone string
-}
 
 func (w *Wiring) mail() ([]engine.Kind, error) {
 	m := w.project.Mail
@@ -44,7 +25,7 @@ func (w *Wiring) mail() ([]engine.Kind, error) {
 	if c.OutboxPassword, err = w.secret("mail.outbox_password", m.OutboxPasswordEnv, m.OutboxPasswordFile); err != nil {
 		return nil, err
 	}
-	if c.Recheck, err = Span("mail.recheck", m.Recheck); err != nil {
+	if c.Recheck, err = config.Span("mail.recheck", m.Recheck); err != nil {
 		return nil, err
 	}
 	client, err := w.client(Mail, m.CAFile)
@@ -97,15 +78,6 @@ func (a withoutAddressBook) Describe(ctx context.Context, act action.Action) (en
 	effect, err := a.Adapter.Describe(ctx, act)
 	effect.Local = map[string]string{"address_book_error": a.cause}
 	return effect, err
-}
-
-// InboxHost returns the host of an IMAP inbox, or "" for a Maildir.
-func (p *Project) InboxHost() string {
-	u, err := url.Parse(p.Mail.Inbox)
-	if err != nil || !strings.Contains(p.Mail.Inbox, "://") {
-		return ""
-	}
-	return strings.ToLower(u.Hostname())
 }
 
 // ReceiverDoubt says what speaks against mail.receiver, if anything does.

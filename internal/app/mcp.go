@@ -16,31 +16,8 @@ import (
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/adapters/mcp"
+	"github.com/writ-engine/writ/internal/config"
 )
-
-type mcpSection struct{ Servers []mcpServer }
-
-type mcpServer struct {
-	Name, Command string
-	Args          []string
-	Env           []namedValue
-
-	URL     string
-	URLEnv  string `mapstructure:"url_env"`
-	URLFile string `mapstructure:"url_file"`
-	Headers []namedValue
-	CAFile  string `mapstructure:"ca_file"`
-
-	Timeout      string
-	StartTimeout string `mapstructure:"start_timeout"`
-}
-
-// A namedValue is a variable or a header. They are lists, since viper would put a map's keys in lower case.
-type namedValue struct {
-	Name, Value, Prefix string
-	SecretEnv           string `mapstructure:"secret_env"`
-	SecretFile          string `mapstructure:"secret_file"`
-}
 
 // toolServers are those of this process. Every engine that it wires shares them.
 type toolServers struct {
@@ -66,11 +43,11 @@ func (p *Project) Servers(l *ledger.Ledger) *mcp.Pool {
 		c, err := r.server(s)
 		twin := slices.IndexFunc(all, func(c mcp.Config) bool { return strings.EqualFold(c.Name, s.Name) })
 		if twin >= 0 {
-			all[twin].Fault = fmt.Errorf("%s: two of mcp.servers are named %q: rename one", p.source, s.Name)
+			all[twin].Fault = fmt.Errorf("%s: two of mcp.servers are named %q: rename one", p.Source, s.Name)
 			continue
 		}
 		if err != nil {
-			c.Fault = fmt.Errorf("%s: mcp.servers[%d]: %w", p.source, i, err)
+			c.Fault = fmt.Errorf("%s: mcp.servers[%d]: %w", p.Source, i, err)
 		}
 		all = append(all, c)
 	}
@@ -93,21 +70,21 @@ type serverReader struct {
 	secrets []string
 }
 
-func (r *serverReader) server(s mcpServer) (mcp.Config, error) {
+func (r *serverReader) server(s config.MCPServer) (mcp.Config, error) {
 	c := mcp.Config{Name: s.Name, Command: s.Command, Args: s.Args, Header: http.Header{}, Dialer: r.Dialer}
 	var dirErr, timeoutErr, startErr error
-	c.Dir, dirErr = filepath.Abs(filepath.Dir(r.file))
-	c.Timeout, timeoutErr = Span("timeout", s.Timeout)
-	c.StartTimeout, startErr = Span("start_timeout", s.StartTimeout)
+	c.Dir, dirErr = filepath.Abs(filepath.Dir(r.File))
+	c.Timeout, timeoutErr = config.Span("timeout", s.Timeout)
+	c.StartTimeout, startErr = config.Span("start_timeout", s.StartTimeout)
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(s.Command, "~/") {
 		c.Command = filepath.Join(home, s.Command[1:])
 	} else if filepath.Base(s.Command) != s.Command && s.Command != "" && !filepath.IsAbs(s.Command) {
 		c.Command = filepath.Join(c.Dir, s.Command)
 	}
-	return c, cmp.Or(s.check(), dirErr, timeoutErr, startErr, r.environment(s, &c), r.endpoint(s, &c))
+	return c, cmp.Or(checkServer(s), dirErr, timeoutErr, startErr, r.environment(s, &c), r.endpoint(s, &c))
 }
 
-func (s mcpServer) check() error {
+func checkServer(s config.MCPServer) error {
 	given := slices.DeleteFunc([]string{s.Command, s.URL, s.URLEnv, s.URLFile}, func(v string) bool { return v == "" })
 	switch {
 	case !serverName.MatchString(s.Name) || len(s.Name) > 32:
@@ -122,7 +99,7 @@ func (s mcpServer) check() error {
 	return nil
 }
 
-func (r *serverReader) environment(s mcpServer, c *mcp.Config) (fault error) {
+func (r *serverReader) environment(s config.MCPServer, c *mcp.Config) (fault error) {
 	for i, v := range s.Env {
 		value, err := r.value(v)
 		if err == nil && !variableName.MatchString(v.Name) {
@@ -135,7 +112,7 @@ func (r *serverReader) environment(s mcpServer, c *mcp.Config) (fault error) {
 	return fault
 }
 
-func (r *serverReader) endpoint(s mcpServer, c *mcp.Config) error {
+func (r *serverReader) endpoint(s config.MCPServer, c *mcp.Config) error {
 	secret, fault := r.secret("url", s.URLEnv, s.URLFile)
 	for i, v := range s.Headers {
 		value, err := r.value(v)
@@ -161,7 +138,7 @@ func (r *serverReader) endpoint(s mcpServer, c *mcp.Config) error {
 	return err
 }
 
-func (r *serverReader) value(v namedValue) (string, error) {
+func (r *serverReader) value(v config.NamedValue) (string, error) {
 	secret, err := r.secret("secret", v.SecretEnv, v.SecretFile)
 	if secret != "" && v.Value != "" {
 		err = errors.New("give either a value or a secret")
@@ -172,7 +149,7 @@ func (r *serverReader) value(v namedValue) (string, error) {
 }
 
 func (r *serverReader) secret(key, variable, path string) (string, error) {
-	secret, err := readSecret(key, variable, path)
+	secret, err := config.ReadSecret(key, variable, path)
 	if secret != "" {
 		r.secrets = append(r.secrets, secret)
 	}

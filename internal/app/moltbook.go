@@ -16,22 +16,8 @@ import (
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/agent"
 	"github.com/writ-engine/writ/internal/agent/moltbook"
+	"github.com/writ-engine/writ/internal/config"
 )
-
-// MoltbookKeyVariable beats the key file.
-const MoltbookKeyVariable = "MOLTBOOK_API_KEY"
-
-type moltbookSection struct {
-	URL     string
-	KeyFile string `mapstructure:"key_file"`
-
-	Persona, Topics, Submolts, Templates string // files; an absent one is the built-in
-
-	RoundEvery        string `mapstructure:"round_every"`
-	PostEvery         string `mapstructure:"post_every"`
-	Relevance         *float64
-	FamiliarRelevance *float64 `mapstructure:"familiar_relevance"`
-}
 
 var moltbookWrites = []string{
 	action.MoltbookMarkRead, action.MoltbookPost, action.MoltbookComment, action.MoltbookUpvote, action.MoltbookVerify,
@@ -40,7 +26,7 @@ var moltbookWrites = []string{
 func (w *Wiring) moltbook(client *egress.Client) {
 	p := w.project
 	kinds, err := platform.Kinds(
-		platform.Config{URL: p.Moltbook.URL, KeyFile: p.Moltbook.KeyFile, Key: p.moltbookKey, Now: p.Now}, client)
+		platform.Config{URL: p.Moltbook.URL, KeyFile: p.Moltbook.KeyFile, Key: p.MoltbookKey, Now: p.Now}, client)
 	names := append([]string{
 		action.MoltbookStatus, action.MoltbookMe, action.MoltbookHome, action.MoltbookNotifications, action.MoltbookFeed,
 		action.MoltbookComments, action.MoltbookRead,
@@ -91,12 +77,12 @@ func (p *Project) MoltbookManner() (v moltbook.Voice, pace moltbook.Pace, err er
 	v.Topics, faults[1] = voiceFile("topics", m.Topics, moltbook.Entries)
 	v.Submolts, faults[2] = voiceFile("submolts", m.Submolts, moltbook.Submolts)
 	v.Templates, faults[3] = voiceFile("templates", m.Templates, moltbook.Entries)
-	pace.RoundEvery, faults[4] = Span("moltbook.round_every", cmp.Or(m.RoundEvery, "30m"))
-	pace.PostEvery, faults[5] = Span("moltbook.post_every", cmp.Or(m.PostEvery, "4h"))
+	pace.RoundEvery, faults[4] = config.Span("moltbook.round_every", cmp.Or(m.RoundEvery, "30m"))
+	pace.PostEvery, faults[5] = config.Span("moltbook.post_every", cmp.Or(m.PostEvery, "4h"))
 	pace.Relevance, faults[6] = score("relevance", m.Relevance, 0.7)
 	pace.FamiliarRelevance, faults[7] = score("familiar_relevance", m.FamiliarRelevance, max(0, pace.Relevance-0.2))
 	if err := errors.Join(faults[:]...); err != nil {
-		return v, pace, fmt.Errorf("%s: %w", p.source, err)
+		return v, pace, fmt.Errorf("%s: %w", p.Source, err)
 	}
 	return v, pace, nil
 }
@@ -108,7 +94,7 @@ func voiceFiles() fs.FS {
 
 func voiceFile[T any](key, path string, parse func(string) (T, error)) (value T, err error) {
 	builtIn, _ := fs.ReadFile(voiceFiles(), key+".txt") // it is embedded
-	text, err := readText("moltbook."+key, path)
+	text, err := config.ReadText("moltbook."+key, path)
 	if err != nil {
 		return value, fmt.Errorf("%w, or take the key out to use the built-in text", err)
 	}

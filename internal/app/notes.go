@@ -6,6 +6,7 @@ import (
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/policy"
+	"github.com/writ-engine/writ/internal/config"
 	"github.com/writ-engine/writ/policies"
 )
 
@@ -32,11 +33,11 @@ func (p *Project) wireForMasking(ctx context.Context) *Wiring {
 	if err != nil {
 		keyring = new(egress.Keyring)
 		for _, c := range p.Credentials {
-			secret, _ := readSecret("secret", c.SecretEnv, c.SecretFile)
+			secret, _ := config.ReadSecret("secret", c.SecretEnv, c.SecretFile)
 			keyring.Hold(c.Origin+c.Header, secret)
 		}
 	}
 	// A project of its own, so that this one's MCP servers are not left without their ledger.
-	scratch := &Project{Now: p.Now, Log: p.Log, config: p.config, file: p.file, moltbookKey: p.moltbookKey}
+	scratch := &Project{Now: p.Now, Log: p.Log, Config: p.Config}
 	return scratch.wire(bundle, keyring, nil)
 }

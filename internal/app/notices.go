@@ -10,18 +10,6 @@ import (
 	"github.com/writ-engine/writ/internal/operator/notice"
 )
 
-type noticesSection struct {
-	Format    string
-	URLEnv    string `mapstructure:"url_env"`
-	URLFile   string `mapstructure:"url_file"`
-	TokenEnv  string `mapstructure:"token_env"`
-	TokenFile string `mapstructure:"token_file"`
-	CAFile    string `mapstructure:"ca_file"`
-}
-
-// HasNotices reports whether the project has a section for notices.
-func (p *Project) HasNotices() bool { return p.Webhook != noticesSection{} }
-
 func (w *Wiring) notices() ([]engine.Kind, error) {
 	s := w.project.Webhook
 	address, urlErr := w.secret("notices.url", s.URLEnv, s.URLFile)
@@ -40,7 +28,7 @@ func (v *Live) Notices(warn func(string)) (*notice.Watcher, error) {
 		return nil, nil
 	}
 	if _, err := (&Wiring{project: v.Project, keyring: new(egress.Keyring)}).notices(); err != nil {
-		return nil, fmt.Errorf("%s: %w", v.source, err)
+		return nil, fmt.Errorf("%s: %w", v.Source, err)
 	}
 	return &notice.Watcher{
 		Ledger: v.Ledger, Engine: v.Engine, Operator: Operator, SignIns: v.SignIns, Console: v.LinkURL,

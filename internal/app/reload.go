@@ -12,6 +12,7 @@ import (
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/engine/policy"
 	"github.com/writ-engine/writ/internal/agent"
+	"github.com/writ-engine/writ/internal/config"
 )
 
 // A folder is read only once it has been still for so long, so that a checkout or a save is not taken half done.
@@ -93,9 +94,9 @@ func (p *Project) BundleFault() error {
 
 // WatchBundle polls a URL, and notices a change on disk while nothing is being decided, until stop is called.
 func (p *Project) WatchBundle(ctx context.Context, l *ledger.Ledger) (stop func(), err error) {
-	every, err := Span("bundle_poll", cmp.Or(p.BundlePoll, "10s"))
+	every, err := config.Span("bundle_poll", cmp.Or(p.BundlePoll, "10s"))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", p.source, err)
+		return nil, fmt.Errorf("%s: %w", p.Source, err)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	var watcher sync.WaitGroup

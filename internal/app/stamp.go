@@ -18,12 +18,10 @@ import (
 // in force. When it changes, an agent that was wired before is out of date.
 func (p *Project) Stamp(ctx context.Context, l *ledger.Ledger) string {
 	var stamp strings.Builder
-	for _, f := range p.files() {
-		if !f.live {
-			stampFile(&stamp, *f.path)
-		}
+	for _, path := range p.WiredFiles() {
+		stampFile(&stamp, path)
 	}
-	if p.Mail.OAuth.set() { // its file changes with each renewal
+	if p.Mail.OAuth.IsSet() { // its file changes with each renewal
 		fmt.Fprintln(&stamp, oauth.ReadStatus(Mail, p.Mail.OAuth.TokenFile))
 	}
 	if bundle, err := p.LoadBundle(ctx, l); err == nil {

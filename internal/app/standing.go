@@ -60,7 +60,7 @@ func (p *Project) Standings(
 // Standings is [Project.Standings] under writ.yaml as it is now, which is what the next process to start will read.
 // This process's own flags count only where it runs an agent. If the file is refused, the loaded one stands in.
 func (v *Live) Standings(ctx context.Context, e *engine.Engine, s ledger.Summary) ([]Standing, error) {
-	p, err := Load(Options{Config: v.file})
+	p, err := Load(Options{Config: v.File})
 	if err != nil {
 		return v.Project.Standings(ctx, e, v.Ledger, s)
 	}
@@ -76,8 +76,8 @@ func (p *Project) standing(
 	if err = cmp.Or(tierErr, err); err != nil {
 		return s, err
 	}
-	if p.tier != "" {
-		s.AskedBy = []string{"this command's --" + string(p.tier)}
+	if p.TierFlag != "" {
+		s.AskedBy = []string{"this command's --" + string(p.TierFlag)}
 	} else if slices.Contains(p.AgentNames(), name) {
 		s.AskedBy = []string{"writ.yaml"}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/engine/policy"
 	"github.com/writ-engine/writ/internal/adapters/oauth"
+	"github.com/writ-engine/writ/internal/config"
 )
 
 // A Wiring is all that an engine is made of, with every kind. The kinds of a section that is absent or faulty deny each
@@ -74,9 +75,9 @@ func (p *Project) wire(bundle *policy.Bundle, keyring *egress.Keyring, l *ledger
 
 	var kinds []engine.Kind
 	var err error
-	config := p.Model
-	if config.JudgePrompt, err = readPrompt("judge", p.Prompts.Judge); err == nil {
-		kinds, err = model.Kinds(config, client)
+	c := p.Model
+	if c.JudgePrompt, err = readPrompt("judge", p.Prompts.Judge); err == nil {
+		kinds, err = model.Kinds(c, client)
 	}
 	w.add(Model, kinds, err, action.ModelInspect, action.ModelGenerate, action.ModelJudge)
 
@@ -110,7 +111,7 @@ func (w *Wiring) add(section string, kinds []engine.Kind, err error, names ...st
 	if w.Kinds = append(w.Kinds, kinds...); err == nil {
 		return
 	}
-	w.Faults[section] = fmt.Errorf("%s: %w", w.project.source, err)
+	w.Faults[section] = fmt.Errorf("%s: %w", w.project.Source, err)
 	for _, name := range names {
 		w.Kinds = append(w.Kinds, engine.Kind{Name: name, Schema: "{}", Adapter: faulty{w.Faults[section]}})
 	}
@@ -134,7 +135,7 @@ func (idle) Execute(context.Context, engine.Permit) (engine.Result, error) {
 // client makes a section's connections, and trusts its authority besides the system's.
 func (w *Wiring) client(section, caFile string) (*egress.Client, error) {
 	client := &egress.Client{Keyring: w.keyring, Dialer: w.project.Dialer}
-	pem, err := readText(section+".ca_file", caFile)
+	pem, err := config.ReadText(section+".ca_file", caFile)
 	if pem == "" {
 		return client, err
 	}
@@ -146,9 +147,6 @@ func (w *Wiring) client(section, caFile string) (*egress.Client, error) {
 	}
 	return client, nil
 }
-
-// HasSearch reports whether the project names a search server.
-func (p *Project) HasSearch() bool { return p.Search.URL != "" }
 
 // faulty stands in for the adapter of a section that cannot be used.
 type faulty struct{ err error }

@@ -12,7 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/writ-engine/writ/engine/ledger"
-	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/config"
 )
 
 // A signInPage has the code of a valid link, or else the command that makes one.
@@ -74,7 +74,7 @@ func (c *console) turnAway(w http.ResponseWriter, r *http.Request, err error, pr
 		problem = "That form is from a sign-in that has ended, so nothing was changed."
 	}
 	body := signInPage{Command: "writ token link", Retry: r.Method == http.MethodGet}
-	if url := c.ConsoleURL(); url != "http://"+app.DefaultListen { // several servers may share the ledger
+	if url := c.ConsoleURL(); url != "http://"+config.DefaultListen { // several servers may share the ledger
 		body.Command += " --url " + url
 	}
 	p := page{Template: "signin", Title: "Sign in", Problem: problem, Body: body, Unsent: unsent(r)}

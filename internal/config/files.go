@@ -1,4 +1,4 @@
-package app
+package config
 
 import (
 	"cmp"
@@ -27,7 +27,7 @@ const (
 )
 
 // files is the one list of them. It serves to resolve their paths, to notice a change, and to keep tools away.
-func (c *config) files() (all []configuredFile) {
+func (c *keys) files() (all []configuredFile) {
 	add := func(role string, live bool) func(key string, path *string) {
 		return func(key string, path *string) { all = append(all, configuredFile{key, path, role, live}) }
 	}
@@ -80,7 +80,7 @@ func (c *config) files() (all []configuredFile) {
 		server := &c.MCP.Servers[i]
 		secret("mcp.servers", &server.URLFile)
 		setting("mcp.servers", &server.CAFile)
-		for _, values := range [][]namedValue{server.Env, server.Headers} {
+		for _, values := range [][]NamedValue{server.Env, server.Headers} {
 			for j := range values {
 				secret("mcp.servers", &values[j].SecretFile)
 			}
@@ -94,35 +94,79 @@ var unexpanded = regexp.MustCompile(`^~[\w.-]+([/\\]|$)|(^|[/\\])(\$[A-Za-z_]|%\
 
 // resolvePaths makes each path in the file relative to the file. One from a variable stays relative to the working
 // directory. In both, ~/ is the home folder.
-func (p *Project) resolvePaths(noEnv bool) (fault error) {
-	p.Moltbook.KeyFile = cmp.Or(p.Moltbook.KeyFile, filepath.Join("secrets", "moltbook.json"))
-	p.Mail.OAuth.TokenFile = cmp.Or(p.Mail.OAuth.TokenFile, filepath.Join("secrets", "mail-token.json"))
-	p.Calendar.OAuth.TokenFile = cmp.Or(p.Calendar.OAuth.TokenFile, filepath.Join("secrets", "calendar-token.json"))
-	for _, f := range p.files() {
+func (c *Config) resolvePaths(noEnv bool) (fault error) {
+	c.Moltbook.KeyFile = cmp.Or(c.Moltbook.KeyFile, filepath.Join("secrets", "moltbook.json"))
+	c.Mail.OAuth.TokenFile = cmp.Or(c.Mail.OAuth.TokenFile, filepath.Join("secrets", "mail-token.json"))
+	c.Calendar.OAuth.TokenFile = cmp.Or(c.Calendar.OAuth.TokenFile, filepath.Join("secrets", "calendar-token.json"))
+	for _, f := range c.files() {
 		path := *f.path
 		rest, inHome := strings.CutPrefix(filepath.ToSlash(path)+"/", "~/")
 		switch variable := "WRIT_" + strings.ToUpper(strings.ReplaceAll(f.key, ".", "_")); {
-		case isURL(path):
+		case IsURL(path):
 		case unexpanded.MatchString(path):
 			fault = cmp.Or(fault, fmt.Errorf("%s: %s is %q, and no variable or user's name in a path is expanded: "+
-				"write the whole path, or begin it with ~/", p.placeOf(path), f.key, path))
+				"write the whole path, or begin it with ~/", c.placeOf(path), f.key, path))
 		case inHome:
 			home, err := os.UserHomeDir()
 			*f.path = filepath.Join(home, rest)
 			if err != nil {
-				fault = cmp.Or(fault, fmt.Errorf("%s: %s: %w: write the whole path", p.placeOf(path), f.key, err))
+				fault = cmp.Or(fault, fmt.Errorf("%s: %s: %w: write the whole path", c.placeOf(path), f.key, err))
 			}
 		case noEnv || os.Getenv(variable) == "":
-			*f.path = p.Beside(path)
+			*f.path = c.Beside(path)
 		}
 	}
 	return fault
 }
 
 // Beside returns a path relative to writ.yaml.
-func (p *Project) Beside(name string) string {
-	if name == "" || filepath.IsAbs(name) || isURL(name) {
+func (c *Config) Beside(name string) string {
+	if name == "" || filepath.IsAbs(name) || IsURL(name) {
 		return name
 	}
-	return filepath.Join(filepath.Dir(p.file), name)
+	return filepath.Join(filepath.Dir(c.File), name)
+}
+
+// IsURL tells a URL from a path.
+func IsURL(source string) bool { return strings.Contains(source, "://") }
+
+// OwnFiles returns the role of each file and folder that is Writ's own, by its absolute path.
+func (c *Config) OwnFiles() map[string]string {
+	own := map[string]string{}
+	add := func(what string, paths ...string) {
+		for _, path := range paths {
+			if absolute, err := filepath.Abs(path); err == nil && path != "" && !IsURL(path) {
+				own[absolute] = what
+			}
+		}
+	}
+	for _, f := range c.files() {
+		add(f.role, *f.path)
+	}
+	add(roleConfiguration, c.File)
+	for _, suffix := range []string{"-wal", "-shm", "-journal", "-head", "-stop"} {
+		add(roleState, c.Ledger+suffix)
+	}
+	if IsURL(c.Ledger) {
+		add(roleState, c.Beside("state"))
+	} else if filepath.Base(filepath.Dir(c.Ledger)) == "state" { // any other folder may be shared
+		add(roleState, filepath.Dir(c.Ledger))
+	}
+	if _, err := os.Stat(c.Beside("secrets")); err == nil {
+		add(roleSecrets, c.Beside("secrets"))
+	}
+	if program, err := os.Executable(); err == nil {
+		add("program", program)
+	}
+	return own
+}
+
+// WiredFiles returns the files that are read once, when an engine is wired. A change in one calls for a new engine.
+func (c *Config) WiredFiles() (paths []string) {
+	for _, f := range c.files() {
+		if !f.live {
+			paths = append(paths, *f.path)
+		}
+	}
+	return paths
 }

@@ -1,4 +1,4 @@
-package app
+package config
 
 import (
 	"cmp"
@@ -39,9 +39,9 @@ func fill(v reflect.Value, key string) (keys []string) {
 }
 
 func TestEachConfiguredFileIsKeptFromTools(t *testing.T) {
-	p := &Project{file: "writ.yaml"}
-	keys := fill(reflect.ValueOf(&p.config).Elem(), "")
-	own := (&Wiring{project: p}).Describer().Own
+	p := &Config{File: "writ.yaml"}
+	keys := fill(reflect.ValueOf(&p.keys).Elem(), "")
+	own := p.OwnFiles()
 	for _, key := range keys {
 		path, _ := filepath.Abs(key)
 		if listed := own[path] != ""; listed == (notAFile.MatchString(key) && !strings.HasSuffix(key, "_file")) {
@@ -56,7 +56,7 @@ func TestEachConfiguredFileIsKeptFromTools(t *testing.T) {
 func TestAKeyThatCannotDoWhatWasMeantNamesItsLine(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 	file := filepath.Join(t.TempDir(), "writ.yaml")
-	load := func(text string) (*Project, error) {
+	load := func(text string) (*Config, error) {
 		enginetest.Must(t, os.WriteFile(file, []byte("model: {name: a}\n"+text), 0o600))
 		return Load(Options{Config: file, NoEnv: true})
 	}
@@ -85,7 +85,7 @@ func TestAKeyThatCannotDoWhatWasMeantNamesItsLine(t *testing.T) {
 	enginetest.Must(t, err)
 	if home := os.Getenv("HOME"); p.Ledger != filepath.Join(home, "w.db") ||
 		p.MCP.Servers[0].URLFile != filepath.Join(home, "url") {
-		t.Errorf("got %+v", p.config)
+		t.Errorf("got %+v", p.keys)
 	}
 }
 
@@ -107,14 +107,6 @@ mcp: {servers: [{args: [0123, true, 2026-01-02, 1e3]}]}`), 0o600))
 	if !slices.Equal(p.MCP.Servers[0].Args, []string{"0123", "true", "2026-01-02", "1e3"}) || p.Model.Name != "3.10" ||
 		p.Model.Context != 8192 || !p.Console.BehindProxy || p.Mail.Signature != "A\n  B\n\nC\n" ||
 		p.Agents["b"].Autonomy != "auto" {
-		t.Errorf("got %+v", p.config)
-	}
-}
-
-func TestAServersCommandMayLieInTheHomeFolder(t *testing.T) {
-	t.Setenv("HOME", t.TempDir())
-	c, err := (&serverReader{Project: &Project{file: "writ.yaml"}}).server(mcpServer{Name: "a", Command: "~/bin/a"})
-	if err != nil || c.Command != filepath.Join(os.Getenv("HOME"), "bin", "a") {
-		t.Errorf("got %q, %v", c.Command, err)
+		t.Errorf("got %+v", p.keys)
 	}
 }

@@ -1,4 +1,4 @@
-package app
+package config
 
 import (
 	"cmp"
@@ -17,16 +17,16 @@ import (
 var needsValue = regexp.MustCompile(`^(bundle|bundle_key|ledger|\w+_file|\w+_env)$`)
 
 // readDocument finds what viper would pass over in writ.yaml.
-func (p *Project) readDocument(text string) (err error) {
-	if p.document, err = schema.ReadYAML(text); err == nil {
-		err = checkKeys(p.document, "")
+func (c *Config) readDocument(text string) (err error) {
+	if c.document, err = schema.ReadYAML(text); err == nil {
+		err = checkKeys(c.document, "")
 	}
 	if err == nil {
 		return nil
 	} else if line, message := schema.SplitLine(err); line > 0 {
-		return fmt.Errorf("%s: line %d: %s", p.file, line, message)
+		return fmt.Errorf("%s: line %d: %s", c.File, line, message)
 	}
-	return fmt.Errorf("%s: %w", p.file, err)
+	return fmt.Errorf("%s: %w", c.File, err)
 }
 
 func checkKeys(node *yaml.Node, parent string) (err error) {
@@ -77,12 +77,12 @@ func asWritten(data []byte) []byte {
 }
 
 // placeOf names the line of writ.yaml that has a value, or else the file and the variables that beat it.
-func (p *Project) placeOf(value string) string {
-	for queue := []*yaml.Node{p.document}; p.document != nil && len(queue) > 0; queue = queue[1:] {
+func (c *Config) placeOf(value string) string {
+	for queue := []*yaml.Node{c.document}; c.document != nil && len(queue) > 0; queue = queue[1:] {
 		if queue[0].Value == value {
-			return fmt.Sprintf("%s: line %d", p.file, queue[0].Line)
+			return fmt.Sprintf("%s: line %d", c.File, queue[0].Line)
 		}
 		queue = append(queue, queue[0].Content...)
 	}
-	return p.source
+	return c.Source
 }

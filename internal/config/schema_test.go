@@ -1,4 +1,4 @@
-package app
+package config
 
 import (
 	"cmp"
@@ -65,5 +65,5 @@ func (d described) agrees(t *testing.T, key string, with reflect.Type) {
 func TestTheSchemaForEditorsHasExactlyTheKeysThatAreRead(t *testing.T) {
 	var d described
 	enginetest.Must(t, json.Unmarshal(configSchema(t), &d))
-	d.agrees(t, "writ.yaml", reflect.TypeFor[config]())
+	d.agrees(t, "writ.yaml", reflect.TypeFor[keys]())
 }

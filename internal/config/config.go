@@ -1,6 +1,6 @@
-// Package app reads writ.yaml and wires an engine from it. A section is checked when it is used, so that a fault
-// in one keeps no other from working. Start with [Load].
-package app
+// Package config reads writ.yaml, lists the files that it names, and reads the secrets in them. It refuses a key that
+// it does not know, and leaves it to whoever uses a section to check its values. Start with [Load].
+package config
 
 import (
 	"bytes"
@@ -10,28 +10,34 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
-	"sync/atomic"
-	"time"
 
 	"github.com/spf13/viper"
-	"go.uber.org/zap"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/adapters/model"
 	"github.com/writ-engine/writ/adapters/search"
 	"github.com/writ-engine/writ/engine"
-	"github.com/writ-engine/writ/engine/ledger"
-	"github.com/writ-engine/writ/internal/adapters/oauth"
 )
 
-// config is writ.yaml.
-type config struct {
+// A Config is a loaded writ.yaml, under the flags and variables that beat it.
+type Config struct {
+	keys
+	File        string
+	Source      string      // for errors: the file, and the variables that beat it
+	TierFlag    engine.Tier // if a flag asks for one
+	BundleNamed bool        // by a flag or a variable, in place of the project's
+	MoltbookKey string      // from the environment
+
+	viper    *viper.Viper
+	document *yaml.Node
+}
+
+// keys are those of writ.yaml.
+type keys struct {
 	Bundle          string
 	BundleKey       string `mapstructure:"bundle_key"`
 	BundlePoll      string `mapstructure:"bundle_poll"`
@@ -55,9 +61,6 @@ type config struct {
 	MCP         mcpSection
 }
 
-// Operator is the agent as which a person's own commands act.
-const Operator = "operator"
-
 // Options are the flags that beat the environment and the file.
 type Options struct {
 	Config, Bundle string
@@ -67,36 +70,11 @@ type Options struct {
 	Lenient func(error)
 }
 
-// A Project is a loaded writ.yaml.
-type Project struct {
-	Now    func() time.Time
-	Dialer egress.Dialer
-	Person *oauth.Person // who is there to sign in; with nobody, there is no kind oauth.login
-	Log    *zap.Logger
-
-	OnlyLooks bool       // the command acts on no bundle, and so records no change of it
-	Rollback  bool       // the operator accepts a signed bundle that is older than the last
-	Act       ledger.Act // who records a change
-
-	config
-	inForce     inForce
-	file        string
-	source      string // for errors: the file, and the variables that beat it
-	tier        engine.Tier
-	viper       *viper.Viper
-	document    *yaml.Node
-	bundleNamed bool // by a flag or a variable, in place of the project's
-
-	moltbookKey string // from the environment
-	toolServers toolServers
-	wired       atomic.Pointer[Wiring] // the latest
-}
-
 // Agent names may hold dots, so viper must not split keys there.
 const delimiter = "::"
 
 // Load reads the configuration.
-func Load(o Options) (*Project, error) {
+func Load(o Options) (*Config, error) {
 	v := viper.NewWithOptions(viper.KeyDelimiter(delimiter), viper.ExperimentalBindStruct(),
 		viper.EnvKeyReplacer(strings.NewReplacer(delimiter, "_", "-", "_")))
 	v.SetDefault("ledger", "state/writ.db")
@@ -116,38 +94,38 @@ func Load(o Options) (*Project, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no %s: run `writ init`, or name the file with --config", file)
 	}
-	p := &Project{Now: time.Now, Log: zap.NewNop(), file: file, source: file, tier: o.Tier, viper: v}
-	documentErr := p.readDocument(string(data))
+	c := &Config{File: file, Source: file, TierFlag: o.Tier, viper: v}
+	documentErr := c.readDocument(string(data))
 	data = asWritten(data)
 	v.SetConfigType("yaml")
 	if err := cmp.Or(err, v.ReadConfig(bytes.NewReader(data))); err != nil {
 		return nil, cmp.Or(documentErr, fmt.Errorf("%s: %w", file, err))
 	}
 	if names := overrides(); !o.NoEnv && len(names) > 0 {
-		p.source += " (with " + strings.Join(names, ", ") + ")"
+		c.Source += " (with " + strings.Join(names, ", ") + ")"
 	}
-	keysErr := p.aboutKeys(cmp.Or(v.UnmarshalExact(&p.config, shortForms), checkEmptyKeys(data)))
+	keysErr := c.aboutKeys(cmp.Or(v.UnmarshalExact(&c.keys, shortForms), checkEmptyKeys(data)))
 	if keysErr != nil {
-		p.Ledger = v.GetString("ledger")
-		p.LedgerPasswordFile, p.LedgerPasswordEnv = v.GetString("ledger_password_file"), v.GetString("ledger_password_env")
+		c.Ledger = v.GetString("ledger")
+		c.LedgerPasswordFile, c.LedgerPasswordEnv = v.GetString("ledger_password_file"), v.GetString("ledger_password_env")
 	}
-	if err := cmp.Or(documentErr, keysErr, p.resolvePaths(o.NoEnv)); err != nil && o.Lenient == nil {
+	if err := cmp.Or(documentErr, keysErr, c.resolvePaths(o.NoEnv)); err != nil && o.Lenient == nil {
 		return nil, err
 	} else if err != nil {
 		o.Lenient(err)
 	}
 	if !o.NoEnv {
-		p.moltbookKey = strings.TrimSpace(os.Getenv(MoltbookKeyVariable))
+		c.MoltbookKey = strings.TrimSpace(os.Getenv(MoltbookKeyVariable))
 	}
-	p.bundleNamed = o.Bundle != "" || !o.NoEnv && os.Getenv("WRIT_BUNDLE") != ""
+	c.BundleNamed = o.Bundle != "" || !o.NoEnv && os.Getenv("WRIT_BUNDLE") != ""
 	if o.Bundle != "" {
-		p.Bundle = o.Bundle
+		c.Bundle = o.Bundle
 	}
-	return p, nil
+	return c, nil
 }
 
 // aboutKeys adds the way out to a decoder's error.
-func (p *Project) aboutKeys(err error) error {
+func (c *Config) aboutKeys(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -157,14 +135,14 @@ func (p *Project) aboutKeys(err error) error {
 	} else if moltbookKey.MatchString(fault) {
 		wayOut = "a secret never stands in this file, so write key_file, or set " + MoltbookKeyVariable
 	}
-	return fmt.Errorf("%s: %s: %s", p.source, fault, wayOut)
+	return fmt.Errorf("%s: %s: %s", c.Source, fault, wayOut)
 }
 
 // shortForms reads a text as a list, split at its commas, or as a calendar's file, where the key wants one of those.
 var shortForms = viper.DecodeHook(func(_, to reflect.Type, value any) (any, error) {
 	switch text, isText := value.(string); {
-	case isText && to == reflect.TypeFor[source]():
-		return source{File: text}, nil
+	case isText && to == reflect.TypeFor[calendarSource]():
+		return calendarSource{File: text}, nil
 	case isText && to.Kind() == reflect.Slice:
 		return strings.FieldsFunc(text, func(r rune) bool { return r == ',' }), nil
 	}
@@ -179,7 +157,7 @@ func checkEmptyKeys(data []byte) error {
 	}
 	v := viper.New()
 	v.Set("file", []any{whole})
-	return v.UnmarshalExact(new(struct{ File []config }), shortForms)
+	return v.UnmarshalExact(new(struct{ File []keys }), shortForms)
 }
 
 // overrides names the variables that may beat the file, so that nobody searches the file for a fault in one of them.
@@ -205,7 +183,7 @@ var (
 func inFileTerms(err error) string {
 	text := fieldPath.ReplaceAllStringFunc(cmp.Or(errors.Unwrap(err), err).Error(), func(path string) string {
 		path = strings.ToLower(strings.Trim(path, "'"))
-		if path == "" || path == "project.config" || path == "file[0]" {
+		if path == "" || path == "config.keys" || path == "file[0]" {
 			return "the top level"
 		}
 		return strings.TrimPrefix(path, "file[0].")
@@ -213,27 +191,22 @@ func inFileTerms(err error) string {
 	return strings.ReplaceAll(strings.TrimSpace(text), "\n", "; ")
 }
 
-// SettingsPath returns the file in which a person changes the settings.
-func (p *Project) SettingsPath() string {
-	return filepath.Join(cmp.Or(p.Bundle, "policies"), "settings", "data.yaml")
-}
-
 // Tier returns the tier that an agent asks for.
-func (p *Project) Tier(agent string) (engine.Tier, error) {
-	if p.tier != "" {
-		return p.tier, nil
+func (c *Config) Tier(agent string) (engine.Tier, error) {
+	if c.TierFlag != "" {
+		return c.TierFlag, nil
 	}
-	name := p.viper.GetString(strings.Join([]string{"agents", agent, "autonomy"}, delimiter))
+	name := c.viper.GetString(strings.Join([]string{"agents", agent, "autonomy"}, delimiter))
 	switch tier := engine.Tier(strings.ToLower(name)); tier {
 	case "":
 		return engine.Approve, nil
 	case engine.Approve, engine.Guarded, engine.Auto:
 		return tier, nil
 	}
-	return "", fmt.Errorf("%s: agents.%s.autonomy is %q: write approve, guarded or auto", p.source, agent, name)
+	return "", fmt.Errorf("%s: agents.%s.autonomy is %q: write approve, guarded or auto", c.Source, agent, name)
 }
 
 // AgentNames returns the agents that writ.yaml names.
-func (p *Project) AgentNames() []string {
-	return slices.Sorted(maps.Keys(p.Agents))
+func (c *Config) AgentNames() []string {
+	return slices.Sorted(maps.Keys(c.Agents))
 }
