@@ -8,6 +8,7 @@ import (
 
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/internal/store"
+	"github.com/writ-engine/writ/internal/plainjson"
 )
 
 // A Tier is how much autonomy an agent asks for. Policy decides what it gets.
@@ -142,7 +143,7 @@ func marshal(a action.Action) []byte {
 	if a.Params == nil {
 		a.Params = json.RawMessage("{}")
 	}
-	data, err := store.JSON(a)
+	data, err := plainjson.Marshal(a)
 	if err != nil { // the params are not JSON, and the parser will say where
 		return fmt.Appendf(nil, `{"params":%s}`, a.Params)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/internal/store"
+	"github.com/writ-engine/writ/internal/plainjson"
 )
 
 // A denial is charged to no limit, so an agent could fill the disk with them. A record of up to smallDenial bytes is
@@ -22,7 +23,7 @@ func withinBudget(t *store.Tx, r store.DecisionRecord, a action.Action) store.De
 	if d.Verdict != action.Deny {
 		return r
 	}
-	whole, err := store.JSON(r)
+	whole, err := plainjson.Marshal(r)
 	if err != nil || len(whole) <= smallDenial {
 		return r
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/internal/store"
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/plainjson"
 )
 
 // An Edit is a person's own version of a held action.
@@ -38,10 +39,10 @@ func (e *Engine) Edit(ctx context.Context, edit Edit) (d action.Decision, accept
 	}
 	r := store.EditRecord{By: edit.By, Via: edit.Via, Action: p.action, Rules: p.edit.trial.Rules}
 	r.Note = e.maskNote(ctx, edit.Note)
-	if r.Effect, err = store.JSON(p.effect); err != nil {
+	if r.Effect, err = plainjson.Marshal(p.effect); err != nil {
 		return d, false, err
 	}
-	rules, _ := store.JSON(r.Rules) // strings always have a form
+	rules, _ := plainjson.Marshal(r.Rules) // strings always have a form
 	err = e.db.Write(ctx, func(t *store.Tx) error {
 		h, err := t.Unanswered(edit.Hold)
 		if err == nil && h.Digest == p.binding.Digest {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/internal/store"
+	"github.com/writ-engine/writ/internal/plainjson"
 )
 
 // execute carries out an allow that is already committed, and adds the outcome to d. A crash anywhere in here leaves
@@ -98,7 +99,7 @@ func (p *proposal) keep(ctx context.Context, result Result, o *store.OutcomeReco
 		}
 		values = append(values, f.Name, f.Value)
 	}
-	data, err := store.JSON(values)
+	data, err := plainjson.Marshal(values)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +112,7 @@ func (p *proposal) keep(ctx context.Context, result Result, o *store.OutcomeReco
 	for i, f := range result.Facts {
 		fact := store.Fact{Scope: f.Scope, TTL: f.TTL.Seconds(), Once: f.Once}
 		fact.Name, _ = stored[1+2*i].(string)
-		if fact.Value, err = store.JSON(stored[2+2*i]); err != nil {
+		if fact.Value, err = plainjson.Marshal(stored[2+2*i]); err != nil {
 			return nil, err
 		}
 		o.Facts = append(o.Facts, fact)
@@ -119,11 +120,11 @@ func (p *proposal) keep(ctx context.Context, result Result, o *store.OutcomeReco
 	if result.Value == nil || o.Outcome != action.Done {
 		return nil, nil
 	}
-	if o.Result, err = store.JSON(stored[0]); err != nil {
+	if o.Result, err = plainjson.Marshal(stored[0]); err != nil {
 		return nil, err
 	}
 	scrubbed, _ := m.scrubbed.([]any)
-	return store.JSON(scrubbed[0])
+	return plainjson.Marshal(scrubbed[0])
 }
 
 func (p *proposal) settle(t *store.Tx, d *action.Decision, o store.OutcomeRecord) {

@@ -10,17 +10,18 @@ import (
 	"strings"
 
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/engine/internal/store"
 	"github.com/writ-engine/writ/engine/policy"
+	"github.com/writ-engine/writ/internal/plainjson"
+	"github.com/writ-engine/writ/internal/secret"
 	"github.com/writ-engine/writ/internal/text"
 )
 
 // HeldMarker stands in for a credential that Writ holds. The default bundle's markers have the same form.
-const HeldMarker = "[CREDENTIAL:writ]"
+const HeldMarker = secret.Marker
 
 // ShortSecret is the length in bytes below which a held credential is masked only where it stands as a word. It would
 // otherwise match ordinary text.
-const ShortSecret = 8
+const ShortSecret = secret.Short
 
 // An edit is policy's name for text to replace: the matches of a regex in the folded copy.
 type edit struct {
@@ -56,7 +57,7 @@ type masking struct {
 }
 
 func (e *Engine) mask(ctx context.Context, value any) (masking, error) {
-	data, err := store.JSON(value)
+	data, err := plainjson.Marshal(value)
 	if err != nil {
 		return masking{}, err
 	}
@@ -110,23 +111,20 @@ func (e *Engine) maskTree(ctx context.Context, tree any) (masking, error) {
 
 // scrub replaces the credentials that Writ holds, as they are and in any disguise that folding undoes.
 func (e *Engine) scrub(original []string) ([]string, text.Batch) {
-	var secrets []string
+	var secrets secret.Set
 	if e.keyring != nil {
-		secrets = slices.DeleteFunc(slices.Clone(e.keyring.Secrets()), func(s string) bool { return s == "" })
+		secrets = secret.NewSet(e.keyring.Secrets()...)
 	}
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) }) // one may hold another
-	scrubbed := slices.Clone(original)
-	for _, secret := range secrets {
-		for i := 0; i < len(scrubbed) && len(secret) >= ShortSecret; i++ {
-			scrubbed[i] = strings.ReplaceAll(scrubbed[i], secret, HeldMarker)
-		}
+	scrubbed, long := make([]string, len(original)), secrets.Long()
+	for i, s := range original {
+		scrubbed[i] = long.Mask(s)
 	}
 	batch := text.NewBatch(scrubbed...)
 	var disguised []text.Edit
-	for _, secret := range secrets {
-		if folded := text.Fold(secret); strings.Contains(batch.Folded, folded) {
+	for _, s := range secrets {
+		if folded := text.Fold(s); strings.Contains(batch.Folded, folded) {
 			pattern := regexp.QuoteMeta(folded)
-			if len(secret) < ShortSecret {
+			if len(s) < ShortSecret {
 				pattern = `(?:^|[^\pL\pN])(?P<match>` + pattern + `)(?:[^\pL\pN]|$)`
 			}
 			disguised = append(disguised, text.Edit{Pattern: regexp.MustCompile(pattern), With: HeldMarker})
@@ -144,7 +142,7 @@ func (e *Engine) maskJSON(ctx context.Context, value any) (json.RawMessage, erro
 	if err != nil {
 		return nil, fmt.Errorf("check for credentials: %w", err)
 	}
-	return store.JSON(m.value)
+	return plainjson.Marshal(m.value)
 }
 
 // MaskText returns a text without the keyring's secrets, and without the credentials that the bundle finds in it.

@@ -12,6 +12,7 @@ import (
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/internal/store"
 	"github.com/writ-engine/writ/engine/policy"
+	"github.com/writ-engine/writ/internal/plainjson"
 	"github.com/writ-engine/writ/internal/text"
 )
 
@@ -76,7 +77,7 @@ func (p *proposal) adopt(ctx context.Context, kind, key string, params any) erro
 		p.redacted = append(p.redacted, action.Redaction{Rule: r.Rule, Path: inParams(r.Path)})
 	}
 	p.params = whole[2]
-	p.action.Params, err = store.JSON(p.params)
+	p.action.Params, err = plainjson.Marshal(p.params)
 	return err
 }
 
@@ -102,7 +103,7 @@ func (p *proposal) describe(ctx context.Context) error {
 		return invalid(err)
 	}
 	p.effect = complete(effect, p.held)
-	shown, err := store.JSON(p.effect)
+	shown, err := plainjson.Marshal(p.effect)
 	if err != nil {
 		return invalid(err)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/internal/store"
+	"github.com/writ-engine/writ/internal/plainjson"
 )
 
 // A recalled is a recorded policy input, with the parts taken out that a replay works on.
@@ -47,7 +48,7 @@ func (in recalled) addURL() error {
 		return err
 	}
 	if u, err := ParseURL(params.URL); err == nil && effect != nil {
-		effect["url"], _ = store.JSON(u) // strings always have a form
+		effect["url"], _ = plainjson.Marshal(u) // strings always have a form
 		in.fields["effect"] = objectOf(effect)
 	}
 	return nil

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/writ-engine/writ/internal/plainjson"
 )
 
 // This file walks decoded JSON, whose shape the engine does not know.
 
 func decode(data []byte) (tree any, err error) {
-	dec := json.NewDecoder(bytes.NewReader(data))
-	dec.UseNumber()
-	err = dec.Decode(&tree)
+	err = plainjson.Unmarshal(data, &tree)
 	return tree, err
 }
 

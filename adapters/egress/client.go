@@ -10,23 +10,22 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
 	"github.com/writ-engine/writ/engine"
+	"github.com/writ-engine/writ/internal/oneshot"
+	"github.com/writ-engine/writ/internal/secret"
 )
 
 const (
 	defaultTimeout = 30 * time.Second
-	maxHeaders     = 64 << 10
 	defaultMaxBody = 1 << 20
 )
 
@@ -66,17 +65,9 @@ func (c *Client) Do(ctx context.Context, p engine.Permit, r Request) (Response, 
 	if err != nil {
 		return Response{}, fmt.Errorf("%w: %w", engine.ErrRefused, err)
 	}
-	conn, err := c.Dialer.Dial(ctx, p, origin)
+	single, err := oneshot.Connect(req, c.RootCAs, func(string) (net.Conn, error) { return c.Dialer.Dial(ctx, p, origin) })
 	if err != nil {
 		return Response{}, err
-	}
-	// The context ends on return at the latest. Closing the socket then also bounds what net/http leaves unbounded,
-	// such as the stream after a status 101.
-	context.AfterFunc(ctx, func() { _ = conn.Close() })
-
-	single, err := c.handshake(ctx, conn, req.URL)
-	if err != nil {
-		return Response{}, fmt.Errorf("%w: connecting to %s: %w", engine.ErrNotSent, origin, err)
 	}
 	resp, err := single.RoundTrip(req)
 	if err != nil {
@@ -86,8 +77,6 @@ func (c *Client) Do(ctx context.Context, p engine.Permit, r Request) (Response, 
 	return c.read(resp, cmp.Or(r.MaxBody, defaultMaxBody)), nil
 }
 
-// prepare builds the request around the normalised origin, so that the name that policy saw is also the one in the
-// Host header and the one that the certificate must carry.
 func (c *Client) prepare(ctx context.Context, r Request) (*http.Request, string, error) {
 	origin, err := webOrigin(r.URL)
 	if err != nil {
@@ -97,11 +86,8 @@ func (c *Client) prepare(ctx context.Context, r Request) (*http.Request, string,
 	if err != nil {
 		return nil, "", err
 	}
-	_, req.Host, _ = strings.Cut(origin, "://")
-	req.URL.Host = req.Host
+	oneshot.Address(req, origin)
 	req.URL.RawQuery = strings.ReplaceAll(req.URL.RawQuery, " ", "%20") // net/url would leave it in the request line
-	req.Close = true
-	req.Header.Set("User-Agent", "writ")
 	for name, values := range r.Header {
 		value := strings.Join(values, ", ")
 		if err := CheckHeader(name, value); err != nil {
@@ -114,32 +100,34 @@ func (c *Client) prepare(ctx context.Context, r Request) (*http.Request, string,
 	return req, origin, nil
 }
 
-// handshake makes conn an HTTP/1.1 connection, with TLS for https. Resending, proxies, redirects and cookies all live
-// in the layers of net/http above a ClientConn, so none of them can happen.
-func (c *Client) handshake(ctx context.Context, conn net.Conn, u *url.URL) (*http.ClientConn, error) {
-	transport := &http.Transport{
-		DialContext:            func(context.Context, string, string) (net.Conn, error) { return conn, nil },
-		TLSClientConfig:        &tls.Config{RootCAs: c.RootCAs, MinVersion: tls.VersionTLS12},
-		MaxResponseHeaderBytes: maxHeaders,
-		Protocols:              new(http.Protocols),
-	}
-	transport.Protocols.SetHTTP1(true)
-	return transport.NewClientConn(ctx, u.Scheme, net.JoinHostPort(u.Hostname(), u.Port()))
-}
-
 func (c *Client) read(resp *http.Response, maxBody int) Response {
 	body, err := io.ReadAll(io.LimitReader(resp.Body, int64(maxBody)+1))
 	truncated := err != nil || len(body) > maxBody
-	text := c.Keyring.mask(string(body[:min(len(body), maxBody)]))
+	secrets := secret.NewSet(c.Keyring.Secrets()...).Long() // the engine masks the short ones
+	text := secrets.Mask(string(body[:min(len(body), maxBody)]))
 	if truncated {
-		text = c.Keyring.trimCutSecret(text)
+		text = trimCutSecret(text, secrets)
 	}
 	for _, values := range resp.Header {
 		for i, value := range values {
-			values[i] = c.Keyring.mask(value)
+			values[i] = secrets.Mask(value)
 		}
 	}
 	return Response{Status: resp.StatusCode, Header: resp.Header, Body: []byte(text), Truncated: truncated}
+}
+
+// trimCutSecret drops the beginning of a secret from the end of a text that was cut. Whoever can pad an echo of the
+// request could otherwise place the cut before the secret's last byte, where no mask would match.
+func trimCutSecret(text string, secrets secret.Set) string {
+	cut := 0
+	for _, s := range secrets {
+		for n := cut + 1; n < len(s); n++ {
+			if strings.HasSuffix(text, s[:n]) {
+				cut = n
+			}
+		}
+	}
+	return text[:len(text)-cut]
 }
 
 // withoutServerText explains a failed exchange. The errors of net/http quote pieces of a malformed answer, and a

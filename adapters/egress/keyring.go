@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/writ-engine/writ/engine"
+	"github.com/writ-engine/writ/internal/secret"
 )
 
 // keptSecrets is how many secrets [Keyring.Hold] keeps under one name.
@@ -118,18 +119,11 @@ func (k *Keyring) Secrets() []string {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for _, kept := range k.held {
-		for _, secret := range kept {
-			secrets = append(secrets, *secret)
+		for _, s := range kept {
+			secrets = append(secrets, *s)
 		}
 	}
-	// A secret that contains another must be masked whole.
-	slices.SortStableFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	return secrets
-}
-
-// long leaves out the secrets that could stand inside an ordinary word. The engine masks those.
-func (k *Keyring) long() []string {
-	return slices.DeleteFunc(k.Secrets(), func(s string) bool { return len(s) < engine.ShortSecret })
+	return secret.NewSet(secrets...)
 }
 
 // attach sets the headers of exactly this origin, in place of any that the request brought.
@@ -142,26 +136,4 @@ func (k *Keyring) attach(origin string, header http.Header) {
 			header.Set(key.header, key.prefix+*key.secret)
 		}
 	}
-}
-
-// mask hides each whole secret. It runs before an adapter can shorten the text and so split one.
-func (k *Keyring) mask(text string) string {
-	for _, secret := range k.long() {
-		text = strings.ReplaceAll(text, secret, engine.HeldMarker)
-	}
-	return text
-}
-
-// trimCutSecret drops the beginning of a secret from the end of a text that was cut. Whoever can pad an echo of the
-// request could otherwise place the cut before the secret's last byte, where no mask would match.
-func (k *Keyring) trimCutSecret(text string) string {
-	cut := 0
-	for _, secret := range k.long() {
-		for n := cut + 1; n < len(secret); n++ {
-			if strings.HasSuffix(text, secret[:n]) {
-				cut = n
-			}
-		}
-	}
-	return text[:len(text)-cut]
 }

@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/writ-engine/writ/internal/secret"
 )
 
 const (
@@ -35,26 +35,18 @@ type savedAccount struct {
 
 // readKeyFile also reads a file that holds a key alone. No error quotes the content.
 func readKeyFile(path string) (s savedAccount, err error) {
-	info, err := os.Stat(path)
+	text, err := secret.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return s, nil
-	} else if err != nil {
-		return s, err
 	}
-	data, err := os.ReadFile(path)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
-	if data = bytes.TrimSpace(data); !bytes.HasPrefix(data, []byte("{")) {
-		s.Key = string(data)
-	} else if json.Unmarshal(data, &s) != nil || s.Version > keyFileVersion {
+	if !strings.HasPrefix(text, "{") {
+		s.Key = text
+	} else if json.Unmarshal([]byte(text), &s) != nil || s.Version > keyFileVersion {
 		return s, fmt.Errorf("%s is damaged, or is from a later version of Writ: put the key alone in it", path)
 	}
 	switch {
 	case err != nil:
 		return s, err
-	case info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows":
-		return s, fmt.Errorf("others can read or change %s: run chmod 600 on it", path)
 	case s.Key == "":
 		return s, fmt.Errorf("%s holds no key, as after a registration that was cut off: delete it", path)
 	}

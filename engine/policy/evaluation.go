@@ -13,6 +13,8 @@ import (
 	"github.com/open-policy-agent/opa/v1/rego"
 	"github.com/open-policy-agent/opa/v1/topdown"
 	"github.com/open-policy-agent/opa/v1/util"
+
+	"github.com/writ-engine/writ/internal/plainjson"
 )
 
 // A Query is a question that a bundle answers.
@@ -74,11 +76,7 @@ func encode(value any) ([]byte, error) {
 	if raw, _ := value.(json.RawMessage); raw != nil {
 		return bytes.Clone(raw), nil
 	}
-	var data bytes.Buffer
-	enc := json.NewEncoder(&data)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(value)
-	return bytes.TrimSpace(data.Bytes()), err
+	return plainjson.Marshal(value)
 }
 
 // Input returns the fields that were set.

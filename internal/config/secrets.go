@@ -1,13 +1,13 @@
 package config
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
-	"runtime"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/writ-engine/writ/internal/secret"
 )
 
 // ReadSecret reads the secret that the key NAME_env or NAME_file names, and returns "" if neither is set. It never
@@ -26,14 +26,13 @@ func ReadSecret(name, variable, path string) (string, error) {
 	case strings.Contains(path, "://"): // not quoted, since it is likely to be the secret itself
 		return "", fmt.Errorf("%s_file is a URL: put that in a file of mode 0600, and name the file", name)
 	}
-	info, err := os.Stat(path)
-	if err != nil {
+	text, err := secret.ReadFile(path)
+	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
 		return "", fmt.Errorf("%s_file: %w: write the secret into that file, and run chmod 600 on it", name, err)
+	} else if err != nil {
+		return "", err
 	}
-	if info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
-		return "", fmt.Errorf("others can read or change %s: run chmod 600 on it", path)
-	}
-	return ReadText(name+"_file", path)
+	return filledIn(name+"_file", path, text)
 }
 
 // ReadText reads the file that a key names, as an editor may have saved it.
@@ -41,14 +40,14 @@ func ReadText(key, path string) (string, error) {
 	if path == "" {
 		return "", nil
 	}
-	data, err := os.ReadFile(path)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
+	text, err := secret.ReadText(path)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", key, err)
 	}
-	text := strings.TrimSpace(strings.ReplaceAll(string(data), "\r\n", "\n"))
+	return filledIn(key, path, text)
+}
+
+func filledIn(key, path, text string) (string, error) {
 	if text == "" {
 		return "", fmt.Errorf("%s: %s is empty: fill it in", key, path)
 	}

@@ -1,12 +1,13 @@
 package store
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"time"
+
+	"github.com/writ-engine/writ/internal/plainjson"
 )
 
 // The types of record.
@@ -39,15 +40,6 @@ func Digest(data []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// JSON writes v on one line, with object keys in order and without HTML escapes.
-func JSON(v any) ([]byte, error) {
-	var b bytes.Buffer
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(v)
-	return bytes.TrimSuffix(b.Bytes(), []byte("\n")), err
-}
-
 // link is the hash of a record. It covers the payload by its digest, so that the chain outlives old payloads.
 func link(previous string, seq int64, at time.Time, kind, ref, digest string) string {
 	return Digest(fmt.Appendf(nil, "%s\n%d\n%d\n%s\n%s\n%s", previous, seq, at.UnixMicro(), kind, digest, ref))
@@ -55,7 +47,7 @@ func link(previous string, seq int64, at time.Time, kind, ref, digest string) st
 
 // Append adds a record to the chain and returns its place.
 func (t *Tx) Append(kind, ref string, payload any) int64 {
-	body, err := JSON(payload)
+	body, err := plainjson.Marshal(payload)
 	t.Fail(err)
 	digest := Digest(body)
 	t.seq++

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/plainjson"
 )
 
 // The states of a hold. It is open while it is pending or approved.
@@ -60,7 +61,7 @@ func (h Hold) Open() bool { return h.State == HoldPending || h.State == HoldAppr
 
 // AddHold stores a pending hold.
 func (t *Tx) AddHold(h Hold) {
-	rules, err := JSON(h.Rules)
+	rules, err := plainjson.Marshal(h.Rules)
 	t.Fail(err)
 	t.Exec(`INSERT INTO holds VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '', 0, ?, '')`, h.ID, h.Agent, h.Owner,
 		h.Run, h.Key, h.Digest, h.Effect, string(rules), h.Counts, HoldPending, t.Now, h.Expires, h.Edit)

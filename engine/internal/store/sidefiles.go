@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/writ-engine/writ/internal/plainjson"
 )
 
 // sideFiles are the two files that lie beside a ledger, for what the ledger cannot say of itself. An empty path means
@@ -59,7 +61,7 @@ func (s sideFiles) writeMark(m highWater) {
 	if err != nil {
 		return
 	}
-	body, _ := JSON(m)
+	body, _ := plainjson.Marshal(m)
 	line := append(body, "\n"+Digest(body)...)
 	_, _ = f.Write(append(line, bytes.Repeat([]byte("\n"), max(0, markSize-len(line)))...))
 	_ = f.Close()

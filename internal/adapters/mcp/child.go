@@ -19,6 +19,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/writ-engine/writ/engine"
+	"github.com/writ-engine/writ/internal/secret"
 )
 
 // grace is how long a child has to end after its input has closed, and again after SIGTERM.
@@ -39,7 +40,7 @@ type child struct {
 	state    *os.ProcessState // once it has exited
 }
 
-func startChild(c Config, held secrets, log *zap.Logger) (*child, error) {
+func startChild(c Config, held secret.Set, log *zap.Logger) (*child, error) {
 	cmd := exec.Command(c.Command, c.Args...) //nolint:gosec // the operator names the command
 	cmd.Dir, cmd.Env, cmd.WaitDelay = c.Dir, []string{}, grace
 	for _, name := range inherited {
@@ -83,16 +84,13 @@ func startChild(c Config, held secrets, log *zap.Logger) (*child, error) {
 }
 
 // relay logs whole lines only, since a secret that is cut in two cannot be masked.
-func (k *child) relay(stderr io.Reader, name string, held secrets, log *zap.Logger) {
-	for _, secret := range held { // nor one of several lines, but for each line by itself
-		if lines := strings.Split(secret, "\n"); len(lines) > 1 {
-			held = append(held[:len(held):len(held)], lines...)
-		}
-	}
+func (k *child) relay(stderr io.Reader, name string, held secret.Set, log *zap.Logger) {
+	// Nor can one of several lines, so each of its lines counts as a secret.
+	held = secret.NewSet(strings.Split(strings.Join(held, "\n"), "\n")...).Long()
 	lines := bufio.NewScanner(stderr)
 	lines.Buffer(nil, maxMessage)
 	for lines.Scan() {
-		if line := fmt.Sprintf("%.1000s", strings.TrimSpace(held.mask(lines.Text()))); line != "" {
+		if line := fmt.Sprintf("%.1000s", strings.TrimSpace(held.Mask(lines.Text()))); line != "" {
 			k.lastLine.Store(&line)
 			log.Info(fmt.Sprintf("the server %s says %q", name, line))
 		}

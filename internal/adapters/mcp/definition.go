@@ -13,6 +13,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/plainjson"
+	"github.com/writ-engine/writ/internal/secret"
 )
 
 // Separator stands between a server's name and a tool's. No server's name has it, so no two servers' tools collide.
@@ -74,7 +76,7 @@ func (n *session) read(all []json.RawMessage) (l Listing) {
 		}
 	}
 	n.parsed = parsed
-	l.Instructions = instructionsOf(n.server.pool.secrets.mask(n.client.InitializeResult().Instructions))
+	l.Instructions = instructionsOf(n.server.pool.secrets.Long().Mask(n.client.InitializeResult().Instructions))
 	l.Tools = slices.DeleteFunc(l.Tools, func(t Tool) bool {
 		twice := names[strings.ToLower(t.Name)] > 1
 		if twice {
@@ -112,14 +114,12 @@ func (m *meta) UnmarshalJSON(data []byte) error {
 }
 
 func decodeDefinition(text string) (d definition, err error) {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	err = decoder.Decode(&d)
+	err = plainjson.Unmarshal([]byte(text), &d)
 	return d, err
 }
 
-func parseTool(server string, raw json.RawMessage, held secrets) (Tool, error) {
-	d, err := decodeDefinition(held.mask(string(raw)))
+func parseTool(server string, raw json.RawMessage, held secret.Set) (Tool, error) {
+	d, err := decodeDefinition(held.Long().Mask(string(raw)))
 	t := Tool{Name: d.Name}
 	switch {
 	case err != nil:

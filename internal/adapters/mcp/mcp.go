@@ -25,6 +25,7 @@ import (
 
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/secret"
 )
 
 const (
@@ -75,7 +76,7 @@ func (c Config) folders() (all []string) {
 // A Pool is the servers of one process. It outlives engines, and it is safe for concurrent use.
 type Pool struct {
 	servers []*server
-	secrets secrets
+	secrets secret.Set // kept out of what does not pass through the engine: definitions, logs and errors
 	ledger  *ledger.Ledger
 	log     *zap.Logger
 

@@ -61,7 +61,7 @@ func TestADefinitionIsOfferedInAFormThatHostsTake(t *testing.T) {
 
 		`"inputSchema":{"type":"object","properties":{"a":{"type":"string","x-mcp-header":"a b"}}}`: `header`,
 	} {
-		tool, fault := parseTool("kit", []byte(`{"name":"t",`+fields+`}`), secrets{"plum-and-pear"})
+		tool, fault := parseTool("kit", []byte(`{"name":"t",`+fields+`}`), []string{"plum-and-pear"})
 		got, err := json.Marshal(tool.Offer)
 		if enginetest.Must(t, err); fault != nil {
 			got = []byte(fault.Error())

@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/plainjson"
 )
 
 // Instructions is the name under which a server's instructions are pinned. No tool can have it.
@@ -74,11 +74,8 @@ func (d definition) canonical() string {
 
 // encode takes values that were decoded from JSON.
 func encode(value any) string {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it was JSON a moment ago
-	return strings.TrimSpace(text.String())
+	data, _ := plainjson.Marshal(value) // it was JSON a moment ago
+	return string(data)
 }
 
 // sortSets sorts the lists whose order means nothing in a JSON Schema, or in a list of schemas. It goes by keyword, so

@@ -2,21 +2,19 @@ package mcp
 
 import (
 	"context"
-	"crypto/tls"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"net"
 	"net/http"
 	"net/netip"
-	"strings"
 	"sync/atomic"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/writ-engine/writ/engine"
+	"github.com/writ-engine/writ/internal/oneshot"
 )
 
 const versionHeader = "Mcp-Protocol-Version"
@@ -41,9 +39,7 @@ func (w *web) connect(ctx context.Context) (sdk.Connection, error) {
 func (w *web) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithTimeout(req.Context(), max(w.Timeout, w.StartTimeout))
 	req = req.Clone(ctx)
-	_, req.Host, _ = strings.Cut(w.Origin, "://") // the name that policy saw
-	req.URL.Host, req.Close = req.Host, true
-	req.Header.Set("User-Agent", "writ")
+	oneshot.Address(req, w.Origin)
 	maps.Copy(req.Header, w.Header)
 	if version := w.version.Load(); version != nil && req.Header.Get(versionHeader) == "" {
 		req.Header.Set(versionHeader, *version)
@@ -61,32 +57,14 @@ func (w *web) RoundTrip(req *http.Request) (*http.Response, error) {
 func (w *web) exchange(req *http.Request) (*http.Response, error) {
 	ctx := req.Context()
 	permit, isCall := ctx.Value(permitKey{}).(engine.Permit)
-	transport := &http.Transport{
-		DialContext: func(_ context.Context, _, address string) (conn net.Conn, err error) {
-			if isCall {
-				conn, err = w.Dialer.Dial(ctx, permit, w.Origin)
-			} else {
-				conn, err = w.dialToList(ctx, address)
-			}
-			if err == nil {
-				context.AfterFunc(ctx, func() { _ = conn.Close() })
-			}
-			return conn, err
-		},
-		TLSClientConfig:        &tls.Config{RootCAs: w.RootCAs, MinVersion: tls.VersionTLS12},
-		MaxResponseHeaderBytes: 64 << 10,
-		Protocols:              new(http.Protocols),
-	}
-	transport.Protocols.SetHTTP1(true)
-	port := req.URL.Port()
-	if port == "" {
-		port = map[string]string{"http": "80", "https": "443"}[req.URL.Scheme]
-	}
-	single, err := transport.NewClientConn(ctx, req.URL.Scheme, net.JoinHostPort(req.URL.Hostname(), port))
-	if errors.Is(err, engine.ErrRefused) || errors.Is(err, engine.ErrNotDone) {
+	single, err := oneshot.Connect(req, w.RootCAs, func(address string) (net.Conn, error) {
+		if isCall {
+			return w.Dialer.Dial(ctx, permit, w.Origin)
+		}
+		return w.dialToList(ctx, address)
+	})
+	if err != nil {
 		return nil, notActedOn{err}
-	} else if err != nil {
-		return nil, notActedOn{fmt.Errorf("%w: connecting to %s: %w", engine.ErrNotSent, w.Origin, err)}
 	}
 	resp, err := single.RoundTrip(req)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/engine"
+	"github.com/writ-engine/writ/internal/secret"
 )
 
 const (
@@ -94,18 +95,14 @@ func (a *Account) exchange(ctx context.Context, p engine.Permit, form url.Values
 // masked takes the given secrets and the keyring's out of a refusal. Only then is it cut, which could split one.
 func (a *Account) masked(r refusal, secrets ...string) refusal {
 	secrets = append(secrets, a.client.Keyring.Secrets()...)
-	slices.SortFunc(secrets, func(x, y string) int { return len(y) - len(x) }) // one may hold another
-	var pairs []string
-	for _, secret := range secrets {
-		if secret != "" {
-			pairs = append(pairs, secret, engine.HeldMarker, url.QueryEscape(secret), engine.HeldMarker)
-		}
+	for _, plain := range secrets {
+		secrets = append(secrets, url.QueryEscape(plain)) // as the form had it
 	}
-	mask := strings.NewReplacer(pairs...)
+	mask := secret.NewSet(secrets...).Mask
 	if !r.lasts() { // a short password must not change what a known code means
-		r.Code = fmt.Sprintf("%.*s", maxErrorCode, mask.Replace(r.Code))
+		r.Code = fmt.Sprintf("%.*s", maxErrorCode, mask(r.Code))
 	}
-	firstLine, _, _ := strings.Cut(mask.Replace(r.Description), "\n") // Microsoft adds lines of trace IDs
+	firstLine, _, _ := strings.Cut(mask(r.Description), "\n") // Microsoft adds lines of trace IDs
 	r.Description = fmt.Sprintf("%.*s", maxDescription, strings.TrimSpace(firstLine))
 	return r
 }

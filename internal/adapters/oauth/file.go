@@ -7,8 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"time"
+
+	"github.com/writ-engine/writ/internal/secret"
 )
 
 const (
@@ -42,23 +43,17 @@ func (g grant) sameToken(other grant) bool {
 }
 
 func readGrant(path string) (grant, error) {
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return grant{}, errNoGrant
-	case err != nil:
-		return grant{}, err
-	case !info.Mode().IsRegular() || info.Size() > maxFile:
+	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > maxFile) {
 		return grant{}, fmt.Errorf("%s is not a small, ordinary file: name another", path)
-	case info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows":
-		return grant{}, fmt.Errorf("others can read or change %s: run chmod 600 on it", path)
 	}
-	data, err := os.ReadFile(path)
-	if err != nil {
+	text, err := secret.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return grant{}, errNoGrant
+	} else if err != nil {
 		return grant{}, err
 	}
 	var g grant
-	if json.Unmarshal(data, &g) != nil || g.Version != fileVersion || g.RefreshToken == "" {
+	if json.Unmarshal([]byte(text), &g) != nil || g.Version != fileVersion || g.RefreshToken == "" {
 		return grant{}, fmt.Errorf("%s %w", path, errDamaged)
 	}
 	return g, nil

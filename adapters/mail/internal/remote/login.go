@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/writ-engine/writ/engine"
+	"github.com/writ-engine/writ/internal/secret"
 )
 
 // A login is a SASL exchange whose answers do not depend on the server's challenges.
@@ -51,10 +52,11 @@ func (l *login) Next([]byte) ([]byte, error) {
 
 // refused explains a server's answer to the login. The engine masks the secret, but not the form in which it was sent.
 func (s *Server) refused(l *login, answer error, passing bool) error {
-	said := answer.Error()
-	for _, sent := range l.answers {
-		said = strings.ReplaceAll(said, base64.StdEncoding.EncodeToString([]byte(sent)), engine.HeldMarker)
+	var sent []string
+	for _, plain := range l.answers {
+		sent = append(sent, base64.StdEncoding.EncodeToString([]byte(plain)))
 	}
+	said := secret.NewSet(sent...).Mask(answer.Error())
 	if isNotConnected(answer) {
 		return s.noMailbox(said)
 	}
