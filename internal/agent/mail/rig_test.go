@@ -134,10 +134,11 @@ mail: {address: %s, owner: %s, receiver: %s, inbox: inbox, outbox: outbox, conta
 // runner wires an assistant with a connection of its own to the ledger.
 func (s *site) runner() (*mail.Assistant, *ledger.Ledger) {
 	s.t.Helper()
-	enginetest.CreateLedger(s.t, s.dir)
 	p, err := app.Load(app.Options{Config: s.path("writ.yaml"), NoEnv: true})
 	must(s.t, err)
 	p.Now, p.Dialer = s.now, s.dialer
+	_, err = p.CreateLedger(s.t.Context())
+	must(s.t, err)
 	l, err := p.OpenLedger(s.t.Context())
 	must(s.t, err)
 	s.t.Cleanup(func() { must(s.t, l.Close()) })
