@@ -54,18 +54,16 @@ func (p *proposal) decideIn(ctx context.Context, t *store.Tx) (store.DecisionRec
 	if err := cmp.Or(p.mayProceed(t), p.followEdit(t, &hold, &holds)); err != nil || p.again() {
 		return r, err
 	}
-	counters, err := p.ask(ctx, t, hold)
-	if err != nil || len(p.answer.Redact) > 0 {
+	var err error
+	if p.answer, err = p.ask(ctx, t, hold); err != nil || len(p.answer.Redact) > 0 {
 		return r, policyFailure(err)
 	}
-	r.Input = objectOf(p.eval.Input())
+	p.answer.writeTo(&r)
 	d := &r.Decision
-	d.Verdict, d.RetryAt, d.Tier = p.answer.Verdict, p.answer.RetryAt, string(p.answer.Tier)
-	d.Reasons, d.Edited = append(d.Reasons, p.answer.Reasons...), p.personal(hold)
+	r.Input, d.Edited = objectOf(p.eval.Input()), p.personal(hold)
 
 	switch d.Verdict {
 	case action.Allow:
-		r.Charges, r.Marks = counters, p.answer.Marks
 		p.closeHolds(t, holds, store.HoldPending, store.HoldApproved)
 		if hold.State == store.HoldApproved {
 			d.Approval = hold.ID
@@ -73,8 +71,7 @@ func (p *proposal) decideIn(ctx context.Context, t *store.Tx) (store.DecisionRec
 		}
 		p.commitAllow(t, &r)
 	case action.Hold:
-		if p.asks { // the engine does not learn the answer, so it counts on a yes where that restricts, and no further
-			r.Charges, r.Marks = counters, p.answer.Marks
+		if p.asks {
 			p.begin(t, &r)
 			break
 		}

@@ -51,6 +51,8 @@ type answer struct {
 	Counts  bool            `json:"counts"`   // the action counts toward the next tier
 	HoldFor float64         `json:"hold_for"` // seconds; 0 means a day
 	Private []string        `json:"private"`  // the origins that may be loopback or private addresses
+
+	counters []store.Counter // from the query before
 }
 
 const maxSeconds = 100 * 365 * 24 * 60 * 60 // keeps a time.Duration from overflowing
@@ -63,69 +65,96 @@ func (p *proposal) scopes() store.Scopes {
 	return store.Scopes{Actor: p.actor, Subjects: p.effect.Subjects}
 }
 
-// ask completes the input from the ledger, consults policy, and returns the counters to charge.
-func (p *proposal) ask(ctx context.Context, t *store.Tx, hold store.Hold) ([]store.Counter, error) {
-	ctx, cancel := context.WithTimeout(ctx, lockedDeadline)
-	defer cancel()
+// ask completes the input from the ledger, and consults policy.
+func (p *proposal) ask(ctx context.Context, t *store.Tx, hold store.Hold) (answer, error) {
 	approval := approvalInput{State: "none", Rules: []string{}}
 	if hold.ID != "" {
 		approval = approvalInput{State: hold.State, ID: hold.ID, Rules: hold.Rules, Edited: p.personal(hold)}
 	}
 	approval.Waiting, approval.FirstExpiry = t.Pending(p.actor.Agent)
-	if err := errors.Join(p.eval.Set("now", t.Now), p.eval.Set("agent", p.input(t)),
-		p.eval.Set("approval", approval), p.eval.Set("facts", t.Facts(p.scopes()))); err != nil {
-		return nil, err
-	}
-
+	fields := map[string]any{"now": t.Now, "agent": p.input(t), "approval": approval, "facts": t.Facts(p.scopes())}
 	if earlier, found := t.UnknownWrite(p.binding); found {
-		if err := p.eval.Set("unknown_write", earlier); err != nil {
-			return nil, err
-		}
+		fields["unknown_write"] = earlier
 	}
-
-	var counters []store.Counter
-	var err error
-	p.answer, counters, err = consult(ctx, p.eval, t, p.scopes(), p.effect.Recipients, func(name string) partyInput {
-		party := partyInput{Dealings: t.Tally(p.actor.Owner, store.TallyParty+name).Count}
-		if p.engine.book != nil {
-			party.Owner, party.Known = p.engine.book.Lookup(name)
-		}
-		return party
-	})
-	return counters, err
+	return question{p.eval, fields, p.scopes(), p.effect.Recipients, p.party}.ask(ctx, t)
 }
 
-// consult puts both queries to policy, and between them adds the usage and the parties that the first asks for.
-func consult(
-	ctx context.Context, eval *policy.Evaluation, t *store.Tx, scopes store.Scopes, recipients []string,
-	party func(name string) partyInput,
-) (a answer, counters []store.Counter, err error) {
+func (p *proposal) party(name string) (party partyInput) {
+	if p.engine.book != nil {
+		party.Owner, party.Known = p.engine.book.Lookup(name)
+	}
+	return party
+}
+
+// scan begins an evaluation with an action and its effect, and has policy read their texts. It needs no ledger.
+func scan(ctx context.Context, bundle *policy.Bundle, action, effect any) (*policy.Evaluation, error) {
+	ctx, cancel := context.WithTimeout(ctx, scanDeadline)
+	defer cancel()
+	eval := bundle.Begin()
+	if err := errors.Join(eval.Set("action", action), eval.Set("effect", effect)); err != nil {
+		return eval, err
+	}
+	return eval, eval.Scan(ctx)
+}
+
+// A question is one action as it is put to policy, by the deciding transaction or by a replay.
+type question struct {
+	eval       *policy.Evaluation // from scan
+	fields     map[string]any     // the rest of the input, but for usage and parties
+	scopes     store.Scopes
+	recipients []string
+	party      func(name string) partyInput // the dealings in the transaction's tallies are added to it
+}
+
+// ask puts both queries to policy, and between them adds the usage and the parties that the first asks for.
+func (q question) ask(ctx context.Context, t *store.Tx) (answer, error) {
+	ctx, cancel := context.WithTimeout(ctx, lockedDeadline)
+	defer cancel()
+	for name, value := range q.fields {
+		if err := q.eval.Set(name, value); err != nil {
+			return answer{}, err
+		}
+	}
 	var n needs
-	if err := eval.Ask(ctx, policy.Needs, &n); err != nil {
-		return answer{}, nil, err
+	if err := q.eval.Ask(ctx, policy.Needs, &n); err != nil {
+		return answer{}, err
 	}
 	usage := map[string]store.Usage{}
 	for _, c := range n.Counters {
 		if _, twice := usage[c.Key]; twice || !sound(c) {
-			return answer{}, nil, fmt.Errorf(
+			return answer{}, fmt.Errorf(
 				"counter %q needs a key of its own, a window in seconds, and an amount from 0 to 1e12", c.Key)
 		}
 		usage[c.Key] = t.Usage(c)
 	}
 	parties := map[string]partyInput{}
-	for _, name := range slices.Concat(recipients, n.Parties) {
-		parties[name] = party(name)
+	for _, name := range slices.Concat(q.recipients, n.Parties) {
+		party := q.party(name)
+		party.Dealings = max(0, party.Dealings+t.Tally(q.scopes.Owner, store.TallyParty+name).Count)
+		parties[name] = party
 	}
-	if err := errors.Join(eval.Set("usage", usage), eval.Set("parties", parties)); err != nil {
-		return answer{}, nil, err
+	if err := errors.Join(q.eval.Set("usage", usage), q.eval.Set("parties", parties)); err != nil {
+		return answer{}, err
 	}
-	if err := eval.Ask(ctx, policy.Decision, &a); err != nil {
-		return answer{}, nil, err
+	a := answer{counters: n.Counters}
+	if err := q.eval.Ask(ctx, policy.Decision, &a); err != nil {
+		return answer{}, err
 	}
-	if err := a.check(scopes); err != nil {
-		return answer{}, nil, fmt.Errorf("%s: %w", policy.Decision, err)
+	if err := a.check(q.scopes); err != nil {
+		return answer{}, fmt.Errorf("%s: %w", policy.Decision, err)
 	}
-	return a, n.Counters, nil
+	return a, nil
+}
+
+// writeTo puts the verdict in a decision's record, with the charges and marks that follow from it.
+func (a answer) writeTo(r *store.DecisionRecord) {
+	d := &r.Decision
+	d.Verdict, d.RetryAt, d.Tier = a.Verdict, a.RetryAt, string(a.Tier)
+	d.Reasons = append([]action.Reason{}, a.Reasons...)
+	// The engine never learns the answer to a host's own question. Charge and mark as if approved, but grant nothing.
+	if a.Verdict == action.Allow || a.Verdict == action.Hold && r.Asks {
+		r.Charges, r.Marks = a.counters, a.Marks
+	}
 }
 
 func sound(c store.Counter) bool {

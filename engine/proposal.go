@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -110,11 +109,8 @@ func (p *proposal) describe(ctx context.Context) error {
 	p.binding = store.Binding{
 		Actor: p.actor, Key: p.action.Key, Digest: store.ActionDigest(p.action), Effect: store.Digest(shown),
 	}
-	p.eval = p.engine.bundle.Begin()
-	if err := errors.Join(p.eval.Set("action", p.action), p.eval.Set("effect", json.RawMessage(shown))); err != nil {
-		return policyFailure(err)
-	}
-	return policyFailure(p.eval.Scan(ctx))
+	p.eval, err = scan(ctx, p.engine.bundle, p.action, json.RawMessage(shown))
+	return policyFailure(err)
 }
 
 // Policy checks links while the ledger is locked. Those past this many stand as one that no list can allow.
@@ -167,12 +163,18 @@ func (p *proposal) redact(ctx context.Context) error {
 		if !rewriteAt(p.params, path, func(s string) string { return text.NewBatch(s).Replace(edits)[0] }) {
 			return policyFailure(fmt.Errorf("a redaction names %q, which is no string in params", path))
 		}
-		for _, e := range byPath[path] {
-			if r := (action.Redaction{Rule: e.Rule, Path: path}); !slices.Contains(p.redacted, r) {
-				p.redacted = append(p.redacted, r)
-			}
-		}
+		p.redacted = withRedactions(p.redacted, byPath[path])
 	}
 	// What is left may be a credential that was none while it was joined to a keyword.
 	return p.adopt(ctx, p.action.Kind, p.action.Key, p.params)
+}
+
+// withRedactions adds each rule and path of the edits to a list, once.
+func withRedactions(list []action.Redaction, edits []edit) []action.Redaction {
+	for _, e := range edits {
+		if r := (action.Redaction{Rule: e.Rule, Path: e.Path}); !slices.Contains(list, r) {
+			list = append(list, r)
+		}
+	}
+	return list
 }

@@ -28,7 +28,7 @@ func policyFailure(err error) error {
 	if err == nil {
 		return nil
 	}
-	return denial(action.RulePolicy, "policy gave no usable answer: "+err.Error(), "mend the bundle, and run `opa test`")
+	return denial(action.RulePolicy, "policy gave no usable answer: "+err.Error(), "fix the bundle, and run `opa test`")
 }
 
 // newDecision starts a decision, which denies until something says otherwise.

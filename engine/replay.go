@@ -115,9 +115,7 @@ func (r *replay) take(ctx context.Context, e event) error {
 	case e.Type == store.TypeDecision && e.Record != nil:
 		if r.seen++; e.At.Before(r.since) {
 			r.refund(*e.Record)
-			for _, c := range e.Record.Charges {
-				r.fork.Charge(e.Record.Decision.ID, c)
-			}
+			r.charge(*e.Record)
 			break
 		}
 		r.since = time.Time{} // a reset of the clock does not end the replay

@@ -12,8 +12,8 @@ import (
 	"github.com/writ-engine/writ/internal/plainjson"
 )
 
-// A recalled is a recorded policy input, with the parts taken out that a replay works on.
-type recalled struct {
+// A recordedInput is a policy input from the record, with the parts taken out that a replay works on.
+type recordedInput struct {
 	fields map[string]json.RawMessage
 	action struct {
 		Kind, Key string
@@ -28,7 +28,7 @@ type recalled struct {
 	parties map[string]partyInput
 }
 
-func recall(input json.RawMessage) (in recalled, err error) {
+func readInput(input json.RawMessage) (in recordedInput, err error) {
 	if err := json.Unmarshal(input, &in.fields); err != nil {
 		return in, err
 	}
@@ -41,7 +41,7 @@ func recall(input json.RawMessage) (in recalled, err error) {
 }
 
 // addURL completes a request that was recorded in the ledger's first format, which a rule on effect.url would pass.
-func (in recalled) addURL() error {
+func (in recordedInput) addURL() error {
 	var params action.HTTPRequestParams
 	var effect map[string]json.RawMessage
 	if err := cmp.Or(json.Unmarshal(in.action.Params, &params), json.Unmarshal(in.fields["effect"], &effect)); err != nil {
@@ -55,7 +55,7 @@ func (in recalled) addURL() error {
 }
 
 // try names what the tries of one action share: its key, or else the hold that the later ones follow.
-func (in recalled) try(hold string) string {
+func (in recordedInput) try(hold string) string {
 	if in.action.Key != "" {
 		return "key " + in.action.Key
 	}
@@ -66,12 +66,12 @@ func (in recalled) try(hold string) string {
 func (r *replay) decide(ctx context.Context, rec store.DecisionRecord, observed []store.Fact) (Replayed, error) {
 	was := rec.Decision
 	again := Replayed{Was: was, Now: was, Nth: r.seen, Of: r.promised}
-	now := &again.Now
-	if now.Redacted, now.Outcome = nil, ""; rec.Input == nil || was.Because(action.RulePolicy) {
+	again.Now.Redacted, again.Now.Outcome = nil, ""
+	if rec.Input == nil || was.Because(action.RulePolicy) {
 		again.Carried = true
 		return again, nil
 	}
-	in, err := recall(rec.Input)
+	in, err := readInput(rec.Input)
 	if err != nil {
 		return again, err
 	}
@@ -79,20 +79,17 @@ func (r *replay) decide(ctx context.Context, rec store.DecisionRecord, observed 
 	scopes := store.Scopes{Actor: actor, Subjects: in.effect.Subjects}
 	r.fork.Amend(scopes, in.facts)
 
-	var a answer
-	var counters []store.Counter
-	if _, again.Moot = r.fork.Key(was.Agent, in.try(was.Approval)); !again.Moot {
+	now := store.DecisionRecord{Decision: again.Now, Asks: rec.Asks}
+	_, again.Moot = r.fork.Key(was.Agent, in.try(was.Approval))
+	if !again.Moot {
 		r.refund(rec)
-		a, counters = r.ask(ctx, in, scopes, &again)
+		a := r.ask(ctx, in, scopes, &again.Guessed)
+		a.writeTo(&now)
+		again.Now = now.Decision
+		again.Now.Bundle, again.Now.Redacted = r.bundle.Digest(), withRedactions(nil, a.Redact)
 	}
-	wasAllowed, allowed := was.Verdict == action.Allow, a.Verdict == action.Allow
-	if allowed || a.Verdict == action.Hold && rec.Asks {
-		for _, c := range counters {
-			r.fork.Charge(was.ID, c)
-		}
-	} else {
-		a.Marks = nil
-	}
+	r.charge(now)
+	wasAllowed, allowed := was.Verdict == action.Allow, !again.Moot && again.Now.Verdict == action.Allow
 	if allowed && !wasAllowed {
 		r.fork.Reserve(was.Agent, in.try(was.ID), store.Key{Decision: was.ID})
 	}
@@ -101,7 +98,8 @@ func (r *replay) decide(ctx context.Context, rec store.DecisionRecord, observed 
 			r.fork.Shift(rec.Owner, store.TallyParty+party, map[bool]int{true: 1, false: -1}[allowed])
 		}
 	}
-	if r.fork.Store(scopes, in.facts, rec.Marks, a.Marks); allowed || again.Moot {
+	r.fork.Store(scopes, in.facts, rec.Marks, now.Marks)
+	if allowed || again.Moot {
 		r.fork.Store(scopes, in.facts, observed, observed)
 	} else {
 		r.fork.Store(scopes, in.facts, observed, nil)
@@ -116,39 +114,31 @@ func (r *replay) refund(rec store.DecisionRecord) {
 	}
 }
 
-// ask puts policy's answer in again.Now. As in the engine, doubt is a denial.
-func (r *replay) ask(ctx context.Context, in recalled, s store.Scopes, again *Replayed) (answer, []store.Counter) {
-	eval := r.bundle.Begin()
-	scanning, cancel := context.WithTimeout(ctx, scanDeadline)
-	defer cancel()
-	err := errors.Join(eval.Set("action", in.fields["action"]), eval.Set("effect", in.fields["effect"]),
-		eval.Scan(scanning), eval.Set("now", in.fields["now"]), eval.Set("agent", in.fields["agent"]),
-		eval.Set("approval", in.fields["approval"]), eval.Set("facts", in.facts))
-	if earlier, found := in.fields["unknown_write"]; found && err == nil {
-		err = eval.Set("unknown_write", earlier)
+func (r *replay) charge(rec store.DecisionRecord) {
+	for _, c := range rec.Charges {
+		r.fork.Charge(rec.Decision.ID, c)
 	}
-	var a answer
-	var counters []store.Counter
-	if err == nil {
-		deciding, cancel := context.WithTimeout(ctx, lockedDeadline)
-		defer cancel()
-		a, counters, err = consult(deciding, eval, r.fork.Tx, s, in.effect.Recipients, func(name string) partyInput {
-			party, described := in.parties[name]
-			again.Guessed = again.Guessed || !described
-			party.Dealings = max(0, party.Dealings+r.fork.Tally(s.Owner, store.TallyParty+name).Count)
-			return party
-		})
-	}
-	if failure, ok := errors.AsType[*refusal](policyFailure(err)); ok {
-		a = answer{Verdict: action.Deny, Reasons: []action.Reason{action.Reason(*failure)}}
-	}
-	now := &again.Now
-	now.Verdict, now.Reasons, now.RetryAt = a.Verdict, append([]action.Reason{}, a.Reasons...), a.RetryAt
-	now.Bundle, now.Tier = r.bundle.Digest(), string(a.Tier)
-	for _, e := range a.Redact {
-		if redaction := (action.Redaction{Rule: e.Rule, Path: e.Path}); !slices.Contains(now.Redacted, redaction) {
-			now.Redacted = append(now.Redacted, redaction)
+}
+
+// ask puts the recorded input to policy, with the fork's facts and usage. As in the engine, doubt is a denial.
+func (r *replay) ask(ctx context.Context, in recordedInput, scopes store.Scopes, guessed *bool) (a answer) {
+	fields := map[string]any{"facts": in.facts}
+	for name, value := range in.fields {
+		if !slices.Contains([]string{"action", "effect", "facts", "usage", "parties"}, name) {
+			fields[name] = value
 		}
 	}
-	return a, counters
+	party := func(name string) partyInput {
+		recorded, found := in.parties[name]
+		*guessed = *guessed || !found
+		return recorded
+	}
+	eval, err := scan(ctx, r.bundle, in.fields["action"], in.fields["effect"])
+	if err == nil {
+		a, err = question{eval, fields, scopes, in.effect.Recipients, party}.ask(ctx, r.fork.Tx)
+	}
+	if failure, ok := errors.AsType[*refusal](policyFailure(err)); ok {
+		return answer{Verdict: action.Deny, Reasons: []action.Reason{action.Reason(*failure)}}
+	}
+	return a
 }

@@ -39,14 +39,14 @@ type Evaluation struct {
 	bundle *Bundle
 	fields map[string]json.RawMessage
 	parsed ast.Object
-	recall recall
+	cache  evalCache
 }
 
 // Begin starts an evaluation with an empty input.
 func (b *Bundle) Begin() *Evaluation {
 	return &Evaluation{
 		bundle: b, fields: map[string]json.RawMessage{}, parsed: ast.NewObject(),
-		recall: recall{memo: b.memo, own: make([]*ast.Term, len(b.memo.footprints))},
+		cache: evalCache{memo: b.memo, own: make([]*ast.Term, len(b.memo.footprints))},
 	}
 }
 
@@ -67,7 +67,7 @@ func (e *Evaluation) Set(field string, value any) error {
 	}
 	e.fields[field] = data
 	e.parsed.Insert(ast.StringTerm(field), ast.NewTerm(parsed))
-	e.recall.forget(field)
+	e.cache.forget(field)
 	return nil
 }
 
@@ -86,14 +86,14 @@ func (e *Evaluation) Input() map[string]json.RawMessage { return maps.Clone(e.fi
 // the engine do the work on long texts before it takes the ledger's lock.
 func (e *Evaluation) Scan(ctx context.Context) (err error) {
 	if _, ok := e.bundle.queries[scan]; ok {
-		_, err = e.recalling(ctx, scan)
+		_, err = e.evalCached(ctx, scan)
 	}
 	return err
 }
 
 // Ask evaluates a query and decodes its value into answer, which must have every field that the value has.
 func (e *Evaluation) Ask(ctx context.Context, q Query, answer any) error {
-	term, err := e.recalling(ctx, q)
+	term, err := e.evalCached(ctx, q)
 	if err != nil {
 		return err
 	}
@@ -116,11 +116,11 @@ func (e *Evaluation) Ask(ctx context.Context, q Query, answer any) error {
 	return nil
 }
 
-// recalling evaluates no rule whose value is known already.
-func (e *Evaluation) recalling(ctx context.Context, q Query) (*ast.Term, error) {
-	e.recall.begin(e.parsed)
-	term, err := e.eval(ctx, q, rego.EvalVirtualCache(&e.recall))
-	e.recall.end(err != nil)
+// evalCached evaluates no rule whose value is known already.
+func (e *Evaluation) evalCached(ctx context.Context, q Query) (*ast.Term, error) {
+	e.cache.begin()
+	term, err := e.eval(ctx, q, rego.EvalVirtualCache(&e.cache))
+	e.cache.end(err != nil)
 	return term, err
 }
 

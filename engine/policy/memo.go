@@ -3,7 +3,6 @@ package policy
 import (
 	"cmp"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -11,31 +10,19 @@ import (
 )
 
 // A rule's value follows from the bundle and from the input that it reads, since no built-in that would add anything
-// else is allowed. So a value is kept for as long as that part of the input stays the same: from one query of an
-// evaluation to the next, and, if it reads no more than the situation, from one evaluation to the next. Nothing that
-// could have read params, a text, a fact or the time outlives its evaluation, and nothing outlives its bundle.
-
-// The situation is the part of the input that has few values, and that picks the settings which apply.
-var situationRefs = [...]ast.Ref{
-	ast.MustParseRef("input.action.kind"), ast.MustParseRef("input.effect.writes"),
-	ast.MustParseRef("input.agent.name"), ast.MustParseRef("input.agent.tier"),
-}
-
-const maxSituations = 256
-
-type situation [len(situationRefs)]ast.Value
+// else is allowed. So an evaluation keeps a value from one query to the next, until a field that it read is set anew.
+// Only the value of a rule that reads no input at all outlives its evaluation: that is a constant of the bundle.
 
 // A footprint is all of the input that a rule could read, by itself or through others.
 type footprint struct {
 	fields []string
 	whole  bool // any field
-	varies bool // more than the situation
 }
 
-func (f *footprint) empty() bool { return !f.whole && len(f.fields) == 0 }
+func (f *footprint) constant() bool { return !f.whole && len(f.fields) == 0 }
 
 func (f *footprint) add(other footprint) {
-	f.whole, f.varies = f.whole || other.whole, f.varies || other.varies
+	f.whole = f.whole || other.whole
 	for _, field := range other.fields {
 		if !slices.Contains(f.fields, field) {
 			f.fields = append(f.fields, field)
@@ -49,18 +36,15 @@ type ruleTree struct {
 	slot     int // if it has no children
 }
 
-// A memo is what the evaluations of one bundle share. It is safe for concurrent use.
+// A memo has the footprints and the constants of one bundle's rules. It is safe for concurrent use.
 type memo struct {
 	rules      *ruleTree
 	footprints []footprint                // by slot
 	constants  []atomic.Pointer[ast.Term] // by slot: the rules that read no input, such as tables made from settings
-
-	mu     sync.Mutex
-	values map[situation][]atomic.Pointer[ast.Term] // by slot
 }
 
 func newMemo(compiler *ast.Compiler) *memo {
-	m := &memo{values: map[situation][]atomic.Pointer[ast.Term]{}}
+	m := new(memo)
 	known := map[*ast.Rule]footprint{}
 	var index func(*ast.TreeNode) *ruleTree
 	index = func(node *ast.TreeNode) *ruleTree {
@@ -94,18 +78,18 @@ func footprintOf(rule *ast.Rule, compiler *ast.Compiler, known map[*ast.Rule]foo
 	if seen {
 		return f
 	}
-	known[rule] = footprint{whole: true, varies: true} // for a reference that leads back here
-	ast.WalkRefs(rule, func(ref ast.Ref) bool {        // and those of its else
+	known[rule] = footprint{whole: true}        // for a reference that leads back here
+	ast.WalkRefs(rule, func(ref ast.Ref) bool { // and those of its else
 		if ref.HasPrefix(ast.DefaultRootRef) {
 			for _, used := range compiler.GetRulesDynamicWithOpts(ref, ast.RulesOptions{IncludeHiddenModules: true}) {
 				f.add(footprintOf(used, compiler, known))
 			}
 		} else if ref.HasPrefix(ast.InputRootRef) {
-			read := footprint{whole: true, varies: !slices.ContainsFunc(situationRefs[:], ref.HasPrefix)}
 			if field, _ := ref[min(1, len(ref)-1)].Value.(ast.String); field != "" {
-				read.fields, read.whole = []string{string(field)}, false
+				f.add(footprint{fields: []string{string(field)}})
+			} else {
+				f.whole = true
 			}
-			f.add(read)
 		}
 		return false
 	})
@@ -128,83 +112,53 @@ func (m *memo) slot(path ast.Ref) (int, bool) {
 	return tree.slot, tree.children == nil
 }
 
-// in returns the values that are shared by the inputs of the same situation.
-func (m *memo) in(input ast.Object) []atomic.Pointer[ast.Term] {
-	var s situation
-	for i, ref := range situationRefs {
-		if s[i], _ = input.Find(ref[1:]); s[i] != nil && !ast.IsScalar(s[i]) {
-			return make([]atomic.Pointer[ast.Term], len(m.footprints))
-		}
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.values[s] == nil {
-		if len(m.values) == maxSituations {
-			clear(m.values)
-		}
-		m.values[s] = make([]atomic.Pointer[ast.Term], len(m.footprints))
-	}
-	return m.values[s]
-}
-
 // noValue is kept for a rule that is undefined.
 var noValue = &ast.Term{Value: ast.Null{}}
 
-// A recall is OPA's cache of rule values for one evaluation.
-type recall struct {
+// An evalCache is OPA's cache of rule values for one evaluation.
+type evalCache struct {
 	*memo
 	own []*ast.Term // by slot
 
 	// For one query.
-	shared []atomic.Pointer[ast.Term]
-	rest   topdown.VirtualCache // functions, single keys of a rule, and all under a `with`
-	depth  int                  // of `with`
+	rest  topdown.VirtualCache // functions, single keys of a rule, and all under a `with`
+	depth int                  // of `with`
 }
 
 // forget drops the values that could have read a field.
-func (r *recall) forget(field string) {
-	for slot, value := range r.own {
-		if f := &r.footprints[slot]; value != nil && (f.whole || slices.Contains(f.fields, field)) {
-			r.own[slot] = nil
+func (c *evalCache) forget(field string) {
+	for slot, value := range c.own {
+		if f := &c.footprints[slot]; value != nil && (f.whole || slices.Contains(f.fields, field)) {
+			c.own[slot] = nil
 		}
 	}
 }
 
-func (r *recall) begin(input ast.Object) {
-	r.shared, r.rest, r.depth = r.in(input), topdown.NewVirtualCache(), 0
-}
+func (c *evalCache) begin() { c.rest, c.depth = topdown.NewVirtualCache(), 0 }
 
 // end keeps nothing after a failure: OPA goes on past a failed built-in as if it were undefined, and reports it last.
-func (r *recall) end(failed bool) {
+func (c *evalCache) end(failed bool) {
 	if failed {
-		clear(r.own)
+		clear(c.own)
 	}
-	for slot, value := range r.own {
-		if value != nil && !r.footprints[slot].varies {
-			r.kept(slot).CompareAndSwap(nil, value)
+	for slot, value := range c.own {
+		if value != nil && c.footprints[slot].constant() {
+			c.constants[slot].CompareAndSwap(nil, value)
 		}
 	}
 }
 
-// kept is where a value is shared with other evaluations.
-func (r *recall) kept(slot int) *atomic.Pointer[ast.Term] {
-	if r.footprints[slot].empty() {
-		return &r.constants[slot]
-	}
-	return &r.shared[slot]
-}
+func (c *evalCache) Push()           { c.depth++; c.rest.Push() }
+func (c *evalCache) Pop()            { c.depth--; c.rest.Pop() }
+func (c *evalCache) Keys() []ast.Ref { return c.rest.Keys() } // only a tracer asks
 
-func (r *recall) Push()           { r.depth++; r.rest.Push() }
-func (r *recall) Pop()            { r.depth--; r.rest.Pop() }
-func (r *recall) Keys() []ast.Ref { return r.rest.Keys() } // only a tracer asks
-
-func (r *recall) Get(path ast.Ref) (value *ast.Term, undefined bool) {
-	slot, ok := r.slot(path)
-	if !ok || r.depth > 0 {
-		return r.rest.Get(path)
+func (c *evalCache) Get(path ast.Ref) (value *ast.Term, undefined bool) {
+	slot, ok := c.slot(path)
+	if !ok || c.depth > 0 {
+		return c.rest.Get(path)
 	}
-	if value = r.own[slot]; value == nil {
-		value = r.kept(slot).Load()
+	if value = c.own[slot]; value == nil {
+		value = c.constants[slot].Load()
 	}
 	if value == noValue {
 		return nil, true
@@ -212,16 +166,16 @@ func (r *recall) Get(path ast.Ref) (value *ast.Term, undefined bool) {
 	return value, false
 }
 
-func (r *recall) Put(path ast.Ref, value *ast.Term) {
-	if slot, ok := r.slot(path); ok && r.depth == 0 {
-		r.own[slot] = cmp.Or(value, noValue)
+func (c *evalCache) Put(path ast.Ref, value *ast.Term) {
+	if slot, ok := c.slot(path); ok && c.depth == 0 {
+		c.own[slot] = cmp.Or(value, noValue)
 	} else if !slices.ContainsFunc(path[1:], inexact) {
-		r.rest.Put(path, value)
+		c.rest.Put(path, value)
 	}
 }
 
 // inexact reports whether a key may hold a number. OPA's cache takes f(5.0) for f(5), though they print differently, so
-// a proposer's spelling could get into a value that is shared.
+// a proposer's spelling could get into a constant.
 func inexact(key *ast.Term) bool {
 	_, isString := key.Value.(ast.String)
 	return !isString

@@ -38,9 +38,8 @@ var ruleForms = []struct{ rule, uses string }{
 	{`NAME := x if { y := B; x := A with json.marshal as y }`, `NAME`},
 }
 
-// The situation's parts are named twice, since only they are shared between evaluations.
 var operands = strings.Fields(`"1" input.action.kind input.effect.writes input.agent.name input.agent.tier
-	input.action.kind input.effect.writes input.agent.name input.agent.tier input.action.key input.action input.now
+	"1" "2" input.action.key input.action input.now
 	input.facts.run.x input.effect input object.get(input,["action","key"],"") [x|x:=input[_].kind]`)
 
 // someRules puts each rule in a package of its own, so that a later one can also read that package whole.
@@ -113,7 +112,7 @@ func TestAKeptValueNeverChangesAnAnswer(t *testing.T) {
 				}
 				setSomeField(t, e)
 				q := rapid.SampledFrom([]Query{Needs, Decision, Mask}).Draw(t, "query")
-				got, err := e.recalling(t.Context(), q)
+				got, err := e.evalCached(t.Context(), q)
 				want, wantErr := e.eval(t.Context(), q, rego.EvalVirtualCache(forgetful{}))
 				if (err == nil) != (wantErr == nil) || err == nil && got.String() != want.String() {
 					t.Fatalf("%s on %s:\n got %v, %v\nwant %v, %v", q, e.parsed, got, err, want, wantErr)
@@ -139,33 +138,32 @@ func setSomeField(t *rapid.T, e *Evaluation) {
 	}
 }
 
-func TestLittleIsKeptAndNothingOfAnActionsParams(t *testing.T) {
+func TestOnlyConstantsOutliveAnEvaluationAndEachIsWorkedOutOnce(t *testing.T) {
 	b, err := Load(t.Context(), fstest.MapFS{"main.rego": {Data: []byte(`package writ
-needs := {}
+needs := {n: m | some n in [1, 2]; m := n * 2}
 mask := {"for": input.agent.name}
-decision := [needs, mask, _params, _action, _all]
+decision := [needs, mask, _params, _all]
 _params := input.action.params
-_action := input.action
 _all := input`)}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	for i := range 3 * maxSituations {
+	var constants []ast.Value
+	for range 2 {
 		e := b.Begin()
-		e.parsed = ast.MustParseTerm(fmt.Sprintf(
-			`{"agent": {"name": "%d"}, "action": {"kind": "note", "params": {"text": "hunter2"}}}`, i)).Value.(ast.Object)
-		if _, err := e.recalling(t.Context(), Decision); err != nil {
+		e.parsed = ast.MustParseTerm(`{"agent": {"name": "a"}, "action": {"params": "hunter2"}}`).Value.(ast.Object)
+		value, err := e.evalCached(t.Context(), Decision)
+		if err != nil {
 			t.Fatal(err)
 		}
+		constants = append(constants, value.Get(ast.InternedTerm(0)).Value)
 	}
-	var kept strings.Builder
-	for situation, values := range b.memo.values {
-		for slot := range values {
-			fmt.Fprintln(&kept, situation, values[slot].Load(), b.memo.constants[slot].Load())
+	if constants[0] != constants[1] {
+		t.Error("the constant was worked out twice")
+	}
+	for slot := range b.memo.constants {
+		if kept := b.memo.constants[slot].Load(); kept != nil && kept.Value != constants[0] {
+			t.Errorf("%s is kept", kept)
 		}
-	}
-	if all := kept.String(); len(b.memo.values) > maxSituations || strings.Contains(all, "hunter2") ||
-		!strings.Contains(all, `{"for": "767"}`) {
-		t.Errorf("%d situations are kept:\n%s", len(b.memo.values), all)
 	}
 }

@@ -93,13 +93,13 @@ value := concat(" ", [before, _kind, after]) if {
 	}
 }
 
-func TestEachSituationHasItsOwnValues(t *testing.T) {
+func TestConcurrentEvaluationsHaveTheirOwnValues(t *testing.T) {
 	b := answering(t,
 		`value := sprintf("%v %v %v %v", [input.action.kind, input.effect.writes, input.agent.name, input.agent.tier])`)
 	var askers sync.WaitGroup
 	for range 4 {
 		askers.Go(func() {
-			for i := range 600 { // more situations than are kept
+			for i := range 600 {
 				kind, writes, tier, name := fmt.Sprint(i%2), i/2%2 == 0, fmt.Sprint(i/4%2), fmt.Sprint(i/8)
 				wantValue(t, fmt.Sprintf("%v %v %v %v", kind, writes, name, tier), b.Begin(),
 					"action", map[string]string{"kind": kind}, "effect", map[string]bool{"writes": writes},
