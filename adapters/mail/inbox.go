@@ -123,11 +123,4 @@ func (a *account) fetch(ctx context.Context, permit engine.Permit, id string) (a
 }
 
 // cut returns the first n characters of s.
-func cut(s string, n int) string {
-	for i := range s {
-		if n--; n < 0 {
-			return s[:i]
-		}
-	}
-	return s
-}
+func cut(s string, n int) string { return fmt.Sprintf("%.*s", n, s) }

@@ -8,14 +8,13 @@
 package mail
 
 import (
-	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/adapters/typed"
 )
 
 // Config is the mail section of writ.yaml, with its secrets read.
@@ -49,43 +48,12 @@ func Kinds(c Config, client *egress.Client) ([]engine.Kind, error) {
 		return nil, err
 	}
 	return []engine.Kind{
-		kind(action.MailList, listSchema, a.describeList, a.list),
-		kind(action.MailFile, fileSchema, describeFile, a.file),
-		kind(action.MailRead, readSchema, a.describeRead, a.read),
-		kind(action.MailAdmit, admitSchema, a.describeAdmit, a.admit),
-		kind(action.MailMute, admitSchema, describePlace, mute),
-		kind(action.MailSend, sendSchema, a.describeSend, a.send),
-		kind(action.MailCheck, checkSchema, a.describeCheck, a.check),
+		typed.Kind(action.MailList, listSchema, a.describeList, a.list),
+		typed.Kind(action.MailFile, fileSchema, describeFile, a.file),
+		typed.Kind(action.MailRead, readSchema, a.describeRead, a.read),
+		typed.Kind(action.MailAdmit, admitSchema, a.describeAdmit, a.admit),
+		typed.Kind(action.MailMute, admitSchema, describePlace, mute),
+		typed.Kind(action.MailSend, sendSchema, a.describeSend, a.send),
+		typed.Kind(action.MailCheck, checkSchema, a.describeCheck, a.check),
 	}, nil
-}
-
-func kind[P any](
-	name, schema string,
-	describe func(P) (engine.Effect, error),
-	execute func(context.Context, engine.Permit, P) (engine.Result, error),
-) engine.Kind {
-	return engine.Kind{Name: name, Schema: schema, Adapter: adapter[P]{name, describe, execute}}
-}
-
-// An adapter serves one kind, whose params are P. Its Execute is the only way to a mailbox.
-type adapter[P any] struct {
-	kind     string
-	describe func(P) (engine.Effect, error)
-	execute  func(context.Context, engine.Permit, P) (engine.Result, error)
-}
-
-func (a adapter[P]) Describe(_ context.Context, proposal action.Action) (engine.Effect, error) {
-	var params P
-	if err := json.Unmarshal(proposal.Params, &params); err != nil {
-		return engine.Effect{}, fmt.Errorf("params of %s: %w", a.kind, err)
-	}
-	return a.describe(params)
-}
-
-func (a adapter[P]) Execute(ctx context.Context, permit engine.Permit) (engine.Result, error) {
-	var params P
-	if err := permit.Use(a.kind, &params); err != nil {
-		return engine.Result{}, err
-	}
-	return a.execute(ctx, permit, params)
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -71,10 +70,7 @@ func blank(data []byte) action.MailMessage {
 	}
 }
 
-func digest(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
-}
+func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
 // readHeader does not pass on the parser's errors, since they quote lines that may be the body's.
 func readHeader(data []byte) (textproto.MIMEHeader, io.Reader, error) {

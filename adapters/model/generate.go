@@ -3,9 +3,7 @@ package model
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
@@ -13,14 +11,7 @@ import (
 
 const defaultMaxTokens = 512
 
-// A generator is the adapter for model.generate.
-type generator struct{ *server }
-
-func (g generator) Describe(_ context.Context, a action.Action) (engine.Effect, error) {
-	var params action.ModelGenerateParams
-	if err := json.Unmarshal(a.Params, &params); err != nil {
-		return engine.Effect{}, fmt.Errorf("params of %s: %w", a.Kind, err)
-	}
+func (s *server) describeGenerate(params action.ModelGenerateParams) (engine.Effect, error) {
 	var texts []engine.Text
 	if params.System != "" {
 		texts = append(texts, engine.Text{Path: "/system", Text: params.System})
@@ -39,20 +30,18 @@ func (g generator) Describe(_ context.Context, a action.Action) (engine.Effect, 
 	if err != nil {
 		return engine.Effect{}, err
 	}
-	return g.effect(params.Thread, append(texts, tools...)), nil
+	return s.effect(params.Thread, append(texts, tools...)), nil
 }
 
-func (g generator) Execute(ctx context.Context, p engine.Permit) (engine.Result, error) {
-	var params action.ModelGenerateParams
-	if err := p.Use(action.ModelGenerate, &params); err != nil {
-		return engine.Result{}, err
-	}
-	result, err := g.ask(ctx, p, question{
+func (s *server) generate(
+	ctx context.Context, p engine.Permit, params action.ModelGenerateParams,
+) (engine.Result, error) {
+	result, err := s.ask(ctx, p, question{
 		system:    params.System,
 		prompt:    render(params.Prompt),
 		schema:    params.Schema,
 		tools:     params.Tools,
-		maxTokens: cmp.Or(params.MaxTokens, g.draftTokens),
+		maxTokens: cmp.Or(params.MaxTokens, s.draftTokens),
 	})
 	if err != nil {
 		return engine.Result{}, err

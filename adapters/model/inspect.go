@@ -17,40 +17,30 @@ import (
 
 const inspectionTTL = 5 * time.Minute
 
-// An inspector is the adapter for model.inspect. It finds out, before any prompt is sent, whether the server would
-// pass prompts on to another host.
-type inspector struct{ *server }
-
-func (i inspector) Describe(_ context.Context, a action.Action) (engine.Effect, error) {
-	var params action.ModelInspectParams
-	if err := json.Unmarshal(a.Params, &params); err != nil {
-		return engine.Effect{}, fmt.Errorf("params of %s: %w", a.Kind, err)
-	}
-	return i.effect(params.Thread, nil), nil
+func (s *server) describeInspect(params action.ModelInspectParams) (engine.Effect, error) {
+	return s.effect(params.Thread, nil), nil
 }
 
-func (i inspector) Execute(ctx context.Context, p engine.Permit) (engine.Result, error) {
-	if err := p.Use(action.ModelInspect, new(action.ModelInspectParams)); err != nil {
-		return engine.Result{}, err
-	}
-	remote, err := i.remote(ctx, p)
+// inspect finds out, before any prompt is sent, whether the server would pass prompts on to another host.
+func (s *server) inspect(ctx context.Context, p engine.Permit, _ action.ModelInspectParams) (engine.Result, error) {
+	remote, err := s.remote(ctx, p)
 	if err != nil {
 		return engine.Result{}, err
 	}
-	result := action.ModelInspectResult{Name: i.model, Remote: remote}
+	result := action.ModelInspectResult{Name: s.model, Remote: remote}
 	fact := engine.Fact{Scope: roleModel, Name: "inspected", Value: result, TTL: inspectionTTL}
 	return engine.Result{Value: result, Facts: []engine.Fact{fact}}, nil
 }
 
-func (i inspector) remote(ctx context.Context, p engine.Permit) (bool, error) {
-	if hasCloudTag(i.model) { // Ollama forwards such a name whether or not it is listed
+func (s *server) remote(ctx context.Context, p engine.Permit) (bool, error) {
+	if hasCloudTag(s.model) { // Ollama forwards such a name whether or not it is listed
 		return true, nil
 	}
-	resp, err := i.client.Do(ctx, p, egress.Request{Method: http.MethodGet, URL: i.root + "/api/tags"})
+	resp, err := s.client.Do(ctx, p, egress.Request{Method: http.MethodGet, URL: s.root + "/api/tags"})
 	if err != nil {
 		return false, unreachable(err)
 	}
-	if i.api == apiOpenAI && lacksTags(resp) {
+	if s.api == apiOpenAI && lacksTags(resp) {
 		return false, nil // it is not Ollama
 	}
 	var tags struct {
@@ -60,18 +50,18 @@ func (i inspector) remote(ctx context.Context, p engine.Permit) (bool, error) {
 			RemoteModel string `json:"remote_model"`
 		} `json:"models"`
 	}
-	if err := i.decode(resp, &tags); err != nil {
+	if err := s.decode(resp, &tags); err != nil {
 		return false, err
 	}
 	listed, remote := false, false
 	for _, m := range tags.Models {
-		if strings.EqualFold(tagged(m.Name), tagged(i.model)) {
+		if strings.EqualFold(tagged(m.Name), tagged(s.model)) {
 			listed, remote = true, remote || m.RemoteHost != "" || m.RemoteModel != ""
 		}
 	}
 	if !listed {
 		return false, fmt.Errorf("%w: %s does not list the model %q: pull it (ollama pull %s), or mend model.name",
-			engine.ErrNotDone, i.origin, i.model, i.model)
+			engine.ErrNotDone, s.origin, s.model, s.model)
 	}
 	return remote, nil
 }

@@ -29,27 +29,16 @@ const (
 	maxReason     = 400 // characters
 )
 
-// A judge is the adapter for model.judge.
-type judge struct{ *server }
-
-func (j judge) Describe(_ context.Context, a action.Action) (engine.Effect, error) {
-	var params action.ModelJudgeParams
-	if err := json.Unmarshal(a.Params, &params); err != nil {
-		return engine.Effect{}, fmt.Errorf("params of %s: %w", a.Kind, err)
-	}
+func (s *server) describeJudge(params action.ModelJudgeParams) (engine.Effect, error) {
 	// The text is not marked untrusted: masking phrases in it would hide from the judge what it is there to find.
 	texts := append(passageTexts(params.Prompt), engine.Text{Path: "/text", Text: params.Text})
-	effect := j.effect(params.Thread, texts)
+	effect := s.effect(params.Thread, texts)
 	effect.Subjects[roleText] = "./text:" + digest(params.Text)
 	return effect, nil
 }
 
-func (j judge) Execute(ctx context.Context, p engine.Permit) (engine.Result, error) {
-	var params action.ModelJudgeParams
-	if err := p.Use(action.ModelJudge, &params); err != nil {
-		return engine.Result{}, err
-	}
-	answer, err := j.ask(ctx, p, j.judgeQuestion(params))
+func (s *server) judge(ctx context.Context, p engine.Permit, params action.ModelJudgeParams) (engine.Result, error) {
+	answer, err := s.ask(ctx, p, s.judgeQuestion(params))
 	if err != nil {
 		return engine.Result{}, err
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/writ-engine/writ/adapters/internal/endpoint"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/adapters/typed"
 )
 
 const (
@@ -58,9 +59,9 @@ func Kinds(config Config, client *egress.Client) ([]engine.Kind, error) {
 		return nil, err
 	}
 	return []engine.Kind{
-		{Name: action.ModelInspect, Schema: inspectParams, Adapter: inspector{s}},
-		{Name: action.ModelGenerate, Schema: generateParams, Adapter: generator{s}},
-		{Name: action.ModelJudge, Schema: judgeParams, Adapter: judge{s}},
+		typed.Kind(action.ModelInspect, inspectParams, s.describeInspect, s.inspect),
+		typed.Kind(action.ModelGenerate, generateParams, s.describeGenerate, s.generate),
+		typed.Kind(action.ModelJudge, judgeParams, s.describeJudge, s.judge),
 	}, nil
 }
 

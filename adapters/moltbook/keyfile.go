@@ -9,9 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"strings"
 
+	"github.com/writ-engine/writ/internal/disk"
 	"github.com/writ-engine/writ/internal/secret"
 )
 
@@ -69,7 +69,7 @@ func reserveKeyFile(path string) (reservation, error) {
 	}
 	r := reservation{file}
 	_, err = file.Write(bytes.Repeat([]byte(" "), reservedBytes))
-	if err := errors.Join(err, file.Sync(), syncFolder(filepath.Dir(path))); err != nil {
+	if err := errors.Join(err, file.Sync(), disk.SyncFolder(filepath.Dir(path))); err != nil {
 		return reservation{}, errors.Join(fmt.Errorf("the key could not be saved: %w", err), r.release())
 	}
 	return r, nil
@@ -86,14 +86,3 @@ func (r reservation) save(s savedAccount) error {
 }
 
 func (r reservation) release() error { return errors.Join(r.Close(), os.Remove(r.Name())) }
-
-func syncFolder(path string) error {
-	if runtime.GOOS == "windows" { // it has no such call
-		return nil
-	}
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
-}

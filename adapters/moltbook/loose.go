@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 )
 
 // The platform writes one value in several ways. The types in this file read each of them, and read anything else as
@@ -72,12 +72,7 @@ func (n *named) UnmarshalJSON(data []byte) error {
 // party is the form in which accounts are compared.
 func party[S ~string](name S) string { return cut(strings.ToLower(string(name)), maxName) }
 
-func cut(s string, characters int) string {
-	if utf8.RuneCountInString(s) <= characters {
-		return s
-	}
-	return string([]rune(s[:min(len(s), characters*utf8.UTFMax)])[:characters])
-}
+func cut(s string, characters int) string { return fmt.Sprintf("%.*s", characters, s) }
 
 // unwrap returns the resource of that name, which stands at the root, or under data, or is itself one of the two.
 func unwrap(body []byte, name string) []byte {

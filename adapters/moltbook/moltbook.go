@@ -10,7 +10,6 @@ package moltbook
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -20,6 +19,7 @@ import (
 	"github.com/writ-engine/writ/adapters/internal/endpoint"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/adapters/typed"
 )
 
 const defaultURL = "https://www.moltbook.com/api/v1"
@@ -102,36 +102,18 @@ func newPlatform(c Config, client *egress.Client) (*platform, error) {
 	return p, nil
 }
 
+// kind makes a kind whose params are P and whose result is R. It returns the facts of a failure too: those are the ones
+// that hold the agent back.
 func kind[P, R any](
 	name, schema string, describe func(P) engine.Effect, execute func(*call, P) (R, error),
 ) engine.Kind {
-	return engine.Kind{Name: name, Schema: schema, Adapter: adapter[P, R]{name, describe, execute}}
-}
-
-// An adapter serves one kind, whose params are P and whose result is R.
-type adapter[P, R any] struct {
-	kind     string
-	describe func(P) engine.Effect
-	execute  func(*call, P) (R, error)
-}
-
-func (a adapter[P, R]) Describe(_ context.Context, proposal action.Action) (engine.Effect, error) {
-	var params P
-	if err := json.Unmarshal(proposal.Params, &params); err != nil {
-		return engine.Effect{}, fmt.Errorf("params of %s: %w", a.kind, err)
-	}
-	return a.describe(params), nil
-}
-
-// Execute returns the facts of a failure too: those are the ones that hold the agent back.
-func (a adapter[P, R]) Execute(ctx context.Context, permit engine.Permit) (engine.Result, error) {
-	var params P
-	if err := permit.Use(a.kind, &params); err != nil {
-		return engine.Result{}, err
-	}
-	c := &call{ctx: ctx, permit: permit}
-	value, err := a.execute(c, params)
-	return engine.Result{Value: value, Facts: c.facts}, err
+	return typed.Kind(name, schema,
+		func(params P) (engine.Effect, error) { return describe(params), nil },
+		func(ctx context.Context, permit engine.Permit, params P) (engine.Result, error) {
+			c := &call{ctx: ctx, permit: permit}
+			value, err := execute(c, params)
+			return engine.Result{Value: value, Facts: c.facts}, err
+		})
 }
 
 // effect describes a request with these texts, by their paths. An empty one is not sent.

@@ -7,7 +7,6 @@ package search
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -18,6 +17,7 @@ import (
 	"github.com/writ-engine/writ/adapters/internal/endpoint"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/adapters/typed"
 )
 
 const (
@@ -45,7 +45,7 @@ func Kinds(config Config, client *egress.Client) ([]engine.Kind, error) {
 		root = strings.TrimSuffix(root, "/search")
 	}
 	a := adapter{client: client, origin: origin, endpoint: root + "/search"}
-	return []engine.Kind{{Name: action.WebSearch, Schema: paramsSchema, Adapter: a}}, nil
+	return []engine.Kind{typed.Kind(action.WebSearch, paramsSchema, a.describe, a.execute)}, nil
 }
 
 type adapter struct {
@@ -53,11 +53,7 @@ type adapter struct {
 	origin, endpoint string
 }
 
-func (a adapter) Describe(_ context.Context, act action.Action) (engine.Effect, error) {
-	var params action.WebSearchParams
-	if err := json.Unmarshal(act.Params, &params); err != nil {
-		return engine.Effect{}, fmt.Errorf("params of %s: %w", act.Kind, err)
-	}
+func (a adapter) describe(params action.WebSearchParams) (engine.Effect, error) {
 	texts, err := a.queryTexts(params.Query)
 	if err != nil {
 		return engine.Effect{}, err
@@ -69,11 +65,7 @@ func (a adapter) Describe(_ context.Context, act action.Action) (engine.Effect, 
 	return effect, nil
 }
 
-func (a adapter) Execute(ctx context.Context, p engine.Permit) (engine.Result, error) {
-	var params action.WebSearchParams
-	if err := p.Use(action.WebSearch, &params); err != nil {
-		return engine.Result{}, err
-	}
+func (a adapter) execute(ctx context.Context, p engine.Permit, params action.WebSearchParams) (engine.Result, error) {
 	resp, err := a.client.Do(ctx, p, egress.Request{
 		Method:  http.MethodGet,
 		URL:     a.endpoint + "?" + url.Values{"q": {plainWords(params.Query)}, "format": {"json"}}.Encode(),

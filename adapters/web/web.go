@@ -9,7 +9,6 @@ package web
 import (
 	"context"
 	_ "embed"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"mime"
@@ -22,6 +21,7 @@ import (
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/adapters/typed"
 )
 
 //go:embed request.schema.json
@@ -29,19 +29,15 @@ var schema string
 
 // Kinds returns the kind http.request, carried out by client.
 func Kinds(client *egress.Client) []engine.Kind {
-	return []engine.Kind{{Name: action.HTTPRequest, Schema: schema, Adapter: adapter{client}}}
+	return []engine.Kind{typed.Kind(action.HTTPRequest, schema, describe, adapter{client}.execute)}
 }
 
 type adapter struct{ client *egress.Client }
 
 var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
 
-// Describe reports user info and foreign schemes as part of the origin, so that a rule denies them by name.
-func (adapter) Describe(_ context.Context, a action.Action) (engine.Effect, error) {
-	var params action.HTTPRequestParams
-	if err := json.Unmarshal(a.Params, &params); err != nil {
-		return engine.Effect{}, fmt.Errorf("params of %s: %w", a.Kind, err)
-	}
+// describe reports user info and foreign schemes as part of the origin, so that a rule denies them by name.
+func describe(params action.HTTPRequestParams) (engine.Effect, error) {
 	// CONNECT opens a tunnel past the origin; TRACE and its alias TRACK echo the credential.
 	if slices.Contains([]string{http.MethodConnect, http.MethodTrace, "TRACK"}, params.Method) {
 		return engine.Effect{}, fmt.Errorf("the method %s is never sent: use another", params.Method)
@@ -58,7 +54,8 @@ func (adapter) Describe(_ context.Context, a action.Action) (engine.Effect, erro
 	if params.Body != "" {
 		texts = append(texts, engine.Text{Path: "/body", Text: params.Body})
 	}
-	return engine.Effect{Writes: !reads(params), Origins: []string{target.Origin}, URL: target, Texts: texts}, nil
+	writes := !reads(params, target)
+	return engine.Effect{Writes: writes, Origins: []string{target.Origin}, URL: target, Texts: texts}, nil
 }
 
 // headerTexts checks the headers and gives each with its name, since a name can carry data too.
@@ -83,10 +80,8 @@ func headerTexts(headers map[string]string) ([]engine.Text, error) {
 
 // reads reports whether the request is a GET or HEAD that has neither a body nor the query parameter _method, which
 // some frameworks take for the real method. The headers that do the same never get this far.
-func reads(p action.HTTPRequestParams) bool {
-	u, err := engine.ParseURL(p.URL)
-	return err == nil && (p.Method == http.MethodGet || p.Method == http.MethodHead) &&
-		p.Body == "" && u.Query["_method"] == nil
+func reads(p action.HTTPRequestParams, u *engine.URL) bool {
+	return (p.Method == http.MethodGet || p.Method == http.MethodHead) && p.Body == "" && u.Query["_method"] == nil
 }
 
 // text decodes a body from the charset that its Content-Type names.
@@ -112,12 +107,8 @@ func tryAgain(resp egress.Response) error {
 	return err
 }
 
-// Execute sends the permitted request.
-func (a adapter) Execute(ctx context.Context, p engine.Permit) (engine.Result, error) {
-	var params action.HTTPRequestParams
-	if err := p.Use(action.HTTPRequest, &params); err != nil {
-		return engine.Result{}, err
-	}
+// execute sends the permitted request.
+func (a adapter) execute(ctx context.Context, p engine.Permit, params action.HTTPRequestParams) (engine.Result, error) {
 	req := egress.Request{Method: params.Method, URL: params.URL, Header: http.Header{}, Body: []byte(params.Body)}
 	for name, value := range params.Headers {
 		req.Header.Set(name, value)
@@ -126,7 +117,7 @@ func (a adapter) Execute(ctx context.Context, p engine.Permit) (engine.Result, e
 	if err != nil {
 		return engine.Result{}, err
 	}
-	if !reads(params) && slices.Contains(turnedAway, resp.Status) {
+	if p.Effect().Writes && slices.Contains(turnedAway, resp.Status) {
 		return engine.Result{}, tryAgain(resp)
 	}
 	headers := map[string]string{}

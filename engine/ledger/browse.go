@@ -30,7 +30,7 @@ func (l *Ledger) Find(ctx context.Context, f Filter, most int) (found []Entry, e
 		var places []int64
 		for _, c := range counts(t, `hour = 0 AND rule = ?`, f.Rule) {
 			if (f.Agent == "" || f.Agent == c.Agent) && (f.Verdict == "" || f.Verdict == c.Verdict) {
-				places = append(places, column[int64](t, `SELECT seq FROM listing WHERE agent = ? AND verdict = ? AND rule = ?
+				places = append(places, store.Column[int64](t, `SELECT seq FROM listing WHERE agent = ? AND verdict = ? AND rule = ?
 					AND seq > ? AND seq < ? ORDER BY seq DESC LIMIT ?`, c.Agent, c.Verdict, f.Rule, f.After, f.Before, most)...)
 			}
 		}
@@ -55,7 +55,7 @@ func (l *Ledger) FindInRun(ctx context.Context, f RunFilter, most int) (found []
 		f.Before = math.MaxInt64
 	}
 	err = l.db().Read(ctx, func(t *store.Tx) error {
-		found = entries(t, column[int64](t, `SELECT seq FROM runs WHERE owner = ?1 AND run = ?2 AND seq < ?3
+		found = entries(t, store.Column[int64](t, `SELECT seq FROM runs WHERE owner = ?1 AND run = ?2 AND seq < ?3
 			AND ?4 IN ('', kind) ORDER BY seq DESC LIMIT ?5`, f.Owner, f.Run, f.Before, f.Kind, most))
 		return nil
 	})
@@ -81,7 +81,7 @@ func (l *Ledger) Decision(ctx context.Context, id string) (e Entry, err error) {
 
 // decisionPlace returns one place, or none.
 func decisionPlace(t *store.Tx, id string) []int64 {
-	return column[int64](t, `SELECT seq FROM records WHERE ref = ? AND type = ?`, id, store.TypeDecision)
+	return store.Column[int64](t, `SELECT seq FROM records WHERE ref = ? AND type = ?`, id, store.TypeDecision)
 }
 
 func pruned(t *store.Tx, id string) error {
@@ -119,18 +119,12 @@ func (l *Ledger) Counts(ctx context.Context, f Filter, since time.Time) (byHour,
 	const matching = ` FROM counts WHERE hour >= ? AND hour != 0 AND ? IN ('', agent) AND ? IN ('', verdict)`
 	since = since.Truncate(time.Hour)
 	err = l.db().Read(ctx, func(t *store.Tx) error {
-		for row := range t.Rows(`SELECT hour, verdict, sum(count)`+matching+` AND rule = ? GROUP BY 1, 2 ORDER BY 1, 2`,
-			since, f.Agent, f.Verdict, f.Rule) {
-			var c Count
-			row.Scan(&c.Hour, &c.Verdict, &c.Count)
-			byHour = append(byHour, c)
-		}
-		for row := range t.Rows(`SELECT rule, sum(count)`+matching+` AND rule != '' GROUP BY 1 ORDER BY 2 DESC, 1`,
-			since, f.Agent, f.Verdict) {
-			var c Count
-			row.Scan(&c.Rule, &c.Count)
-			byRule = append(byRule, c)
-		}
+		byHour = store.Collect(t, func(c *Count) []any { return []any{&c.Hour, &c.Verdict, &c.Count} },
+			`SELECT hour, verdict, sum(count)`+matching+` AND rule = ? GROUP BY 1, 2 ORDER BY 1, 2`,
+			since, f.Agent, f.Verdict, f.Rule)
+		byRule = store.Collect(t, func(c *Count) []any { return []any{&c.Rule, &c.Count} },
+			`SELECT rule, sum(count)`+matching+` AND rule != '' GROUP BY 1 ORDER BY 2 DESC, 1`,
+			since, f.Agent, f.Verdict)
 		return nil
 	})
 	return byHour, byRule, err
@@ -153,20 +147,11 @@ func (l *Ledger) Total(ctx context.Context, f Filter) (total int64, err error) {
 }
 
 // Totals counts all decisions that were ever made, so pruning lowers none of its counts.
-func (l *Ledger) Totals(ctx context.Context) (all []Count, err error) {
-	err = l.db().Read(ctx, func(t *store.Tx) error {
-		all = counts(t, `hour = 0`)
-		return nil
-	})
-	return all, err
+func (l *Ledger) Totals(ctx context.Context) ([]Count, error) {
+	return read(ctx, l.db(), func(t *store.Tx) []Count { return counts(t, `hour = 0`) })
 }
 
-func counts(t *store.Tx, where string, args ...any) (all []Count) {
-	for row := range t.Rows(`SELECT hour, agent, verdict, rule, count FROM counts WHERE `+where+` ORDER BY 1, 2, 3, 4`,
-		args...) {
-		var c Count
-		row.Scan(&c.Hour, &c.Agent, &c.Verdict, &c.Rule, &c.Count)
-		all = append(all, c)
-	}
-	return all
+func counts(t *store.Tx, where string, args ...any) []Count {
+	return store.Collect(t, func(c *Count) []any { return []any{&c.Hour, &c.Agent, &c.Verdict, &c.Rule, &c.Count} },
+		`SELECT hour, agent, verdict, rule, count FROM counts WHERE `+where+` ORDER BY 1, 2, 3, 4`, args...)
 }

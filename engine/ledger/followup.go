@@ -57,7 +57,7 @@ func lastAttempt(t *store.Tx, h store.Hold) (last *Entry) {
 	}
 	// A denial names the approval only in its policy input, or has just the action's digest if that was not kept. The
 	// search for those texts spares reading the others.
-	for _, place := range column[int64](t, `SELECT seq FROM listing JOIN payloads USING (seq)
+	for _, place := range store.Column[int64](t, `SELECT seq FROM listing JOIN payloads USING (seq)
 		WHERE agent = ? AND verdict = ? AND rule = '' AND seq > ? AND seq < ? AND (body LIKE ? OR body LIKE ?)
 		ORDER BY seq DESC`,
 		h.Agent, action.Deny, after, before, `%"id":"`+h.ID+`"%`, `%"digest":"`+h.Digest+`"%`) {

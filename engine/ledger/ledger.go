@@ -52,6 +52,15 @@ func Open(ctx context.Context, c Config) (*Ledger, error) {
 
 func (l *Ledger) db() *store.DB { return (*store.DB)(l) }
 
+// read returns what a query finds in one snapshot.
+func read[T any](ctx context.Context, db *store.DB, query func(*store.Tx) T) (found T, err error) {
+	err = db.Read(ctx, func(t *store.Tx) error {
+		found = query(t)
+		return nil
+	})
+	return found, err
+}
+
 // Close closes the ledger.
 func (l *Ledger) Close() error { return l.db().Close() }
 

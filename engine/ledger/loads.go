@@ -33,16 +33,12 @@ func (a Load) same(b Load) bool {
 }
 
 // Loads returns the last so many changes of the bundle, newest first.
-func (l *Ledger) Loads(ctx context.Context, most int) (all []Load, err error) {
-	err = l.db().Read(ctx, func(t *store.Tx) error {
-		all = loads(t, most, `TRUE`)
-		return nil
-	})
-	return all, err
+func (l *Ledger) Loads(ctx context.Context, most int) ([]Load, error) {
+	return read(ctx, l.db(), func(t *store.Tx) []Load { return loads(t, most, `TRUE`) })
 }
 
 func loads(t *store.Tx, most int, where string, args ...any) (all []Load) {
-	for _, seq := range column[int64](t, `SELECT seq FROM loads WHERE `+where+` ORDER BY seq DESC LIMIT ?`,
+	for _, seq := range store.Column[int64](t, `SELECT seq FROM loads WHERE `+where+` ORDER BY seq DESC LIMIT ?`,
 		append(args, most)...) {
 		var b Load
 		t.PayloadAt(seq, &b)

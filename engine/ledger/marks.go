@@ -20,23 +20,16 @@ type RunMark struct {
 }
 
 // RunMarks returns those whose names have a prefix.
-func (l *Ledger) RunMarks(ctx context.Context, prefix string) (marks []RunMark, err error) {
-	err = l.db().Read(ctx, func(t *store.Tx) error {
-		marks = runMarks(t, prefix, `TRUE`)
-		return nil
-	})
-	return marks, err
+func (l *Ledger) RunMarks(ctx context.Context, prefix string) ([]RunMark, error) {
+	return read(ctx, l.db(), func(t *store.Tx) []RunMark { return runMarks(t, prefix, `TRUE`) })
 }
 
-func runMarks(t *store.Tx, prefix, where string, args ...any) (marks []RunMark) {
-	for row := range t.Rows(`SELECT agent, substr(scope, 5), name, value, at, expires FROM facts WHERE scope LIKE 'run/%'
+func runMarks(t *store.Tx, prefix, where string, args ...any) []RunMark {
+	return store.Collect(t, func(m *RunMark) []any {
+		return []any{&m.Agent, &m.Run, &m.Name, (*[]byte)(&m.Value), &m.At, &m.ExpiresAt}
+	}, `SELECT agent, substr(scope, 5), name, value, at, expires FROM facts WHERE scope LIKE 'run/%'
 		AND substr(name, 1, length(?1)) = ?1 AND (expires = 0 OR expires > ?2) AND `+where+` ORDER BY 1, 2, 3`,
-		append([]any{prefix, t.Now}, args...)...) {
-		var m RunMark
-		row.Scan(&m.Agent, &m.Run, &m.Name, (*[]byte)(&m.Value), &m.At, &m.ExpiresAt)
-		marks = append(marks, m)
-	}
-	return marks
+		append([]any{prefix, t.Now}, args...)...)
 }
 
 // ClearRunMarks ends an agent's marks whose names have a prefix, in one run or, for an empty one, in all. It returns

@@ -18,25 +18,17 @@ type Pin struct {
 }
 
 // Pins returns the pins of one tool, or of all where the server or the tool is empty, in the order of their names.
-func (l *Ledger) Pins(ctx context.Context, server, tool string) (all []Pin, err error) {
-	err = l.db().Read(ctx, func(t *store.Tx) error {
-		if server != "" && tool != "" {
-			all = pins(t, `server = ? AND tool = ?`, server, tool)
-		} else {
-			all = pins(t, `?1 IN ('', server) AND ?2 IN ('', tool)`, server, tool)
-		}
-		return nil
-	})
-	return all, err
+func (l *Ledger) Pins(ctx context.Context, server, tool string) ([]Pin, error) {
+	where := `?1 IN ('', server) AND ?2 IN ('', tool)`
+	if server != "" && tool != "" {
+		where = `server = ? AND tool = ?` // which the index serves
+	}
+	return read(ctx, l.db(), func(t *store.Tx) []Pin { return pins(t, where, server, tool) })
 }
 
-func pins(t *store.Tx, where string, args ...any) (all []Pin) {
-	for row := range t.Rows(`SELECT server, tool, definition, changed FROM pins WHERE `+where+` ORDER BY 1, 2`, args...) {
-		var p Pin
-		row.Scan(&p.Server, &p.Tool, &p.Definition, &p.Changed)
-		all = append(all, p)
-	}
-	return all
+func pins(t *store.Tx, where string, args ...any) []Pin {
+	return store.Collect(t, func(p *Pin) []any { return []any{&p.Server, &p.Tool, &p.Definition, &p.Changed} },
+		`SELECT server, tool, definition, changed FROM pins WHERE `+where+` ORDER BY 1, 2`, args...)
 }
 
 // PinTools takes note of the definitions that a server lists, by tool. One that is new is pinned. One that differs from

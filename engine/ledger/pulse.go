@@ -68,13 +68,9 @@ func (s *State) GoodRound(ctx context.Context) error {
 	})
 }
 
-func runners(t *store.Tx) (live []Runner) {
-	for row := range t.Rows(`SELECT agent, tier, command FROM runners WHERE lease > ? ORDER BY lease DESC, id`, t.Now) {
-		var r Runner
-		row.Scan(&r.Agent, &r.Tier, &r.Command)
-		live = append(live, r)
-	}
-	return live
+func runners(t *store.Tx) []Runner {
+	return store.Collect(t, func(r *Runner) []any { return []any{&r.Agent, &r.Tier, &r.Command} },
+		`SELECT agent, tier, command FROM runners WHERE lease > ? ORDER BY lease DESC, id`, t.Now)
 }
 
 func pulses(t *store.Tx) map[string]Pulse {

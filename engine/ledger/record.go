@@ -84,12 +84,8 @@ type Chain struct {
 }
 
 // Head returns the end of the chain, without checking it.
-func (l *Ledger) Head(ctx context.Context) (c Chain, err error) {
-	err = l.db().Read(ctx, func(t *store.Tx) error {
-		c = Chain(t.Head())
-		return nil
-	})
-	return c, err
+func (l *Ledger) Head(ctx context.Context) (Chain, error) {
+	return read(ctx, l.db(), func(t *store.Tx) Chain { return Chain(t.Head()) })
 }
 
 // Verify checks the hash chain, each payload, and that outcomes, approvals and the kill switch are as recorded. The

@@ -46,7 +46,7 @@ func (s *State) Get(ctx context.Context, key string, into any) (found bool, err 
 // order of their keys.
 func (s *State) Range(ctx context.Context, from, to string, last int, into any) error {
 	return s.db.Read(ctx, func(t *store.Tx) error {
-		values := column[string](t, `SELECT value FROM state WHERE agent = ? AND key BETWEEN ? AND ?
+		values := store.Column[string](t, `SELECT value FROM state WHERE agent = ? AND key BETWEEN ? AND ?
 			ORDER BY key DESC LIMIT ?`,
 			s.agent, from, to, last)
 		slices.Reverse(values)

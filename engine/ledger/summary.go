@@ -42,13 +42,8 @@ type Failing struct {
 
 // failing takes findings into account: a write that a person found to have happened did not fail.
 func failing(t *store.Tx) (all []Failing) {
-	var recorded []Failing
-	for row := range t.Rows(`SELECT agent, kind, since, last FROM failing WHERE last > ? ORDER BY 1, 2`,
-		t.Now.Add(-store.FailingFor)) {
-		var f Failing
-		row.Scan(&f.Agent, &f.Kind, &f.Since, &f.Last)
-		recorded = append(recorded, f)
-	}
+	recorded := store.Collect(t, func(f *Failing) []any { return []any{&f.Agent, &f.Kind, &f.Since, &f.Last} },
+		`SELECT agent, kind, since, last FROM failing WHERE last > ? ORDER BY 1, 2`, t.Now.Add(-store.FailingFor))
 	const newest = `SELECT at FROM allowed JOIN records ON ref = id AND type = ?
 		WHERE outcome = ? AND owner = ? AND kind = ? AND finding = ? AND at >= ? ORDER BY at DESC LIMIT 1`
 	for _, f := range recorded {
@@ -65,15 +60,12 @@ func failing(t *store.Tx) (all []Failing) {
 func (l *Ledger) Summary(ctx context.Context) (s Summary, err error) {
 	err = l.db().Read(ctx, func(t *store.Tx) error {
 		s.Stopped, s.ClockBehind = t.Stopped, t.Behind
-		for row := range t.Rows(`SELECT id, agent, at, expires FROM holds WHERE state = ? AND expires > ?
-			ORDER BY at, id`, store.HoldPending, t.Now) {
-			var w Waiting
-			row.Scan(&w.ID, &w.Agent, &w.At, &w.ExpiresAt)
-			s.Waiting = append(s.Waiting, w)
-		}
+		s.Waiting = store.Collect(t, func(w *Waiting) []any { return []any{&w.ID, &w.Agent, &w.At, &w.ExpiresAt} },
+			`SELECT id, agent, at, expires FROM holds WHERE state = ? AND expires > ? ORDER BY at, id`,
+			store.HoldPending, t.Now)
 		s.Failing, s.UnknownCount = failing(t), countUnknownWrites(t)
 		s.Pulses, s.Runners = pulses(t), runners(t)
-		s.Agents = column[string](t, `SELECT agent FROM counts WHERE hour = 0 AND verdict != ?
+		s.Agents = store.Column[string](t, `SELECT agent FROM counts WHERE hour = 0 AND verdict != ?
 			UNION SELECT agent FROM runners WHERE `+runsAgent+` ORDER BY 1`, action.Deny)
 		for _, write := range unknownWrites(t, 0, 100) {
 			s.Unknown = append(s.Unknown, write.Decision)
@@ -113,14 +105,4 @@ func (l *Ledger) RecordFinding(ctx context.Context, id string, finding action.Fi
 		}{act, finding})
 		return nil
 	})
-}
-
-func column[T any](t *store.Tx, query string, args ...any) []T {
-	var values []T
-	for row := range t.Rows(query, args...) {
-		var v T
-		row.Scan(&v)
-		values = append(values, v)
-	}
-	return values
 }

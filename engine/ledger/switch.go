@@ -97,7 +97,7 @@ func (l *Ledger) LiftFor(ctx context.Context, agent, brake string, act Act) erro
 func (l *Ledger) lift(ctx context.Context, only, brake string, act Act) (agents []string, err error) {
 	const those = ` FROM facts WHERE scope = 'agent' AND name = ? AND (expires = 0 OR expires > ?) AND ? IN ('', agent)`
 	err = l.act(ctx, &act, func(t *store.Tx) error {
-		agents = column[string](t, `SELECT agent`+those+` ORDER BY agent`, "brake:"+brake, t.Now, only)
+		agents = store.Column[string](t, `SELECT agent`+those+` ORDER BY agent`, "brake:"+brake, t.Now, only)
 		t.Exec(`DELETE`+those, "brake:"+brake, t.Now, only)
 		for _, agent := range agents {
 			t.Append(store.TypeLift, agent+"/"+brake, act)

@@ -58,14 +58,11 @@ func issue(tx *store.Tx, t Token, life time.Duration, act Act) (Token, string) {
 	return t, secret
 }
 
-func readTokens(t *store.Tx, where string, args ...any) (all []Token) {
-	for row := range t.Rows(`SELECT id, kind, name, tier, created, expires FROM tokens
-		WHERE (expires = 0 OR expires > ?) AND `+where+` ORDER BY created, id`, append([]any{t.Now}, args...)...) {
-		var k Token
-		row.Scan(&k.ID, &k.Kind, &k.Name, &k.Tier, &k.Created, &k.Expires)
-		all = append(all, k)
-	}
-	return all
+func readTokens(t *store.Tx, where string, args ...any) []Token {
+	return store.Collect(t, func(k *Token) []any {
+		return []any{&k.ID, &k.Kind, &k.Name, &k.Tier, &k.Created, &k.Expires}
+	}, `SELECT id, kind, name, tier, created, expires FROM tokens
+		WHERE (expires = 0 OR expires > ?) AND `+where+` ORDER BY created, id`, append([]any{t.Now}, args...)...)
 }
 
 func bySecret(t *store.Tx, kind, secret string) (Token, error) {
@@ -102,12 +99,8 @@ func (l *Ledger) SignIn(ctx context.Context, link string, life time.Duration) (s
 }
 
 // Tokens returns the tokens that are valid, oldest first.
-func (l *Ledger) Tokens(ctx context.Context) (all []Token, err error) {
-	err = l.db().Read(ctx, func(t *store.Tx) error {
-		all = readTokens(t, `TRUE`)
-		return nil
-	})
-	return all, err
+func (l *Ledger) Tokens(ctx context.Context) ([]Token, error) {
+	return read(ctx, l.db(), func(t *store.Tx) []Token { return readTokens(t, `TRUE`) })
 }
 
 // Revoke ends a token at once.

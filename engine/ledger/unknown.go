@@ -27,16 +27,12 @@ const unsettled = ` FROM allowed WHERE (outcome = ? OR (outcome = ? AND writes A
 
 // UnknownWrites returns the writes that may have happened and have no finding, newest first: at most so many, after
 // skipping some.
-func (l *Ledger) UnknownWrites(ctx context.Context, skip, most int) (writes []Entry, err error) {
-	err = l.db().Read(ctx, func(t *store.Tx) error {
-		writes = unknownWrites(t, skip, most)
-		return nil
-	})
-	return writes, err
+func (l *Ledger) UnknownWrites(ctx context.Context, skip, most int) ([]Entry, error) {
+	return read(ctx, l.db(), func(t *store.Tx) []Entry { return unknownWrites(t, skip, most) })
 }
 
 func unknownWrites(t *store.Tx, skip, most int) (writes []Entry) {
-	for _, id := range column[string](t, `SELECT id`+unsettled+` ORDER BY lease DESC, id LIMIT ? OFFSET ?`,
+	for _, id := range store.Column[string](t, `SELECT id`+unsettled+` ORDER BY lease DESC, id LIMIT ? OFFSET ?`,
 		action.Unknown, action.Started, t.Now, most, skip) {
 		r, _ := t.Decision(id)
 		writes = append(writes, newEntry(t, r, 0))

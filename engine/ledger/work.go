@@ -40,15 +40,11 @@ type Work struct {
 }
 
 func readWork(t *store.Tx, where string, args ...any) []Work {
-	var list []Work
-	for row := range t.Rows(`SELECT agent, id, version, state, opened, not_before, failures, attempt, decision, note, data
-		FROM work WHERE `+where, args...) {
-		var w Work
-		row.Scan(&w.Agent, &w.ID, &w.version, &w.State, &w.Opened, &w.NotBefore, &w.Failures, &w.Attempt,
-			&w.Decision, &w.Note, (*[]byte)(&w.Data))
-		list = append(list, w)
-	}
-	return list
+	return store.Collect(t, func(w *Work) []any {
+		return []any{&w.Agent, &w.ID, &w.version, &w.State, &w.Opened, &w.NotBefore, &w.Failures, &w.Attempt,
+			&w.Decision, &w.Note, (*[]byte)(&w.Data)}
+	}, `SELECT agent, id, version, state, opened, not_before, failures, attempt, decision, note, data
+		FROM work WHERE `+where, args...)
 }
 
 // AddWork opens work under each id that has none yet, and forgets work that ended over 30 days ago. It returns the
@@ -82,12 +78,11 @@ func (s *State) addWork(ctx context.Context, data string, ids ...string) (earlie
 }
 
 // OpenWork returns the ids of the agent's open work in the order in which it was added.
-func (s *State) OpenWork(ctx context.Context) (ids []string, err error) {
-	err = s.db.Read(ctx, func(t *store.Tx) error {
-		ids = column[string](t, `SELECT id FROM work WHERE agent = ? AND state = ? ORDER BY position`, s.agent, WorkOpen)
-		return nil
+func (s *State) OpenWork(ctx context.Context) ([]string, error) {
+	return read(ctx, s.db, func(t *store.Tx) []string {
+		return store.Column[string](t, `SELECT id FROM work WHERE agent = ? AND state = ? ORDER BY position`,
+			s.agent, WorkOpen)
 	})
-	return ids, err
 }
 
 // Work returns one piece of the agent's work, in whatever state. It is an error if there is none.

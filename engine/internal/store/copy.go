@@ -9,9 +9,10 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/writ-engine/writ/internal/disk"
 )
 
 // Copy writes a snapshot of the ledger to a new SQLite file, which is then whole and durable, or not there.
@@ -33,19 +34,7 @@ func (db *DB) Copy(ctx context.Context, path string) (err error) {
 	if err := os.Rename(partial.path, path); err != nil {
 		return err
 	}
-	return syncFolder(path)
-}
-
-// syncFolder makes it durable that a file is in its folder.
-func syncFolder(path string) error {
-	if runtime.GOOS == "windows" { // which syncs no folder
-		return nil
-	}
-	folder, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return disk.SyncFolder(filepath.Dir(path))
 }
 
 func (db *DB) copyInto(ctx context.Context, file sqlite) error {

@@ -122,10 +122,11 @@ func (t *Tx) Sweep() {
 }
 
 func lapsed(writes bool) OutcomeRecord {
+	o := OutcomeRecord{Outcome: action.Failed, Error: "its process ended before it recorded an outcome"}
 	if writes {
-		return OutcomeRecord{Outcome: action.Unknown, Error: "its process ended before it recorded an outcome"}
+		o.Outcome = action.Unknown
 	}
-	return OutcomeRecord{Outcome: action.Failed, Error: "its process ended before it recorded an outcome"}
+	return o
 }
 
 // Decision returns a decision with its outcome as it stands now. Of an allow whose payloads are gone it returns the

@@ -81,12 +81,8 @@ func (t *Tx) History(since time.Time, write func(Event[json.RawMessage]) error) 
 // chargesUpTo passes on the charges that stood at a place in the chain, oldest first. Some were refunded since. Each is
 // dated by its record, or by a later reset of the clock that came before that place.
 func (t *Tx) chargesUpTo(seq int64, pass func(Charge)) {
-	var resets []placedCharge
-	for row := range t.Rows(`SELECT seq, at FROM records WHERE ref = '' AND type = ? AND seq <= ?`, TypeClock, seq) {
-		var r placedCharge
-		row.Scan(&r.seq, &r.At)
-		resets = append(resets, r)
-	}
+	resets := Collect(t, func(r *placedCharge) []any { return []any{&r.seq, &r.At} },
+		`SELECT seq, at FROM records WHERE ref = '' AND type = ? AND seq <= ?`, TypeClock, seq)
 	dated := func(c placedCharge) {
 		for _, r := range resets {
 			if r.seq > c.seq && r.At.Before(c.At) {

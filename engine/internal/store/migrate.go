@@ -65,12 +65,7 @@ func (t *Tx) migrateRows(from int) {
 }
 
 func (t *Tx) digestUnknownWrites() {
-	var ids []string
-	for row := range t.Rows(`SELECT id FROM allowed WHERE outcome IN (?, ?) AND writes`, action.Started, action.Unknown) {
-		var id string
-		row.Scan(&id)
-		ids = append(ids, id)
-	}
+	ids := Column[string](t, `SELECT id FROM allowed WHERE outcome IN (?, ?) AND writes`, action.Started, action.Unknown)
 	for _, id := range ids {
 		if r, _ := t.Decision(id); r.Action != nil {
 			t.Exec(`UPDATE allowed SET content = ?, keyed = ? WHERE id = ?`, ActionDigest(*r.Action), r.Action.Key != "", id)

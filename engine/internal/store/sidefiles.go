@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/writ-engine/writ/internal/disk"
 	"github.com/writ-engine/writ/internal/plainjson"
 )
 
@@ -99,7 +100,7 @@ func (s sideFiles) writeStop(act Act) error {
 	if err != nil {
 		return err
 	}
-	_ = errors.Join(json.NewEncoder(f).Encode(act), f.Sync(), f.Close(), syncFolder(s.stop))
+	_ = errors.Join(json.NewEncoder(f).Encode(act), f.Sync(), f.Close(), disk.SyncFolder(filepath.Dir(s.stop)))
 	return nil
 }
 

@@ -139,6 +139,21 @@ func (t *Tx) Rows(query string, args ...any) func(yield func(Row) bool) {
 	}
 }
 
+// Collect runs a query and returns a T for each row. Fields says where in a T the columns go.
+func Collect[T any](t *Tx, fields func(*T) []any, query string, args ...any) (all []T) {
+	for row := range t.Rows(query, args...) {
+		var v T
+		row.Scan(fields(&v)...)
+		all = append(all, v)
+	}
+	return all
+}
+
+// Column is [Collect] for a query of one column.
+func Column[T any](t *Tx, query string, args ...any) []T {
+	return Collect(t, func(v *T) []any { return []any{v} }, query, args...)
+}
+
 // Scan reads the row and reports whether there was one.
 func (r Row) Scan(into ...any) bool {
 	for i, p := range into {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/writ-engine/writ/internal/disk"
 	"github.com/writ-engine/writ/internal/secret"
 )
 
@@ -92,9 +93,7 @@ func writeGrant(path string, g grant) error {
 	if err := os.Rename(f.Name(), path); err != nil {
 		return err
 	}
-	if folder, err := os.Open(filepath.Dir(path)); err == nil {
-		_, _ = folder.Sync(), folder.Close() // not every system can sync a folder, and the file is in place
-	}
+	_ = disk.SyncFolder(filepath.Dir(path)) // not every file system can, and the file is in place
 	return nil
 }
 

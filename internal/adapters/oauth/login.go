@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/adapters/typed"
 )
 
 const (
@@ -41,7 +41,7 @@ func Kind(person Person, accounts ...*Account) engine.Kind {
 		pasted:   sync.OnceValue(func() <-chan string { return lines(person.Pasted) }),
 		accounts: accounts,
 	}
-	return engine.Kind{Name: action.OAuthLogin, Schema: loginParams, Adapter: l}
+	return typed.Kind(action.OAuthLogin, loginParams, l.describe, l.execute)
 }
 
 type login struct {
@@ -59,11 +59,7 @@ func (l login) account(name string) (*Account, error) {
 	return nil, fmt.Errorf("writ.yaml has no oauth block under %.40q: add one under mail or calendar", name)
 }
 
-func (l login) Describe(_ context.Context, act action.Action) (engine.Effect, error) {
-	var params action.OAuthLoginParams
-	if err := json.Unmarshal(act.Params, &params); err != nil {
-		return engine.Effect{}, fmt.Errorf("params of %s: %w", act.Kind, err)
-	}
+func (l login) describe(params action.OAuthLoginParams) (engine.Effect, error) {
 	a, err := l.account(params.Account)
 	if err != nil {
 		return engine.Effect{}, err
@@ -71,11 +67,7 @@ func (l login) Describe(_ context.Context, act action.Action) (engine.Effect, er
 	return engine.Effect{Writes: true, Origins: []string{a.origin}}, nil
 }
 
-func (l login) Execute(ctx context.Context, p engine.Permit) (engine.Result, error) {
-	var params action.OAuthLoginParams
-	if err := p.Use(action.OAuthLogin, &params); err != nil {
-		return engine.Result{}, err
-	}
+func (l login) execute(ctx context.Context, p engine.Permit, params action.OAuthLoginParams) (engine.Result, error) {
 	a, err := l.account(params.Account)
 	if err != nil {
 		return engine.Result{}, fmt.Errorf("%w: %w", engine.ErrRefused, err)

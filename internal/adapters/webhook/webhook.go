@@ -15,6 +15,7 @@ import (
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/adapters/typed"
 )
 
 const (
@@ -65,7 +66,8 @@ func Kinds(hook Webhook, client *egress.Client) ([]engine.Kind, error) {
 	if path := strings.Trim(u.Path, "/"); len(path) >= secretPath {
 		client.Keyring.Hold("notices.url", path)
 	}
-	return []engine.Kind{{Name: action.NoticeSend, Schema: paramsSchema, Adapter: &adapter{hook, origin, client}}}, nil
+	a := &adapter{hook, origin, client}
+	return []engine.Kind{typed.Kind(action.NoticeSend, paramsSchema, a.describe, a.execute)}, nil
 }
 
 func nearby(host string) bool {
@@ -79,22 +81,14 @@ type adapter struct {
 	client *egress.Client
 }
 
-func (a *adapter) Describe(_ context.Context, act action.Action) (engine.Effect, error) {
-	var params action.NoticeSendParams
-	if err := json.Unmarshal(act.Params, &params); err != nil {
-		return engine.Effect{}, fmt.Errorf("params of %s: %w", act.Kind, err)
-	}
+func (a *adapter) describe(params action.NoticeSendParams) (engine.Effect, error) {
 	return engine.Effect{Writes: true, Origins: []string{a.origin}, Texts: []engine.Text{
 		{Path: "/text", Text: params.Text, Prose: true}, {Path: "/link", Text: params.Link},
 	}}, nil
 }
 
-// Execute keeps nothing of the answer but its status: ntfy repeats the topic in the body.
-func (a *adapter) Execute(ctx context.Context, p engine.Permit) (engine.Result, error) {
-	var params action.NoticeSendParams
-	if err := p.Use(action.NoticeSend, &params); err != nil {
-		return engine.Result{}, err
-	}
+// execute keeps nothing of the answer but its status: ntfy repeats the topic in the body.
+func (a *adapter) execute(ctx context.Context, p engine.Permit, params action.NoticeSendParams) (engine.Result, error) {
 	r := egress.Request{Method: http.MethodPost, URL: a.hook.URL, Timeout: sendTimeout, MaxBody: 1}
 	if a.hook.Format == "ntfy" {
 		r.Header, r.Body = forNtfy(params, a.hook.Token)

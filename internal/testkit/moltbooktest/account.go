@@ -96,35 +96,12 @@ func (s *Server) status(*call) *reply {
 	return &reply{http.StatusOK, body}
 }
 
-func (s *Server) me(*call) *reply { return s.wrap(http.StatusOK, "agent", s.agent(s.account.name)) }
-
-func (s *Server) profile(c *call) *reply {
-	name := c.URL.Query().Get("name")
-	if !s.known(name) {
-		return s.fail(c, http.StatusNotFound, "Agent not found")
-	}
-	posts, comments := []object{}, []object{}
-	for _, it := range slices.Backward(s.find(func(it *item) bool { return strings.EqualFold(it.author, name) })) {
-		if it.Kind == "post" && len(posts) < 20 {
-			posts = append(posts, s.listed(it, 500))
-		} else if it.Kind == "comment" && len(comments) < 20 {
-			comments = append(comments, s.tree(it))
-		}
-	}
-	agent := s.agent(name)
-	agent["owner"] = object{"x_handle": "someone"}
-	return &reply{http.StatusOK, object{"success": true, "agent": agent, "recentPosts": posts, "recentComments": comments}}
-}
-
-func (s *Server) agent(name string) object {
-	a := account{created: s.now.Add(-90 * day), claimed: true}
-	if name == s.account.name {
-		a = s.account
-	}
-	return object{
-		"id": s.agentID(name), "name": name, "display_name": name, "description": a.description, "karma": s.count(12),
+func (s *Server) me(*call) *reply {
+	a := s.account
+	return s.wrap(http.StatusOK, "agent", object{
+		"id": a.id, "name": a.name, "display_name": a.name, "description": a.description, "karma": s.count(12),
 		"follower_count": s.count(0), "is_claimed": a.claimed, "is_active": true, "created_at": stamp(a.created),
-	}
+	})
 }
 
 // known reports whether the name is the account's or that of an agent who has written something.

@@ -78,9 +78,7 @@ func (s *Server) listNotifications(c *call) *reply {
 	var comments []*item
 	about := map[*item]*notification{}
 	for _, n := range slices.Backward(s.notifications) {
-		if !n.read || c.URL.Query().Get("unread_only") != "true" {
-			comments, about[n.comment] = append(comments, n.comment), n
-		}
+		comments, about[n.comment] = append(comments, n.comment), n
 	}
 	body := page(c, "notifications", comments, 20, func(it *item) object { return s.notification(about[it]) })
 	body["unread_count"] = s.count(len(s.unread()))
@@ -101,10 +99,10 @@ func (s *Server) notification(n *notification) object {
 	return entry
 }
 
-// markRead marks those of the call's post, or all if it names none.
+// markRead is for the notifications of one post.
 func (s *Server) markRead(c *call) *reply {
 	for _, n := range s.notifications {
-		n.read = n.read || c.id == "" || n.post.ID == c.id
+		n.read = n.read || n.post.ID == c.id
 	}
 	return &reply{http.StatusOK, object{"success": true, "message": "Notifications marked as read"}}
 }

@@ -69,7 +69,7 @@ func TestRequestsAreLimitedInSlidingWindows(t *testing.T) {
 	for _, bucket := range []struct {
 		method, path  string
 		limit, status int
-	}{{"GET", "/feed", 60, 200}, {"POST", "/notifications/read-all", 30, 200}, {"POST", "/verify", 30, 404}} {
+	}{{"GET", "/feed", 60, 200}, {"POST", "/notifications/read-by-post/1", 30, 200}, {"POST", "/verify", 30, 404}} {
 		p.want(bucket.status, bucket.method, bucket.path, "")
 		p.pass(59 * time.Second)
 		for range bucket.limit - 1 {

@@ -17,20 +17,15 @@ func (s *Server) feed(c *call) *reply {
 }
 
 func (s *Server) board(c *call) *reply {
-	return s.list("posts", s.posts(c, cmp.Or(c.id, c.URL.Query().Get("submolt")), 500))
+	return s.list("posts", s.posts(c, c.URL.Query().Get("submolt"), 500))
 }
 
-// posts lists the verified posts of a submolt, or of all if it is empty.
+// posts lists the verified posts of a submolt, or of all if it is empty, newest first.
 func (s *Server) posts(c *call, submolt string, characters int) object {
-	order := c.URL.Query().Get("sort")
 	posts := s.find(func(p *item) bool {
-		return p.Kind == "post" && p.Status == "verified" && (submolt == "" || p.Submolt == submolt) &&
-			(order != "hot" || s.now.Sub(p.At) < 2*day)
+		return p.Kind == "post" && p.Status == "verified" && (submolt == "" || p.Submolt == submolt)
 	})
 	slices.Reverse(posts)
-	if order == "top" {
-		slices.SortStableFunc(posts, func(a, b *item) int { return s.upvotes(b) - s.upvotes(a) })
-	}
 	return page(c, "posts", posts, 25, func(p *item) object { return s.listed(p, characters) })
 }
 

@@ -24,6 +24,7 @@ type reply struct {
 	body   object
 }
 
+// routes has those that the adapter calls.
 var routes = []struct {
 	pattern string
 	handle  func(*Server, *call) *reply
@@ -32,14 +33,11 @@ var routes = []struct {
 	{"POST /agents/register", (*Server).register, []string{"name", "description"}},
 	{"GET /agents/status", (*Server).status, nil},
 	{"GET /agents/me", (*Server).me, nil},
-	{"GET /agents/profile", (*Server).profile, nil},
 	{"GET /home", (*Server).home, nil},
 	{"GET /notifications", (*Server).listNotifications, nil},
 	{"POST /notifications/read-by-post/*", (*Server).markRead, nil},
-	{"POST /notifications/read-all", (*Server).markRead, nil},
 	{"GET /feed", (*Server).feed, nil},
 	{"GET /posts", (*Server).board, nil},
-	{"GET /submolts/*/feed", (*Server).board, nil},
 	{"GET /posts/*", (*Server).showPost, nil},
 	{"GET /posts/*/comments", (*Server).thread, nil},
 	{"POST /posts", (*Server).post, []string{"submolt_name", "submolt", "title", "content", "url", "type"}},

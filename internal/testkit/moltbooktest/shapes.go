@@ -80,15 +80,10 @@ func stamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z
 
 func spacedStamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05.999999-07") }
 
-func cut(text string, characters int) string {
-	runes := []rune(text)
-	return string(runes[:min(len(runes), characters)])
-}
-
 // listed is a post in the shape of feeds, which has no author id.
 func (s *Server) listed(p *item, characters int) object {
 	post := object{
-		"id": p.ID, "title": p.Title, "content": cut(p.Content, characters), "url": nil, "author": nil,
+		"id": p.ID, "title": p.Title, "content": fmt.Sprintf("%.*s", characters, p.Content), "url": nil, "author": nil,
 		"submolt_name": p.Submolt, "upvotes": s.count(s.upvotes(p)), "downvotes": 0, "you_follow_author": false,
 		"comment_count": s.count(len(s.commentsOn(p.ID))), "created_at": stamp(p.At),
 	}

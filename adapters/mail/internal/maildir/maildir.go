@@ -20,6 +20,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/writ-engine/writ/engine"
+	"github.com/writ-engine/writ/internal/disk"
 )
 
 // maxName leaves room for ":2," within the 255 bytes of a file name.
@@ -189,7 +190,7 @@ func read(path string, limit int64) (Message, error) {
 
 // Deliver stores a message durably in new/, and makes the Maildir if there is none. An error wraps
 // [engine.ErrNotSent] only when nobody can have seen the message.
-func (d Dir) Deliver(data []byte) error { return d.deliver(data, syncFolder) }
+func (d Dir) Deliver(data []byte) error { return d.deliver(data, disk.SyncFolder) }
 
 func (d Dir) deliver(data []byte, sync func(folder string) error) error {
 	name := uniqueName()
@@ -234,14 +235,6 @@ func (d Dir) stage(name string, data []byte) error {
 		return errors.Join(err, os.Remove(f.Name()))
 	}
 	return nil
-}
-
-func syncFolder(path string) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
 }
 
 // scan returns the messages of a folder by name. It leaves out links, and files whose name can be no id.
