@@ -153,3 +153,14 @@ func (c *cli) reviewQueue(ctx context.Context, o opened) error {
 	}
 	return err
 }
+
+// reviewer returns one for an agent's holds, or for all.
+func (c *cli) reviewer(live *app.Live, name string) *terminal.Reviewer {
+	return &terminal.Reviewer{
+		Live: live, Agent: name, Act: ledger.Act{By: userName(), Via: "terminal"},
+		Silent: func() func() {
+			out, errs := c.out.hold(), c.errs.hold()
+			return func() { out(); errs() }
+		},
+	}
+}

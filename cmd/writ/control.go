@@ -47,7 +47,7 @@ func (c *cli) resumeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "resume",
 		Short:   "Let agents act again",
-		Example: "  writ resume\n  writ resume --brake verification --agent moltbook\n  writ resume --clock",
+		Example: "  writ resume\n  writ resume --brake verification --agent reporter\n  writ resume --clock",
 		Args:    cobra.NoArgs,
 	}
 	by := act(cmd)

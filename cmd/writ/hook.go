@@ -21,19 +21,24 @@ import (
 const (
 	hookName     = "hook"
 	hookDeadline = 20 * time.Second // over the ledger's ten for its lock
-	hostMargin   = 40 * time.Second // a host must wait past the deadline, since it runs the call when it gives up
 )
 
 func (c *cli) hookCommand() *cobra.Command {
+	var hosts []string
+	for _, h := range hook.Hosts {
+		if h.Install != "" {
+			hosts = append(hosts, h.Name)
+		}
+	}
 	cmd := &cobra.Command{
-		Use:   hookName + " claude-code|codex",
+		Use:   hookName + " " + strings.Join(hosts, "|"),
 		Short: "Decide a host's tool call before it runs",
 		Long: `Decide the call that a host describes on stdin. An allow prints nothing. A denial, and every
 failure, exits 2 with the reason on stderr. --config must be an absolute path, and no variable
 overrides that file. --print-config prints what to paste into the host's settings.`,
 		Example:   "  writ hook claude-code --print-config\n  writ hook codex --config /home/ana/writ/writ.yaml",
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
-		ValidArgs: []string{hook.ClaudeCode, hook.Codex},
+		ValidArgs: hosts,
 	}
 	name := cmd.Flags().String("agent", "", "the agent's `name` in the settings (default the host's)")
 	gateway := cmd.Flags().String("gateway", hook.Gateway, "the host's `name` for \"writ mcp\", which decides its own")
@@ -41,7 +46,7 @@ overrides that file. --print-config prints what to paste into the host's setting
 	show := cmd.Flags().Bool("print-config", false, "print the host's configuration for this hook")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *show {
-			return c.printHostConfig(cmd, args[0], *deadline)
+			return c.printHostConfig(cmd, hook.Find(args[0]), *deadline)
 		}
 		debug.SetGCPercent(800) // it lives for one call, most of which is compiling
 		// Nothing is waited for past the deadline, be it stdin, a lock or a file system.
@@ -51,7 +56,7 @@ overrides that file. --print-config prints what to paste into the host's setting
 		var answer hook.Answer
 		go func() { // a panic here exits 2 as well, with its trace on stderr
 			var err error
-			answer, err = c.authorize(ctx, args[0], *gateway, cmp.Or(*name, args[0]))
+			answer, err = c.authorize(ctx, hook.Find(args[0]), *gateway, cmp.Or(*name, args[0]))
 			answered <- err
 		}()
 		select {
@@ -67,61 +72,43 @@ overrides that file. --print-config prints what to paste into the host's setting
 	return cmd
 }
 
-func (c *cli) authorize(ctx context.Context, host, gateway, name string) (hook.Answer, error) {
-	call, err := hook.Read(host, gateway, os.Stdin)
+func (c *cli) authorize(ctx context.Context, host hook.Host, gateway, name string) (hook.Answer, error) {
+	call, err := host.Read(gateway, os.Stdin)
 	if err = cmp.Or(err, checkProposer(name)); err != nil {
 		return hook.Answer{}, err
 	} else if call.Governed {
 		return hook.Answer{Do: hook.Proceed}, nil
 	}
-	if root := os.Getenv("CLAUDE_PROJECT_DIR"); host == hook.ClaudeCode && filepath.IsAbs(root) {
+	if root := os.Getenv(host.ProjectVariable); filepath.IsAbs(root) {
 		call.Place.Project = root
 	}
 	// The working directory is the agent's, and so may be a writ.yaml in it.
 	c.options.Config, c.options.NoEnv = cmp.Or(c.options.Config, os.Getenv("WRIT_CONFIG")), true
 	if !filepath.IsAbs(c.options.Config) || !filepath.IsAbs(cmp.Or(c.options.Bundle, c.options.Config)) {
-		return hook.Answer{}, fmt.Errorf("--config and --bundle must be absolute: see `writ hook %s --print-config`", host)
+		return hook.Answer{}, fmt.Errorf("--config and --bundle must be absolute: see `writ hook %s --print-config`",
+			host.Name)
 	}
 	p, err := c.load()
 	if err != nil {
 		return hook.Answer{}, err
 	}
-	tier, err := p.Tier(name)
-	if err != nil {
-		return hook.Answer{}, err
-	}
-	l, err := p.OpenLedger(ctx)
-	if err != nil {
-		return hook.Answer{}, err
-	}
-	defer c.close(l)
-	w, err := p.Wire(ctx, l)
-	if err != nil {
-		return hook.Answer{}, err
-	}
-	d, err := call.Authorize(ctx, w.Config, w.Describer(), name, tier)
-	return hook.AnswerTo(d), err
+	return p.AuthorizeCall(ctx, call, name)
 }
 
 func (c *cli) tellHost(a hook.Answer) error {
-	type question struct {
-		Event    string `json:"hookEventName"`
-		Decision string `json:"permissionDecision"`
-		Reason   string `json:"permissionDecisionReason"`
-	}
 	switch a.Do {
 	case hook.Proceed:
 		return nil
 	case hook.Ask: // the host shows the reason after it has undone JSON's escapes
-		c.out.json(map[string]question{"hookSpecificOutput": {"PreToolUse", "ask", review.Visible(a.Reason)}})
+		c.out.json(hook.Question(review.Visible(a.Reason)))
 		return nil
 	}
 	c.errs.line("%s", a.Reason)
 	return exitDenied
 }
 
-// printHostConfig repeats the flags that it was given. With "|| exit 2" a missing program blocks too.
-func (c *cli) printHostConfig(cmd *cobra.Command, host string, deadline time.Duration) error {
+// printHostConfig repeats the flags that it was given.
+func (c *cli) printHostConfig(cmd *cobra.Command, host hook.Host, deadline time.Duration) error {
 	_, loadErr := c.load()
 	program, programErr := os.Executable()
 	config, err := filepath.Abs(cmp.Or(c.options.Config, os.Getenv("WRIT_CONFIG"), "writ.yaml"))
@@ -129,7 +116,7 @@ func (c *cli) printHostConfig(cmd *cobra.Command, host string, deadline time.Dur
 		return err
 	}
 	quote := func(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
-	line := fmt.Sprintf("%s hook %s --config %s", quote(program), host, quote(config))
+	line := fmt.Sprintf("%s hook %s --config %s", quote(program), host.Name, quote(config))
 	if cmd.Flags().Changed("bundle") {
 		if !filepath.IsAbs(c.options.Bundle) {
 			return errors.New("--bundle must be an absolute path, since the host chooses the working directory")
@@ -141,22 +128,10 @@ func (c *cli) printHostConfig(cmd *cobra.Command, host string, deadline time.Dur
 			line += " --" + name + "=" + quote(flag.Value.String())
 		}
 	}
-	type handler struct {
-		Type    string `json:"type"`
-		Command string `json:"command"`
-		Timeout int    `json:"timeout"`
-	}
-	type group struct {
-		Matcher string    `json:"matcher"`
-		Hooks   []handler `json:"hooks"`
-	}
-	groups := []group{{".*", []handler{{"command", line + " || exit 2", int((deadline + hostMargin).Seconds())}}}}
 	out := json.NewEncoder(c.out)
 	if out.SetEscapeHTML(false); !c.json {
 		out.SetIndent("", "  ")
 	}
-	c.errs.line("Add this to %s.", map[string]string{
-		hook.ClaudeCode: "~/.claude/settings.json", hook.Codex: "~/.codex/hooks.json, and trust the hook when Codex asks",
-	}[host])
-	return out.Encode(map[string]map[string][]group{"hooks": {"PreToolUse": groups}})
+	c.errs.line("Add this to %s.", host.Install)
+	return out.Encode(hook.Settings(line, deadline))
 }

@@ -77,7 +77,7 @@ func TestALapsedSignInWaitsForAPersonAndLosesNoMail(t *testing.T) {
 	provider.Revoke()
 	asked := provider.Refreshes()
 	h.Drop()
-	h.logs("mail waits until this is mended")
+	h.logs("mail waits until this is fixed")
 	h.ask("meanwhile")
 	h.writ("status", 0, "A person is needed", "has lapsed", "writ login mail")
 	h.writ("run mail --once", 1, "writ login mail")

@@ -2,13 +2,9 @@ package main
 
 import (
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/writ-engine/writ/internal/agent/mail"
-	"github.com/writ-engine/writ/internal/agent/moltbook"
-	"github.com/writ-engine/writ/internal/demo"
 	"github.com/writ-engine/writ/internal/scaffold"
 )
 
@@ -43,22 +39,4 @@ func (c *cli) initCommand() *cobra.Command {
 	cmd.Flags().StringVar(&mailbox.Address, "address", "", "the assistant's own `address`")
 	cmd.Flags().StringVar(&mailbox.Owner, "owner", "", "the owner's `address`")
 	return cmd
-}
-
-func (c *cli) demoCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:       "demo [mail|moltbook|mcp]",
-		Short:     "Run an agent on sample mail, a scripted Moltbook or MCP tools, with nothing to set up",
-		Example:   "  writ demo\n  writ demo moltbook\n  writ demo mcp",
-		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
-		ValidArgs: []string{mail.Name, moltbook.Name, "mcp"},
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if slices.Contains(args, moltbook.Name) {
-				return demo.Moltbook(cmd.Context(), c.out)
-			} else if slices.Contains(args, "mcp") {
-				return demo.MCP(cmd.Context(), c.out)
-			}
-			return demo.Mail(cmd.Context(), c.out)
-		},
-	}
 }

@@ -49,7 +49,7 @@ command; stdout carries the protocol alone.`,
 			c.log.Info("waiting for a host to speak MCP on stdin; `writ mcp tools` lists the tools")
 		}
 		defer o.ledger.RunningAs(ctx, ledger.Runner{Agent: g.Agent, Tier: string(g.Tier), Command: "writ mcp"})()
-		return c.accompany(ctx, live, nil, func(ctx context.Context) error {
+		return live.WithServices(ctx, nil, func(ctx context.Context) error {
 			return gateway.Serve(ctx, g, os.Stdin, os.Stdout)
 		})
 	})

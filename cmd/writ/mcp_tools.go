@@ -8,28 +8,15 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/writ-engine/writ/engine/ledger"
-	"github.com/writ-engine/writ/engine/policy"
 	"github.com/writ-engine/writ/internal/adapters/mcp"
-	"github.com/writ-engine/writ/internal/adapters/toolcall"
-	"github.com/writ-engine/writ/internal/rego/load"
+	"github.com/writ-engine/writ/internal/app"
 )
-
-// A listedTool is what a person reviews of a tool.
-type listedTool struct {
-	Server     string          `json:"server"`
-	Tool       string          `json:"tool"`
-	Definition json.RawMessage `json:"definition"`
-	Setting    json.RawMessage `json:"setting,omitempty"` // its entry in the settings
-	Withheld   bool            `json:"withheld"`
-	Pinned     json.RawMessage `json:"pinned,omitempty"` // if it is withheld
-}
 
 func (c *cli) mcpToolsCommand() *cobra.Command {
 	return &cobra.Command{
@@ -52,58 +39,17 @@ withheld, it shows the change, which "writ mcp accept" can then accept.`,
 			if len(names) == 0 {
 				return errNoServers
 			}
-			bundle, err := o.LoadBundle(ctx, o.ledger)
-			if err != nil {
-				return err
-			}
-			var settings struct{ Tools map[string]map[string]any }
-			_ = yaml.Unmarshal([]byte(bundle.Files()[load.SettingsFile]), &settings) // the bundle has loaded
-
-			found, faults := make([][]listedTool, len(names)), make([]error, len(names))
-			var listers sync.WaitGroup
-			for i, name := range names {
-				listers.Go(func() { found[i], faults[i] = c.listTools(ctx, o, bundle, name, settings.Tools[name]) })
-			}
-			listers.Wait()
-			c.printTools(slices.Concat(found...), o.SettingsPath())
-			return errors.Join(faults...)
+			tools, err := o.ListTools(ctx, o.ledger, names, func(server, why string) {
+				c.errs.line("a tool of %s is left out: %s", server, why)
+			})
+			c.printTools(tools, o.SettingsPath())
+			return err
 		}),
 	}
 }
 
-func (c *cli) listTools(
-	ctx context.Context, o opened, bundle *policy.Bundle, server string, settings map[string]any,
-) ([]listedTool, error) {
-	listing, err := o.Servers(o.ledger).List(ctx, server)
-	if err != nil {
-		return nil, err
-	}
-	for _, why := range listing.Skipped {
-		c.errs.line("a tool of %s is left out: %s", server, why)
-	}
-	changed, err := o.ledger.ShowPins(ctx, server)
-	tools := map[string]listedTool{}
-	for _, t := range append([]mcp.Tool{listing.Instructions}, listing.Tools...) {
-		if t.Definition != "{}" { // that of a server without instructions
-			tools[t.Name] = listedTool{Definition: []byte(t.Definition), Withheld: t.Withheld}
-		}
-	}
-	for _, pin := range changed { // what would be accepted, even if another process saw it
-		tools[pin.Tool] = listedTool{Definition: []byte(pin.Changed), Withheld: true, Pinned: []byte(pin.Definition)}
-	}
-	var all []listedTool
-	for _, name := range slices.Sorted(maps.Keys(tools)) {
-		t := tools[name]
-		if t.Server, t.Tool = server, name; settings[name] != nil {
-			t.Setting, _ = json.Marshal(settings[name]) // it fits the settings' schema
-		}
-		all = append(all, t)
-	}
-	return all, errors.Join(err, listing.CheckSettings(ctx, server, toolcall.Describer{Bundle: bundle}))
-}
-
 // printTools prints YAML in which all that a server wrote, but for the names that were checked, is a comment.
-func (c *cli) printTools(tools []listedTool, settings string) {
+func (c *cli) printTools(tools []app.ListedTool, settings string) {
 	for i, t := range tools {
 		if c.json {
 			c.out.json(t)
@@ -185,7 +131,7 @@ func (c *cli) mcpAcceptCommand() *cobra.Command {
 		}
 		for _, pin := range accepted {
 			if c.json {
-				c.out.json(listedTool{Server: server, Tool: pin.Tool, Definition: []byte(pin.Definition)})
+				c.out.json(app.ListedTool{Server: server, Tool: pin.Tool, Definition: []byte(pin.Definition)})
 			} else if pin.Tool == mcp.Instructions {
 				c.out.line("Accepted the instructions of %s. A host gets them when it next connects.", server)
 			} else {

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,7 +13,6 @@ import (
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/internal/agent"
-	"github.com/writ-engine/writ/internal/agent/moltbook"
 	"github.com/writ-engine/writ/internal/app"
 	"github.com/writ-engine/writ/internal/config"
 )
@@ -97,47 +95,22 @@ func (c *cli) accountCommand() *cobra.Command {
 		Short:   "Ask whether the account is claimed, and show its limits and brakes",
 		Example: "  writ moltbook status\n  writ moltbook status --json",
 		Args:    cobra.NoArgs,
-		RunE: c.withLedger(func(ctx context.Context, o opened) error {
-			tier, err := o.Tier(moltbook.Name)
-			if err != nil {
-				return err
-			}
-			w, err := o.Wire(ctx, o.ledger)
-			if err != nil {
-				return err
-			}
-			e, err := engine.New(w.Config)
-			if err := cmp.Or(w.Faults[app.Moltbook], err); err != nil {
-				return err
-			}
-			return c.accountStatus(ctx, o, e, tier)
-		}),
+		RunE:    c.withLedger(c.accountStatus),
 	}
 }
 
-// accountStatus asks as the agent itself, so that its limits count the requests and its policy learns the answers.
-func (c *cli) accountStatus(ctx context.Context, o opened, e *engine.Engine, tier engine.Tier) error {
-	as := e.Agent(moltbook.Name, tier)
-	var account, me action.MoltbookAccount
-	d, known := agent.Do(ctx, as, action.New(action.MoltbookStatus, struct{}{}, ""), &account)
-	if account.Claimed {
-		agent.Do(ctx, as, action.New(action.MoltbookMe, struct{}{}, ""), &me) // without it, the age is unknown
-		account.ID, account.Name, account.Created = cmp.Or(me.ID, account.ID), cmp.Or(me.Name, account.Name), me.Created
-	}
-	s, err := moltbookStanding(ctx, o, e)
+func (c *cli) accountStatus(ctx context.Context, o opened) error {
+	s, d, err := o.MoltbookStatus(ctx, o.ledger)
 	if err != nil {
 		return err
 	}
-	it := "The account"
+	account, known, it := s.Account, d.Outcome == action.Done, "The account"
 	if account.Name != "" { // only a registration's file has it before the claim
 		it += fmt.Sprintf(" %q", account.Name)
 	}
 	switch {
 	case c.json:
-		c.out.json(struct {
-			Account action.MoltbookAccount `json:"account,omitzero"`
-			app.Standing
-		}{account, s})
+		c.out.json(s)
 	case known && !account.Claimed:
 		c.out.line("%s is not claimed: its claim is pending.", it)
 		c.printClaim(account)
@@ -147,27 +120,10 @@ func (c *cli) accountStatus(ctx context.Context, o opened, e *engine.Engine, tie
 		c.out.line("%s is claimed. It was made at %s.", it, when(account.Created))
 	}
 	if !c.json {
-		c.agentAsText(s.Status)
-		if len(s.AskedBy) > 0 && s.Asked != engine.Approve {
-			c.out.line("  %s is asked for by %s", s.Asked, strings.Join(s.AskedBy, ", "))
-		}
+		c.agentAsText(s.AgentStatus)
 	}
 	if !known {
 		return c.notDone("the platform did not say whether the account is claimed", d)
 	}
 	return nil
-}
-
-// moltbookStanding has the highest tier at which any process or token can act as the agent.
-func moltbookStanding(ctx context.Context, o opened, e *engine.Engine) (app.Standing, error) {
-	summary, err := o.ledger.Summary(ctx)
-	if err != nil {
-		return app.Standing{}, err
-	}
-	summary.Agents = []string{moltbook.Name} // it has a standing even if nothing names it yet
-	all, err := o.Standings(ctx, e, o.ledger, summary)
-	if err != nil {
-		return app.Standing{}, err
-	}
-	return all[slices.IndexFunc(all, func(s app.Standing) bool { return s.Agent == moltbook.Name })], nil
 }

@@ -58,6 +58,9 @@ func TestEachCommandsHelpHasAnExample(t *testing.T) {
 		if !strings.Contains(examples, cmd.CommandPath()) {
 			t.Errorf("the help of %q has no example of it", cmd.CommandPath())
 		}
+		if strings.Contains(cmd.UsageString(), "true|false") {
+			t.Errorf("the help of %q spells out a switch's values", cmd.CommandPath())
+		}
 		for _, sub := range cmd.Commands() {
 			check(sub)
 		}

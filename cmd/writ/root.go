@@ -7,7 +7,9 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
@@ -68,13 +70,42 @@ held and nothing denied.`,
 	} {
 		c.tiers[tier] = flags.Bool(string(tier), false, "ask for the tier at which "+meaning)
 	}
-	root.AddCommand(c.demoCommand(), c.initCommand(), c.doctorCommand(), c.loginCommand(), c.decideCommand(),
-		c.submitCommand(), c.runCommand(), c.approvalsCommand(), c.statusCommand(), c.stopCommand(), c.resumeCommand(),
-		c.retryCommand(), c.logCommand(), c.promptCommand(), c.moltbookCommand(), c.serveCommand(), c.tokenCommand(),
-		c.markCommand(), c.policyCommand(), c.explainCommand(), c.mcpCommand(), c.hookCommand(), c.flowCommand(),
-		c.ledgerCommand(), c.versionCommand(), c.completionCommand())
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	own := []*cobra.Command{c.runCommand(), c.retryCommand()}
+	for _, a := range agents {
+		if a.command != nil {
+			own = append(own, a.command(c))
+		}
+	}
+	group("Set up", c.demoCommand(), c.initCommand(), c.doctorCommand(), c.loginCommand())
+	group("Govern your own agent", c.hookCommand(), c.mcpCommand(), c.serveCommand(), c.tokenCommand(), c.submitCommand())
+	group("Run Writ's agents", own...)
+	group("Review and intervene", c.approvalsCommand(), c.statusCommand(), c.stopCommand(), c.resumeCommand(),
+		c.markCommand(), c.flowCommand())
+	group("Write policy", c.policyCommand(), c.decideCommand(), c.explainCommand())
+	group("Keep the record", c.logCommand(), c.ledgerCommand())
+	root.AddCommand(c.versionCommand(), c.completionCommand())
+	cobra.AddTemplateFunc("plainFlags", plainFlags)
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages", ".FlagUsages | plainFlags"))
 	explainArgs(root)
 	return root
+}
+
+var flagColumn = regexp.MustCompile(`(?m)^( +-.*?)(\[=true\|false\])? {2,}`)
+
+// plainFlags takes "[=true|false]" out of a list of flags, and lines the rest up again.
+func plainFlags(usages string) string {
+	var plain strings.Builder
+	columns := tabwriter.NewWriter(&plain, 0, 0, 3, ' ', 0)
+	fmt.Fprint(columns, flagColumn.ReplaceAllString(usages, "$1\t"))
+	_ = columns.Flush() // a Builder takes any text
+	return plain.String()
 }
 
 func misuse(cmd *cobra.Command, err error) error {

@@ -8,29 +8,30 @@ import (
 
 	"github.com/writ-engine/writ/internal/agent"
 	"github.com/writ-engine/writ/internal/agent/mail"
+	"github.com/writ-engine/writ/internal/app"
 )
 
 const previewed = 10 // old messages that a dry run shows while IMAP has no cursor
 
-func (c *cli) mailRunner(ctx context.Context, s setting) (runner, error) {
-	a, err := s.MailAssistant(ctx, s.ledger, s.dry)
+func (c *cli) mailRunner(ctx context.Context, s *app.Session) (app.Runner, error) {
+	a, err := s.MailAssistant(ctx, s.Ledger, s.Dry)
 	if err != nil {
 		return nil, err
 	}
-	c.warnOfTier(ctx, a.Agent)
+	s.Attach(ctx, &a.Env)
 	if doubt := s.ReceiverDoubt(); doubt != "" {
 		c.log.Warn(doubt)
 	}
-	a.Interrupt, a.Reloaded, a.Report = s.interrupt, s.reloaded, func(e mail.Event) { c.printEvent(e, s.dry) }
-	if s.dry {
+	a.Reloaded, a.Report = s.Reloaded, func(e mail.Event) { c.printMailEvent(e, s.Dry) }
+	if s.Dry {
 		a.Preview = previewed
-	} else if !s.once {
+	} else if !s.Once {
 		c.log.Info("watching the inbox", zap.String("inbox", s.Mail.Inbox))
 	}
 	return a, nil
 }
 
-func (c *cli) printEvent(e mail.Event, dry bool) {
+func (c *cli) printMailEvent(e mail.Event, dry bool) {
 	switch {
 	case e.Status == mail.Started && dry:
 		c.log.Info(fmt.Sprintf("this shows the newest %d messages; a first real run leaves them alone", previewed))

@@ -7,15 +7,16 @@ import (
 
 	"github.com/writ-engine/writ/internal/agent"
 	"github.com/writ-engine/writ/internal/agent/moltbook"
+	"github.com/writ-engine/writ/internal/app"
 )
 
-func (c *cli) moltbookRunner(ctx context.Context, s setting) (runner, error) {
-	a, err := s.MoltbookAgent(ctx, s.ledger, s.dry)
+func (c *cli) moltbookRunner(ctx context.Context, s *app.Session) (app.Runner, error) {
+	a, err := s.MoltbookAgent(ctx, s.Ledger, s.Dry)
 	if err != nil {
 		return nil, err
 	}
-	c.warnOfTier(ctx, a.Agent)
-	a.Interrupt, a.Report = s.interrupt, func(e moltbook.Event) { c.printMoltbookEvent(e, s.dry) }
+	s.Attach(ctx, &a.Env)
+	a.Report = func(e moltbook.Event) { c.printMoltbookEvent(e, s.Dry) }
 	return a, nil
 }
 

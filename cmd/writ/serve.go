@@ -36,7 +36,8 @@ it finishes what is in flight, and exits 0.`,
 		if _, err := live.Engine(ctx); err != nil {
 			return err
 		}
-		return c.accompany(ctx, live, flags, func(ctx context.Context) error {
+		listen := func() (app.Job, error) { return c.listen(ctx, live, *flags) }
+		return live.WithServices(ctx, listen, func(ctx context.Context) error {
 			<-ctx.Done()
 			return nil
 		})
@@ -55,7 +56,7 @@ func listenFlags(cmd *cobra.Command, listen string) *server.Config {
 }
 
 // listen binds, prints a link that signs in, and returns the function that serves.
-func (c *cli) listen(ctx context.Context, live *app.Live, f server.Config) (func(context.Context) error, error) {
+func (c *cli) listen(ctx context.Context, live *app.Live, f server.Config) (app.Job, error) {
 	k := &live.Console
 	k.Listen, k.URL = cmp.Or(f.Listen, k.Listen, config.DefaultListen), cmp.Or(f.URL, k.URL)
 	k.CertFile, k.KeyFile = cmp.Or(f.CertFile, k.CertFile), cmp.Or(f.KeyFile, k.KeyFile)

@@ -93,15 +93,15 @@ func connectionStatuses(ctx context.Context, o opened) (cs connections, err erro
 	return cs, err
 }
 
-func agentStatuses(ctx context.Context, o opened, bundle *policy.Bundle, s ledger.Summary) ([]app.Standing, error) {
+func agentStatuses(ctx context.Context, o opened, bundle *policy.Bundle, s ledger.Summary) ([]app.AgentStatus, error) {
 	e, err := engine.New(engine.Config{Bundle: bundle, Ledger: o.ledger})
 	if err != nil {
 		return nil, err
 	}
-	return o.Standings(ctx, e, o.ledger, s)
+	return o.AgentStatuses(ctx, e, o.ledger, s)
 }
 
-func (c *cli) statusAsJSON(s ledgerStatus, cs connections, agents []app.Standing) {
+func (c *cli) statusAsJSON(s ledgerStatus, cs connections, agents []app.AgentStatus) {
 	type typed struct {
 		Type string `json:"type"`
 	}
@@ -126,7 +126,7 @@ func (c *cli) statusAsJSON(s ledgerStatus, cs connections, agents []app.Standing
 	for _, a := range agents {
 		c.out.json(struct {
 			typed
-			app.Standing
+			app.AgentStatus
 		}{typed{"agent"}, a})
 	}
 	for _, f := range s.Failing {
@@ -149,7 +149,7 @@ func (c *cli) statusAsJSON(s ledgerStatus, cs connections, agents []app.Standing
 	}
 }
 
-func (c *cli) statusAsText(s ledgerStatus, cs connections, bundle bundleStatus, agents []app.Standing) {
+func (c *cli) statusAsText(s ledgerStatus, cs connections, bundle bundleStatus, agents []app.AgentStatus) {
 	if s.Stopped {
 		c.out.line("Stopped: every action is denied until `writ resume`.")
 	}
@@ -178,10 +178,7 @@ func (c *cli) statusAsText(s ledgerStatus, cs connections, bundle bundleStatus, 
 	c.out.line("Holds waiting for a review: %d", len(s.Waiting))
 	for _, a := range agents {
 		c.out.line("")
-		c.agentAsText(a.Status)
-		if len(a.AskedBy) > 0 && a.Asked != engine.Approve {
-			c.out.line("  %s is asked for by %s", a.Asked, strings.Join(a.AskedBy, ", "))
-		}
+		c.agentAsText(a)
 		c.pulseAsText(a.Pulse)
 	}
 	if len(s.Unknown) > 0 {
@@ -206,7 +203,7 @@ func (c *cli) statusAsText(s ledgerStatus, cs connections, bundle bundleStatus, 
 	}
 }
 
-func (c *cli) agentAsText(a engine.Status) {
+func (c *cli) agentAsText(a app.AgentStatus) {
 	c.out.line("%s: acts at %s (asks for %s, has earned %s)", a.Agent, a.Tier, a.Asked, a.Earned)
 	if len(a.Missing) > 0 {
 		c.out.line("  for %s it needs: %s", a.Next, strings.Join(a.Missing, ", "))
@@ -225,6 +222,9 @@ func (c *cli) agentAsText(a engine.Status) {
 		}
 		c.out.line("  %s: %s of %s left in %s per %s%s",
 			l.Name, number(l.Left), number(l.Max), span(l.Window), l.Per, fullest)
+	}
+	if len(a.AskedBy) > 0 && a.Asked != engine.Approve {
+		c.out.line("  %s is asked for by %s", a.Asked, strings.Join(a.AskedBy, ", "))
 	}
 }
 

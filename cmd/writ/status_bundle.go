@@ -6,6 +6,7 @@ import (
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/engine/policy"
 	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/operator/explain"
 	"github.com/writ-engine/writ/internal/scaffold"
 )
 
@@ -36,7 +37,7 @@ func currentBundle(ctx context.Context, o opened) (*policy.Bundle, bundleStatus,
 	s.Fault = fault.Error()
 	if last, _ := o.ledger.Loads(ctx, 1); len(last) > 0 { // the fault says more than a second error would
 		s.Digest, s.Revision, s.Signed = last[0].Digest, last[0].Revision, last[0].Signed
-		bundle, _ = recordedBundle(ctx, o.ledger, s.Digest)
+		bundle, _ = explain.RecordedBundle(ctx, o.ledger, s.Digest)
 	}
 	return bundle, s, fault
 }

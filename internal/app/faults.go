@@ -8,6 +8,7 @@ import (
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/engine/policy"
+	"github.com/writ-engine/writ/internal/adapters/stub"
 )
 
 // BundleRefused says what follows when the bundle at the source does not load.
@@ -64,27 +65,17 @@ func (v *Live) PolicyFailure(ctx context.Context, b *policy.Bundle) []Fault {
 
 // tryBundle decides a request with no effect, charge or record. It does not wait long for the ledger's lock.
 func tryBundle(ctx context.Context, b *policy.Bundle, l *ledger.Ledger) action.Decision {
-	kind := engine.Kind{Name: action.HTTPRequest, Schema: `{"type": "object"}`, Adapter: trialAdapter{}}
+	const origin = "https://example.invalid"
+	describe := func(context.Context, action.Action) (engine.Effect, error) {
+		return engine.Effect{Origins: []string{origin}, Texts: []engine.Text{{Path: "/url", Text: origin + "/"}}}, nil
+	}
+	kind := engine.Kind{Name: action.HTTPRequest, Schema: `{"type": "object"}`, Adapter: stub.Adapter(describe)}
 	e, err := engine.New(engine.Config{Bundle: b, Ledger: l, Kinds: []engine.Kind{kind}})
 	if err != nil {
 		return action.Decision{}
 	}
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	request := action.HTTPRequestParams{Method: "GET", URL: trialOrigin + "/"}
+	request := action.HTTPRequestParams{Method: "GET", URL: origin + "/"}
 	return e.Agent("default", engine.Approve).Decide(ctx, action.New(action.HTTPRequest, request, ""))
-}
-
-const trialOrigin = "https://example.invalid"
-
-// A trialAdapter describes that request, and cannot send it.
-type trialAdapter struct{}
-
-func (trialAdapter) Describe(context.Context, action.Action) (engine.Effect, error) {
-	url := engine.Text{Path: "/url", Text: trialOrigin + "/"}
-	return engine.Effect{Origins: []string{trialOrigin}, Texts: []engine.Text{url}}, nil
-}
-
-func (trialAdapter) Execute(context.Context, engine.Permit) (engine.Result, error) {
-	return engine.Result{}, engine.ErrRefused
 }

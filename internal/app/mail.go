@@ -10,6 +10,7 @@ import (
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/internal/config"
+	"github.com/writ-engine/writ/internal/kinds"
 )
 
 func (w *Wiring) mail() ([]engine.Kind, error) {
@@ -39,7 +40,7 @@ func (w *Wiring) mail() ([]engine.Kind, error) {
 }
 
 // addressBook leaves out each file that is faulty, and lets the mail kinds tell policy why.
-func (w *Wiring) addressBook() {
+func (w *Wiring) addressBook() ([]engine.Kind, error) {
 	m := w.project.Mail
 	book, err := mail.LoadAddressBook(m.Owner, m.Contacts)
 	if err != nil {
@@ -49,16 +50,16 @@ func (w *Wiring) addressBook() {
 		})
 		var ownerErr error
 		if book, ownerErr = mail.LoadAddressBook(m.Owner, readable); ownerErr != nil { // the mail section has that fault
-			return
+			return nil, nil
 		}
 	}
 	w.AddressBook, w.Contacts = book, book.Len()
-	w.add(Contacts, nil, err)
 	for i, k := range w.Kinds {
-		if err != nil && strings.HasPrefix(k.Name, "mail.") {
-			w.Kinds[i].Adapter = withoutAddressBook{k.Adapter, w.addressBookError()}
+		if err != nil && kinds.Find(k.Name).Section == Mail {
+			w.Kinds[i].Adapter = withoutAddressBook{k.Adapter, w}
 		}
 	}
+	return nil, err
 }
 
 func (w *Wiring) addressBookError() string {
@@ -71,12 +72,12 @@ func (w *Wiring) addressBookError() string {
 // withoutAddressBook adds to an effect why an address book could not be read.
 type withoutAddressBook struct {
 	engine.Adapter
-	cause string
+	wiring *Wiring
 }
 
 func (a withoutAddressBook) Describe(ctx context.Context, act action.Action) (engine.Effect, error) {
 	effect, err := a.Adapter.Describe(ctx, act)
-	effect.Local = map[string]string{"address_book_error": a.cause}
+	effect.Local = map[string]string{"address_book_error": a.wiring.addressBookError()}
 	return effect, err
 }
 

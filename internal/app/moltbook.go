@@ -9,7 +9,6 @@ import (
 	"math"
 	"strings"
 
-	"github.com/writ-engine/writ/adapters/egress"
 	platform "github.com/writ-engine/writ/adapters/moltbook"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
@@ -19,22 +18,10 @@ import (
 	"github.com/writ-engine/writ/internal/config"
 )
 
-var moltbookWrites = []string{
-	action.MoltbookMarkRead, action.MoltbookPost, action.MoltbookComment, action.MoltbookUpvote, action.MoltbookVerify,
-}
-
-func (w *Wiring) moltbook(client *egress.Client) {
+func (w *Wiring) moltbook() ([]engine.Kind, error) {
 	p := w.project
-	kinds, err := platform.Kinds(
-		platform.Config{URL: p.Moltbook.URL, KeyFile: p.Moltbook.KeyFile, Key: p.MoltbookKey, Now: p.Now}, client)
-	names := append([]string{
-		action.MoltbookStatus, action.MoltbookMe, action.MoltbookHome, action.MoltbookNotifications, action.MoltbookFeed,
-		action.MoltbookComments, action.MoltbookRead,
-	}, moltbookWrites...)
-	if len(kinds) == 0 {
-		names = append(names, action.MoltbookRegister)
-	}
-	w.add(Moltbook, kinds, err, names...)
+	c := platform.Config{URL: p.Moltbook.URL, KeyFile: p.Moltbook.KeyFile, Key: p.MoltbookKey, Now: p.Now}
+	return platform.Kinds(c, w.plain)
 }
 
 // HasMoltbook reports whether the project has a key for Moltbook, usable or not.
@@ -43,29 +30,48 @@ func (w *Wiring) HasMoltbook() bool { return !errors.Is(w.Faults[Moltbook], plat
 // MoltbookAgent wires the Moltbook agent. In a dry run it only reads: its other requests are decided, and then not
 // carried out. The caller brings a scratch ledger for that.
 func (p *Project) MoltbookAgent(ctx context.Context, l *ledger.Ledger, dry bool) (*moltbook.Agent, error) {
-	tier, err := p.Tier(moltbook.Name)
+	voice, pace, mannerErr := p.MoltbookManner()
+	env, err := p.agentEnv(ctx, l, moltbook.Name, dry, func(w *Wiring) error {
+		return errors.Join(w.Faults[Model], w.Faults[Moltbook], mannerErr)
+	})
 	if err != nil {
 		return nil, err
 	}
-	w, err := p.Wire(ctx, l)
+	return &moltbook.Agent{Env: env, Voice: voice, Pace: pace, Sleep: agent.Sleep}, nil
+}
+
+// A MoltbookStatus is how the account and its agent stand.
+type MoltbookStatus struct {
+	Account action.MoltbookAccount `json:"account,omitzero"`
+	AgentStatus
+}
+
+// MoltbookStatus asks as the agent itself, so that its limits count the requests and its policy learns the answers.
+// The account is known only if the decision's outcome is done.
+func (p *Project) MoltbookStatus(
+	ctx context.Context, l *ledger.Ledger,
+) (s MoltbookStatus, d action.Decision, err error) {
+	env, err := p.agentEnv(ctx, l, moltbook.Name, false, func(w *Wiring) error { return w.Faults[Moltbook] })
 	if err != nil {
-		return nil, err
+		return s, d, err
 	}
-	voice, pace, err := p.MoltbookManner()
-	if err := errors.Join(w.Faults[Model], w.Faults[Moltbook], err); err != nil {
-		return nil, err
+	d, _ = agent.Do(ctx, env.Agent, action.New(action.MoltbookStatus, struct{}{}, ""), &s.Account)
+	if account := &s.Account; account.Claimed {
+		var me action.MoltbookAccount
+		agent.Do(ctx, env.Agent, action.New(action.MoltbookMe, struct{}{}, ""), &me) // without it, the age is unknown
+		account.ID, account.Name, account.Created = cmp.Or(me.ID, account.ID), cmp.Or(me.Name, account.Name), me.Created
 	}
-	if dry {
-		w.idle(moltbookWrites...)
+	e, engineErr := p.Engine(ctx, l)
+	summary, err := l.Summary(ctx)
+	if err := cmp.Or(engineErr, err); err != nil {
+		return s, d, err
 	}
-	e, err := engine.New(w.Config)
-	if err != nil {
-		return nil, err
+	requests, err := tierRequests(ctx, l, summary)
+	if err == nil {
+		s.AgentStatus, err = p.agentStatus(ctx, e, l, moltbook.Name, requests[moltbook.Name])
+		s.Pulse = summary.Pulses[moltbook.Name]
 	}
-	return &moltbook.Agent{
-		Env:   agent.Env{Agent: e.Agent(moltbook.Name, tier), State: e.State(moltbook.Name), Now: p.Now},
-		Voice: voice, Pace: pace, Sleep: agent.Sleep,
-	}, nil
+	return s, d, err
 }
 
 // MoltbookManner reads what the agent talks about, and how often.

@@ -11,6 +11,9 @@ import (
 )
 
 func (w *Wiring) notices() ([]engine.Kind, error) {
+	if !w.project.HasNotices() {
+		return nil, nil
+	}
 	s := w.project.Webhook
 	address, urlErr := w.secret("notices.url", s.URLEnv, s.URLFile)
 	token, tokenErr := w.secret("notices.token", s.TokenEnv, s.TokenFile)
@@ -21,9 +24,9 @@ func (w *Wiring) notices() ([]engine.Kind, error) {
 	return webhook.Kinds(webhook.Webhook{Format: s.Format, URL: address, Token: token}, client)
 }
 
-// Notices returns the project's watcher, or nil if it has no section for notices. A faulty section is an error, since
+// noticeWatcher returns nil if the project has no section for notices. A faulty section is an error, since
 // an owner who counts on notices would take their absence for good news.
-func (v *Live) Notices(warn func(string)) (*notice.Watcher, error) {
+func (v *Live) noticeWatcher() (*notice.Watcher, error) {
 	if !v.HasNotices() {
 		return nil, nil
 	}
@@ -32,6 +35,6 @@ func (v *Live) Notices(warn func(string)) (*notice.Watcher, error) {
 	}
 	return &notice.Watcher{
 		Ledger: v.Ledger, Engine: v.Engine, Operator: Operator, SignIns: v.SignIns, Console: v.LinkURL,
-		Now: v.Now, Warn: warn,
+		Now: v.Now, Warn: func(cause string) { v.Log.Warn(cause) },
 	}, nil
 }

@@ -24,10 +24,10 @@ type inForce struct {
 	bundle *policy.Bundle
 	next   *policy.Bundle // it loads, and the ledger has yet to take it
 	fault  error          // why the source's bundle is not the one in force
-	told   string
+	logged string
 
-	looked      bool
-	stamp, etag string
+	looked            bool
+	fingerprint, etag string
 }
 
 // LoadBundle returns the bundle in force. It takes up a changed folder or archive first. If that is faulty, the last
@@ -36,13 +36,13 @@ func (p *Project) LoadBundle(ctx context.Context, l *ledger.Ledger) (*policy.Bun
 	f := &p.inForce
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if stamp := p.bundleStamp(); !f.looked || stamp != f.stamp && !p.bundleIsRemote() {
+	if fingerprint := p.bundleFingerprint(); !f.looked || fingerprint != f.fingerprint && !p.bundleIsRemote() {
 		if f.bundle != nil {
 			agent.Sleep(ctx, settle)
 		}
 		next, etag, err := p.readBundle(ctx, "")
-		if f.bundle == nil || ctx.Err() == nil && p.bundleStamp() == stamp {
-			f.looked, f.stamp, f.etag, f.next, f.fault = true, stamp, etag, next, err
+		if f.bundle == nil || ctx.Err() == nil && p.bundleFingerprint() == fingerprint {
+			f.looked, f.fingerprint, f.etag, f.next, f.fault = true, fingerprint, etag, next, err
 		}
 	}
 	if f.next != nil {
@@ -53,10 +53,10 @@ func (p *Project) LoadBundle(ctx context.Context, l *ledger.Ledger) (*policy.Bun
 	} else if f.bundle == nil {
 		return nil, p.aboutBundle(f.fault)
 	}
-	if told := fmt.Sprint(f.fault); told != f.told && f.fault != nil && ctx.Err() == nil {
+	if logged := fmt.Sprint(f.fault); logged != f.logged && f.fault != nil && ctx.Err() == nil {
 		p.Log.Error(fmt.Sprintf("%v; the last good one, %.12s, stays in force", p.aboutBundle(f.fault), f.bundle.Digest()))
 	}
-	f.told = fmt.Sprint(f.fault)
+	f.logged = fmt.Sprint(f.fault)
 	return f.bundle, nil
 }
 
@@ -116,11 +116,11 @@ func (p *Project) WatchBundle(ctx context.Context, l *ledger.Ledger) (stop func(
 
 // poll fetches without the lock, so that a slow server holds no decision up.
 func (p *Project) poll(ctx context.Context) {
-	f, stamp := &p.inForce, p.bundleStamp()
+	f, fingerprint := &p.inForce, p.bundleFingerprint()
 	f.mu.Lock()
 	etag := f.etag
-	if _, unread := errors.AsType[*fs.PathError](f.fault); unread || p.bundleIsRemote() && stamp != f.stamp {
-		f.stamp, etag = "again", "" // access may be back, or the key is another
+	if _, unread := errors.AsType[*fs.PathError](f.fault); unread || p.bundleIsRemote() && fingerprint != f.fingerprint {
+		f.fingerprint, etag = "again", "" // access may be back, or the key is another
 	}
 	if f.mu.Unlock(); !p.bundleIsRemote() {
 		return
@@ -129,6 +129,6 @@ func (p *Project) poll(ctx context.Context) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if !errors.Is(err, errUnchanged) && ctx.Err() == nil {
-		f.stamp, f.etag, f.next, f.fault = stamp, etag, next, err
+		f.fingerprint, f.etag, f.next, f.fault = fingerprint, etag, next, err
 	}
 }

@@ -2,8 +2,11 @@ package app
 
 import (
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/writ-engine/writ/adapters/egress"
+	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/internal/adapters/oauth"
 	"github.com/writ-engine/writ/internal/config"
 )
@@ -55,4 +58,11 @@ func (p *Project) SignIns() map[string]oauth.Status {
 		}
 	}
 	return statuses
+}
+
+func (w *Wiring) login() ([]engine.Kind, error) {
+	if w.project.Person == nil {
+		return nil, nil
+	}
+	return []engine.Kind{oauth.Kind(*w.project.Person, slices.Collect(maps.Values(w.accounts))...)}, nil
 }

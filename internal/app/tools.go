@@ -1,22 +1,63 @@
 package app
 
 import (
+	"context"
+	"errors"
 	"os"
 	"path/filepath"
 
+	"github.com/writ-engine/writ/engine"
+	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/engine/policy"
 	"github.com/writ-engine/writ/internal/adapters/toolcall"
+	"github.com/writ-engine/writ/internal/ingress/hook"
 )
+
+func (w *Wiring) tools() ([]engine.Kind, error) {
+	return []engine.Kind{w.project.Servers(w.Ledger).Kind(w.Describer(), w.keyring)}, nil
+}
 
 // Describer returns the describer of tool calls, which knows the project's own files.
 func (w *Wiring) Describer() toolcall.Describer {
 	own := w.project.OwnFiles()
-	// These may be links into a folder of dotfiles, where policy would not know them by their names.
+	// A host's settings may be links into a folder of dotfiles, where policy would not know them by their names.
 	if home, err := os.UserHomeDir(); err == nil {
-		for _, name := range []string{
-			".claude/settings.json", ".claude.json", ".codex/hooks.json", ".codex/config.toml", ".openclaw/openclaw.json",
-		} {
-			own[filepath.Join(home, name)] = "host"
+		for _, host := range hook.Hosts {
+			for _, name := range host.SettingsFiles {
+				own[filepath.Join(home, name)] = "host"
+			}
 		}
 	}
-	return toolcall.Describer{Bundle: w.Bundle, Own: own, AddressBookError: w.addressBookError()}
+	return toolcall.Describer{Lookup: ToolLookup(w.Bundle), Own: own, AddressBookError: w.addressBookError()}
+}
+
+// ToolLookup asks a bundle for a tool's entry. A bundle that is too old to know of traits leaves the entry as it is.
+func ToolLookup(bundle *policy.Bundle) toolcall.Lookup {
+	return func(ctx context.Context, a action.Action, seen engine.Effect, entry *toolcall.Entry) error {
+		eval := bundle.Begin()
+		err := errors.Join(ctx.Err(), eval.Set("action", a), eval.Set("effect", seen))
+		if err != nil || !bundle.Answers(policy.Tool) {
+			return err
+		}
+		return eval.Ask(ctx, policy.Tool, entry)
+	}
+}
+
+// AuthorizeCall decides a host's call as an agent, in a process that lives for that call alone.
+func (p *Project) AuthorizeCall(ctx context.Context, call hook.Call, agent string) (hook.Answer, error) {
+	tier, err := p.Tier(agent)
+	if err != nil {
+		return hook.Answer{}, err
+	}
+	l, err := p.OpenLedger(ctx)
+	if err != nil {
+		return hook.Answer{}, err
+	}
+	defer l.Close() // all that was committed is durable already
+	w, err := p.Wire(ctx, l)
+	if err != nil {
+		return hook.Answer{}, err
+	}
+	d, err := call.Authorize(ctx, w.Config, w.Describer(), agent, tier)
+	return call.Host.AnswerTo(d), err
 }

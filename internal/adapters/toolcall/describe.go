@@ -1,6 +1,6 @@
 // Package toolcall describes a tool.call, the same for the gateway and for a host's hook. It gathers facts from the
-// arguments and the file system, and takes the tool's traits from the bundle. It trusts no server's word on a tool, and
-// cannot see what a tool does inside. Start with [Describer.Describe].
+// arguments and the file system, and is told the tool's traits by its caller. It trusts no server's word on a tool,
+// and cannot see what a tool does inside. Start with [Describer.Describe].
 package toolcall
 
 import (
@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -16,7 +15,6 @@ import (
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/engine/policy"
 )
 
 // Schema is that of [action.ToolCallParams].
@@ -31,7 +29,7 @@ const Schema = `{
 
 // A Describer is safe for concurrent use.
 type Describer struct {
-	Bundle *policy.Bundle
+	Lookup Lookup
 	Own    map[string]string // what each of Writ's own files and folders is, by its absolute path
 
 	AddressBookError string // why an address book could not be read, if one could not
@@ -47,7 +45,7 @@ type Place struct {
 	RequiresUser bool     // the tool's server wants a person to agree to each call
 }
 
-// Describe gives a call every trait if the bundle is too old to know of any.
+// Describe takes a call for one that writes and sends, unless the lookup says otherwise.
 func (d Describer) Describe(ctx context.Context, a action.Action, at Place) (engine.Effect, error) {
 	var params action.ToolCallParams
 	if err := json.Unmarshal(a.Params, &params); err != nil {
@@ -101,19 +99,18 @@ func RequiresUser(effect engine.Effect) bool {
 	return seen.RequiresUser
 }
 
-// An entry is what the bundle says of a call.
-type entry struct {
+// An Entry is what the settings say of a call.
+type Entry struct {
 	Traits     []string
 	Recipients []string // the arguments that name them
 }
 
-func (d Describer) entry(ctx context.Context, a action.Action, seen local) (entry, error) {
-	e := entry{Traits: []string{"writes", "sends"}}
-	eval := d.Bundle.Begin()
-	err := errors.Join(ctx.Err(), eval.Set("action", a), eval.Set("effect", engine.Effect{Local: seen}))
-	if err == nil && d.Bundle.Answers(policy.Tool) {
-		err = eval.Ask(ctx, policy.Tool, &e)
-	}
+// A Lookup fills in the entry for a call, given what has been seen of its effect so far.
+type Lookup func(ctx context.Context, a action.Action, seen engine.Effect, entry *Entry) error
+
+func (d Describer) entry(ctx context.Context, a action.Action, seen local) (Entry, error) {
+	e := Entry{Traits: []string{"writes", "sends"}}
+	err := d.Lookup(ctx, a, engine.Effect{Local: seen}, &e)
 	return e, err
 }
 

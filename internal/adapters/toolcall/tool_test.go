@@ -1,7 +1,9 @@
 package toolcall
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -44,7 +46,11 @@ func TestACommandIsSimpleOnlyIfItIsWordsAlone(t *testing.T) {
 func describer(t *testing.T, settings string) Describer {
 	bundle, err := policy.Load(t.Context(), enginetest.Bundle(t, settings, nil))
 	must(t, err)
-	return Describer{Bundle: bundle, Own: map[string]string{}}
+	lookup := func(ctx context.Context, a action.Action, seen engine.Effect, entry *Entry) error {
+		eval := bundle.Begin()
+		return errors.Join(ctx.Err(), eval.Set("action", a), eval.Set("effect", seen), eval.Ask(ctx, policy.Tool, entry))
+	}
+	return Describer{Lookup: lookup, Own: map[string]string{}}
 }
 
 func (d Describer) call(t *testing.T, name, arguments, dir string) (engine.Effect, error) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/kinds"
 	"github.com/writ-engine/writ/internal/operator/review"
 )
 
@@ -19,7 +20,7 @@ func TestAnEditedCommentIsPublishedVerifiedAndRemembered(t *testing.T) {
 
 	card, err := review.Load(t.Context(), s.ledger, held.Decision.ID)
 	must(t, err)
-	equal(t, "what it answers", *card.Answers, review.Message{From: "ana", Subject: "A title", Text: "What do you keep?"})
+	equal(t, "what it answers", *card.Answers, kinds.Message{From: "ana", Subject: "A title", Text: "What do you keep?"})
 	equal(t, "its text", card.Texts[0].Text, held.Text)
 
 	p, err := app.Load(app.Options{Config: s.path("writ.yaml"), NoEnv: true})

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/writ-engine/writ/engine"
@@ -19,14 +18,14 @@ func (a *api) authorize(w http.ResponseWriter, r *http.Request, token ledger.Tok
 	if !whole {
 		return
 	}
-	host := r.PathValue("host")
+	host := hook.Find(r.PathValue("host"))
 	// The host settles a tool's traits, and whether a hold is marked without a review, so the token must fix it too.
-	if !slices.Contains(hook.Hosts, host) || !strings.HasPrefix(token.Name+"-", host+"-") {
-		refuse(w, http.StatusNotFound, "the host must be claude-code, codex or openclaw, and the token's agent must "+
+	if host.Name == "" || !strings.HasPrefix(token.Name+"-", host.Name+"-") {
+		refuse(w, http.StatusNotFound, "the host must be one that Writ knows, and the token's agent must "+
 			"have that name, alone or before a hyphen")
 		return
 	}
-	call, err := hook.Read(host, hook.Gateway, bytes.NewReader(body))
+	call, err := host.Read(hook.Gateway, bytes.NewReader(body))
 	if err != nil {
 		answer(w, http.StatusOK, hook.Answer{Do: hook.Block, Reason: err.Error()})
 		return
@@ -46,5 +45,5 @@ func (a *api) authorize(w http.ResponseWriter, r *http.Request, token ledger.Tok
 		a.broken(w, err)
 		return
 	}
-	answer(w, http.StatusOK, hook.AnswerTo(d))
+	answer(w, http.StatusOK, host.AnswerTo(d))
 }

@@ -24,8 +24,9 @@ func FuzzACallIsWhatTheHostWrote(f *testing.F) {
 		f.Add([]byte(input))
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
-		for _, host := range Hosts {
-			call, err := Read(host, Gateway, bytes.NewReader(input))
+		for _, h := range Hosts {
+			host := h.Name
+			call, err := h.Read(Gateway, bytes.NewReader(input))
 			if err != nil {
 				if !reflect.DeepEqual(call, Call{}) {
 					t.Fatalf("%s: refused with %+v", host, call)
@@ -47,7 +48,7 @@ func FuzzACallIsWhatTheHostWrote(f *testing.F) {
 				t.Fatalf("%s: read as %+v", host, call)
 			}
 			unattended := slices.Contains([]string{"bypassPermissions", "dontAsk"}, field("permission_mode"))
-			if call.Asks != (host != Codex && !unattended) {
+			if call.Asks != (host != "codex" && !unattended) {
 				t.Fatalf("%s: Asks is %t", host, call.Asks)
 			}
 			checkTool(t, host, field("tool_name"), call)
@@ -58,14 +59,14 @@ func FuzzACallIsWhatTheHostWrote(f *testing.F) {
 // Only a built-in tool may have a host for its server, and only the gateway's tools may go undecided.
 func checkTool(t *testing.T, host, name string, call Call) {
 	unmarked, marked := strings.CutPrefix(name, "mcp__")
-	if served := (marked || host == OpenClaw) && strings.Contains(unmarked, "__"); !served {
+	if served := (marked || host == "openclaw") && strings.Contains(unmarked, "__"); !served {
 		if call.Server != host || call.Tool != name || name == "" || call.Governed {
 			t.Fatalf("%s: the built-in %q is read as %+v", host, name, call)
 		}
 		return
 	}
 	joined := call.Server + "__" + call.Tool
-	if joined != unmarked && joined != "mcp-"+unmarked || slices.Contains(Hosts, call.Server) ||
+	if joined != unmarked && joined != "mcp-"+unmarked || IsHost(call.Server) ||
 		call.Governed != strings.HasPrefix(unmarked, Gateway+"__") {
 		t.Fatalf("%s: %q is read as %+v", host, name, call)
 	}

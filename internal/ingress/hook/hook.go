@@ -1,5 +1,5 @@
 // Package hook turns what a host says before it runs a tool into a tool.call, and has the engine authorize that. The
-// host carries it out, so this governs a host that asks and obeys, and contains nothing. Start with [Read].
+// host carries it out, so this governs a host that asks and obeys, and contains nothing. Start with [Hosts].
 package hook
 
 import (
@@ -11,23 +11,13 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/adapters/stub"
 	"github.com/writ-engine/writ/internal/adapters/toolcall"
 )
-
-// The hosts. Each is also the name of an agent, and of the server that its built-in tools belong to.
-const (
-	ClaudeCode = "claude-code"
-	Codex      = "codex"
-	OpenClaw   = "openclaw"
-)
-
-// Hosts are all of them.
-var Hosts = []string{ClaudeCode, Codex, OpenClaw}
 
 // Gateway is the name under which a host is expected to know `writ mcp`.
 const Gateway = "writ"
@@ -35,9 +25,12 @@ const Gateway = "writ"
 // RunPrefix begins the run of a conversation.
 const RunPrefix = "/conversation/"
 
+const event = "PreToolUse"
+
 // A Call is one that a host is about to make.
 type Call struct {
 	action.ToolCallParams
+	Host         Host
 	Place        toolcall.Place
 	Conversation string
 	Asks         bool // the host can put a hold to its user
@@ -45,7 +38,7 @@ type Call struct {
 }
 
 // Read reads a host's input. Fields that it does not know are passed over, since hosts keep adding them.
-func Read(host, gateway string, from io.Reader) (Call, error) {
+func (h Host) Read(gateway string, from io.Reader) (Call, error) {
 	data, err := io.ReadAll(io.LimitReader(from, action.MaxSize+1))
 	if err != nil {
 		return Call{}, err
@@ -54,23 +47,26 @@ func Read(host, gateway string, from io.Reader) (Call, error) {
 	}
 	in, err := decode(bytes.TrimPrefix(data, []byte("\ufeff")))
 	switch {
+	case h.Name == "":
+		return Call{}, errors.New("the host is not one that Writ knows")
 	case err != nil:
 		return Call{}, fmt.Errorf("the hook's input is not a host's JSON: %w", err)
-	case in.Event != "PreToolUse":
+	case in.Event != event:
 		return Call{}, fmt.Errorf("hook_event_name is %.40q: install this hook for PreToolUse only", in.Event)
 	case in.Session == "" || len(in.Session) > 256 || in.Tool == "" || !filepath.IsAbs(in.Dir) ||
 		!bytes.HasPrefix(in.Input, []byte("{")):
 		return Call{}, errors.New("the hook's input needs session_id, an absolute cwd, tool_name and a tool_input object")
 	}
 	c := Call{
-		ToolCallParams: action.ToolCallParams{Server: host, Tool: in.Tool, Arguments: in.Input},
-		Place:          toolcall.Place{Dir: in.Dir, HostFiles: in.HostFiles}, Conversation: in.Session,
-		// Codex runs a call that it is asked about, and in these two modes nobody is meant to be asked.
-		Asks: host != Codex && in.Mode != "bypassPermissions" && in.Mode != "dontAsk",
+		ToolCallParams: action.ToolCallParams{Server: h.Name, Tool: in.Tool, Arguments: in.Input}, Host: h,
+		Place: toolcall.Place{Dir: in.Dir, HostFiles: in.HostFiles}, Conversation: in.Session,
+		// In these two modes nobody is meant to be asked.
+		Asks: h.Asks && in.Mode != "bypassPermissions" && in.Mode != "dontAsk",
 	}
 	name, marked := strings.CutPrefix(in.Tool, "mcp__")
-	if server, rest, found := strings.Cut(name, "__"); found && (marked || host == OpenClaw) {
-		if c.Server, c.Tool, c.Governed = server, rest, server == gateway && gateway != ""; slices.Contains(Hosts, server) {
+	if server, rest, found := strings.Cut(name, "__"); found && (marked || h.BareMCPNames) {
+		c.Server, c.Tool, c.Governed = server, rest, server == gateway && gateway != ""
+		if IsHost(server) {
 			c.Server = "mcp-" + server // it must not get the traits of built-in tools
 		}
 	}
@@ -108,26 +104,16 @@ func decode(data []byte) (input, error) {
 func (call Call) Authorize(
 	ctx context.Context, c engine.Config, d toolcall.Describer, agent string, tier engine.Tier,
 ) (action.Decision, error) {
-	c.Kinds = []engine.Kind{{Name: action.ToolCall, Schema: toolcall.Schema, Adapter: hosted{d, call.Place}}}
+	describe := func(ctx context.Context, a action.Action) (engine.Effect, error) {
+		return d.Describe(ctx, a, call.Place)
+	}
+	c.Kinds = []engine.Kind{{Name: action.ToolCall, Schema: toolcall.Schema, Adapter: stub.Adapter(describe)}}
 	e, err := engine.New(c)
 	if err != nil {
 		return action.Decision{}, err
 	}
 	proposal := action.New(action.ToolCall, call.ToolCallParams, "")
 	return e.Agent(agent, tier).InRun(RunPrefix+call.Conversation).Authorize(ctx, proposal, call.Asks), nil
-}
-
-type hosted struct {
-	describer toolcall.Describer
-	place     toolcall.Place
-}
-
-func (h hosted) Describe(ctx context.Context, a action.Action) (engine.Effect, error) {
-	return h.describer.Describe(ctx, a, h.place)
-}
-
-func (hosted) Execute(context.Context, engine.Permit) (engine.Result, error) {
-	return engine.Result{}, fmt.Errorf("%w: the host carries this out", engine.ErrRefused)
 }
 
 // What a host is to do with a call.
@@ -145,7 +131,7 @@ type Answer struct {
 }
 
 // AnswerTo blocks unless the decision leaves the host's very call to it.
-func AnswerTo(d action.Decision) Answer {
+func (h Host) AnswerTo(d action.Decision) Answer {
 	var reasons []string
 	for _, r := range d.Reasons {
 		reasons = append(reasons, fmt.Sprintf("%s (%s)", r.Message, r.Rule))
@@ -164,8 +150,8 @@ func AnswerTo(d action.Decision) Answer {
 	case d.Verdict == action.Allow:
 		return Answer{Do: Proceed, ID: d.ID}
 	}
-	if strings.HasPrefix(d.Agent+"-", OpenClaw+"-") { // a token's agent is named for its host
-		why = shortReasons(d.Reasons)
+	if h.MaxQuestion > 0 {
+		why = shortReasons(d.Reasons, h.MaxQuestion)
 	}
 	return Answer{Ask, "Writ asks: " + why + ".", d.ID}
 }

@@ -15,13 +15,12 @@ func TestAQuestionFitsOpenClawsApprovalAndNamesEachRule(t *testing.T) {
 		Agent: "openclaw-work", Verdict: action.Hold, Outcome: action.Delegated,
 		Reasons: append(slices.Repeat([]action.Reason{long}, 30), action.Reason{Rule: "flow.send", Message: "this sends"}),
 	}
-	a := AnswerTo(d)
+	a := Find("openclaw").AnswerTo(d)
 	if a.Do != Ask || len(a.Reason) > 512 || !utf8.ValidString(a.Reason) || strings.Contains(a.Reason, "\u200b") ||
 		!strings.HasSuffix(a.Reason, "... (domains.link). this sends (flow.send).") {
 		t.Errorf("got %+v", a)
 	}
-	d.Agent = ClaudeCode
-	if a := AnswerTo(d); !strings.Contains(a.Reason, long.Message) {
+	if a := Find("claude-code").AnswerTo(d); !strings.Contains(a.Reason, long.Message) {
 		t.Errorf("another host's question was cut: %s", a.Reason)
 	}
 }

@@ -13,8 +13,8 @@ import (
 )
 
 type agentsPage struct {
-	Standings []app.Standing
-	SignIns   map[string]oauth.Status
+	AgentStatuses []app.AgentStatus
+	SignIns       map[string]oauth.Status
 }
 
 func (v *visit) agents() error { return v.showAgents(http.StatusOK, "") }
@@ -24,21 +24,21 @@ func (v *visit) showAgents(status int, problem string) error {
 	if err != nil {
 		return err
 	}
-	var standings []app.Standing
+	var statuses []app.AgentStatus
 	e, err := v.Engine(v.ctx)
 	if err == nil {
-		standings, err = v.Standings(v.ctx, e, s)
+		statuses, err = v.AgentStatuses(v.ctx, e, s)
 	}
 	p := page{Template: "agents", Title: "Agents", Section: "agents", Problem: problem}
 	if err != nil { // the ledger still knows who runs
-		p.Problem, standings = strings.TrimSpace(problem+" Tiers, quota and brakes cannot be shown: "+err.Error()), nil
+		p.Problem, statuses = strings.TrimSpace(problem+" Tiers, quota and brakes cannot be shown: "+err.Error()), nil
 		for _, name := range s.Agents {
 			if name != app.Operator {
-				standings = append(standings, app.Standing{Status: engine.Status{Agent: name}, Pulse: s.Pulses[name]})
+				statuses = append(statuses, app.AgentStatus{Status: engine.Status{Agent: name}, Pulse: s.Pulses[name]})
 			}
 		}
 	}
-	p.Body = agentsPage{standings, v.SignIns()}
+	p.Body = agentsPage{statuses, v.SignIns()}
 	v.show(status, p)
 	return nil
 }

@@ -178,7 +178,7 @@ func (r *rig) callTool(tier engine.Tier, arguments string) action.Decision {
 		ToolCallParams: action.ToolCallParams{Server: "bank", Tool: "pay", Arguments: []byte(arguments)},
 		Place:          toolcall.Place{Dir: r.t.TempDir()}, Conversation: "one",
 	}
-	d, err := call.Authorize(r.t.Context(), w.Config, w.Describer(), hook.Codex, tier)
+	d, err := call.Authorize(r.t.Context(), w.Config, w.Describer(), "codex", tier)
 	must(r.t, err)
 	return d
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/kinds"
 	"github.com/writ-engine/writ/internal/operator/review"
 )
 
@@ -20,57 +21,25 @@ type step struct {
 	Hold  *card
 }
 
-var deeds = map[string]string{
-	action.MailList: "Look for new mail", action.MailRead: "See who wrote", action.MailAdmit: "Read the message",
-	action.MailFile: "File handled mail", action.MailMute: "Mute or unmute the thread", action.MailSend: "Send the reply",
-	action.ModelInspect: "Check the model", action.ModelGenerate: "Ask the model", action.ModelJudge: "Ask the judge",
-	action.CalendarFreeBusy: "Look at the calendar", action.WebSearch: "Search the web",
-	action.MoltbookRead: "Read the thread", action.MoltbookComment: "Publish a comment",
-	action.MoltbookPost: "Publish a post", action.MoltbookUpvote: "Upvote", action.HTTPRequest: "Send an HTTP request",
-	action.ToolCall: "Call a tool",
-}
-
-// Deed says what was proposed.
-func (s step) Deed() string { return cmp.Or(deeds[s.Kind], s.Kind, "An invalid action") }
+// Label says what was proposed.
+func (s step) Label() string { return cmp.Or(kinds.Find(s.Kind).Label, s.Kind, "An invalid action") }
 
 func newStep(e ledger.Entry) step {
 	s := step{Entry: e}
-	input := as[struct{ Effect engine.Effect }](e.Input)
+	var input struct{ Effect engine.Effect }
+	_ = json.Unmarshal(e.Input, &input) // without it, a step has less to tell
 	proposed := *cmp.Or(e.Proposed, new(action.Action))
 	s.fact("To", strings.Join(input.Effect.Recipients, ", "))
-	switch e.Kind {
-	case action.MailRead:
-		m := as[action.MailMessage](e.Result)
-		for _, from := range m.From {
-			s.fact("From", from.Address)
+	switch kind := kinds.Find(e.Kind); {
+	case kind.Step != nil:
+		for _, f := range kind.Step(kinds.Record{Params: proposed.Params, Result: e.Result, Done: e.Outcome == action.Done}) {
+			if !f.Long {
+				s.fact(f.Label, f.Text)
+			} else if f.Text != "" {
+				s.Texts = append(s.Texts, review.Text{Label: f.Label, Text: f.Text})
+			}
 		}
-		s.fact("Subject", m.Subject)
-		s.fact("Problem", m.Problem)
-	case action.MailAdmit:
-		s.text("message", as[action.MailAdmitResult](e.Result).Text)
-	case action.ModelGenerate:
-		answer := as[action.ModelGenerateResult](e.Result)
-		s.text("answer", answer.Text)
-		for _, call := range answer.Calls {
-			s.fact("Asks for", call.Name+" "+string(call.Arguments))
-		}
-	case action.ModelJudge:
-		if verdict := as[action.ModelJudgeResult](e.Result); verdict.Approve {
-			s.fact("Approves", cmp.Or(verdict.Reason, "with no reason"))
-		} else if e.Outcome == action.Done {
-			s.fact("Refuses", cmp.Or(verdict.Reason, "with no reason"))
-		}
-	case action.WebSearch:
-		s.fact("Query", as[action.WebSearchParams](proposed.Params).Query)
-	case action.MoltbookRead:
-		for _, item := range as[action.MoltbookItems](e.Result).Items {
-			s.text("by "+item.Author, strings.TrimSpace(item.Title+"\n\n"+item.Content))
-		}
-	case action.HTTPRequest:
-		request := as[action.HTTPRequestParams](proposed.Params)
-		s.fact("Request", strings.TrimSpace(request.Method+" "+request.URL))
-		s.text("body", request.Body)
-	case action.ToolCall:
+	case e.Kind == action.ToolCall:
 		if e.Proposed != nil {
 			s.Facts = append(s.Facts, review.ToolDetails(proposed)...)
 		}
@@ -92,20 +61,8 @@ func newStep(e ledger.Entry) step {
 	return s
 }
 
-// as decodes what it can. What is absent or has another shape leaves a step with less to tell.
-func as[T any](data json.RawMessage) (value T) {
-	_ = json.Unmarshal(data, &value)
-	return value
-}
-
 func (s *step) fact(label, text string) {
 	if text != "" {
 		s.Facts = append(s.Facts, review.Text{Label: label, Text: text})
-	}
-}
-
-func (s *step) text(label, text string) {
-	if text != "" {
-		s.Texts = append(s.Texts, review.Text{Label: label, Text: text})
 	}
 }

@@ -18,7 +18,7 @@ const storyLength = 100 // decisions
 type storyPage struct {
 	Asked         ledger.Entry
 	Steps         []step
-	Standing      bool // the run never ends, and its other decisions are other stories
+	Endless       bool // the run never ends, and its other decisions are other stories
 	Cut           bool // the run has more decisions
 	Input, Result string
 }
@@ -30,11 +30,11 @@ func (v *visit) story() error {
 		return err
 	}
 	p := storyPage{
-		Asked: asked, Standing: asked.Run == "" || strings.HasPrefix(asked.Run, "/"),
+		Asked: asked, Endless: asked.Run == "" || strings.HasPrefix(asked.Run, "/"),
 		Input: indented(asked.Input), Result: indented(asked.Result),
 	}
 	var entries []ledger.Entry
-	if p.Standing {
+	if p.Endless {
 		entries, err = v.sameHold(asked)
 	} else {
 		entries, p.Cut, err = v.sameRun(asked)

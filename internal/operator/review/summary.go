@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/kinds"
 )
 
 // The lengths in a summary, in characters.
@@ -20,31 +21,25 @@ const (
 )
 
 // Summary says in one line what an action asks for, so that two actions of one kind can be told apart. It is empty
-// for no action, for a prompt to a model, which has others' text, and for the steps that only name a message.
+// for no action, and for a kind that has no summary.
 func Summary(a *action.Action) string {
-	if a == nil || strings.HasPrefix(a.Kind, "model.") || strings.HasPrefix(a.Kind, "mail.") && a.Kind != action.MailSend {
+	if a == nil || kinds.Find(a.Kind).NoSummary {
 		return ""
 	}
 	var words []string
 	var values []value
-	switch a.Kind {
-	case action.ToolCall:
+	switch kind := kinds.Find(a.Kind); {
+	case a.Kind == action.ToolCall:
 		name, arguments := toolCall(*a)
 		// The line is cut at its end, so what says most comes first: a command or a path, numbers, then short texts.
 		slices.SortStableFunc(arguments, func(a, b value) int { return cmp.Compare(a.rank(), b.rank()) })
 		words, values = []string{name}, arguments
-	case action.HTTPRequest:
-		var request action.HTTPRequestParams
-		_ = json.Unmarshal(a.Params, &request) // a denied action may not fit its schema, and then says less
-		words = []string{cmp.Or(request.Method, "GET"), request.URL}
-		if request.Body != "" {
-			values = []value{{"body", request.Body, true}}
+	case kind.Summary != nil:
+		var texts []kinds.Field
+		words, texts = kind.Summary(a.Params)
+		for _, t := range texts {
+			values = append(values, value{t.Label, t.Text, true})
 		}
-	case action.MailSend:
-		var reply action.MailSendParams
-		_ = json.Unmarshal(a.Params, &reply) // as above
-		words = []string{"to", strings.Join(append(reply.To, reply.Cc...), ", ")}
-		values = []value{{"subject", reply.Headers.Subject, true}, {"body", reply.Body, true}}
 	default:
 		values = flatten("", a.Params)
 	}

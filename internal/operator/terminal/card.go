@@ -72,7 +72,7 @@ func (s Screen) wrap(line string, indent int) (parts []string) {
 // Card prints a hold. What would leave comes last, next to the question. With whole it cuts nothing, and adds the
 // exact action.
 func (s Screen) Card(c review.Card, whole bool) {
-	s.line("%s wants to %s (%s, %s)", c.Agent, c.Deed(), c.Kind, c.ID)
+	s.line("%s wants to %s (%s, %s)", c.Agent, c.Intent(), c.Kind, c.ID)
 	if whole {
 		s.line("the exact action, in the run %q:", c.Run)
 		s.quote(c.Exact)

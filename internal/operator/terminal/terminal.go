@@ -11,11 +11,13 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/term"
 
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/agent"
 	"github.com/writ-engine/writ/internal/app"
 	"github.com/writ-engine/writ/internal/operator/review"
 )
@@ -201,6 +203,34 @@ func (r *Reviewer) prompt(ctx context.Context, id, question string) (string, err
 			r.screen.line("")
 			r.screen.line("Meanwhile this hold was %s. Type l to go on.", cmp.Or(c.Answer(), c.State))
 			r.screen.print(question)
+		}
+	}
+}
+
+// AskMeanwhile asks about holds as they come, while the agent goes on. The function that it returns ends that.
+func (r *Reviewer) AskMeanwhile(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var asker sync.WaitGroup
+	asker.Go(func() {
+		for ; ctx.Err() == nil; agent.Sleep(ctx, 500*time.Millisecond) {
+			if _, err := r.Walk(ctx); err != nil && ctx.Err() == nil {
+				r.Log.Warn("a hold could not be reviewed here: " + err.Error())
+				agent.Sleep(ctx, time.Minute)
+			}
+		}
+	})
+	return func() { cancel(); asker.Wait() }
+}
+
+// AskAfter asks about the holds that a single round has left, and has the agent act on the answers.
+func (r *Reviewer) AskAfter(ctx context.Context, a app.Runner) error {
+	for {
+		answered, err := r.Walk(ctx)
+		if err != nil || answered == 0 {
+			return err
+		}
+		if err := a.Finish(ctx); err != nil {
+			return err
 		}
 	}
 }

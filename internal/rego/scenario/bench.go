@@ -43,8 +43,9 @@ type play struct {
 	ledger  *ledger.Ledger
 	engine  *engine.Engine
 
-	mailbox  mailbox
-	platform platform
+	mailbox      mailbox
+	accountKnown bool           // the agent has asked the platform about its account
+	given        map[string]any // by kind, what its stub is given
 
 	serial int      // of the action, which makes its ids and default texts its own
 	last   proposal // for again

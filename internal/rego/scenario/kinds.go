@@ -3,7 +3,6 @@ package scenario
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,25 +14,26 @@ import (
 	"github.com/writ-engine/writ/adapters/calendar"
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/adapters/model"
-	"github.com/writ-engine/writ/adapters/moltbook"
 	"github.com/writ-engine/writ/adapters/search"
 	"github.com/writ-engine/writ/adapters/web"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/policy"
+	"github.com/writ-engine/writ/internal/adapters/stub"
 	"github.com/writ-engine/writ/internal/adapters/toolcall"
+	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/kinds"
 )
 
-// kinds returns every kind of the scenario. Only the two that read its scratch Maildir keep their own Execute.
+// kinds returns every kind of the scenario. Only those that read its scratch files keep their own Execute.
 func (p *play) kinds(bundle *policy.Bundle) ([]engine.Kind, error) {
 	client := &egress.Client{Keyring: new(egress.Keyring)}
 	c := p.project
+	p.given = map[string]any{}
 	mail, mailErr := p.openMailbox(client)
+	board, boardErr := p.openPlatform(client)
 	models, modelErr := model.Kinds(model.Config{URL: cmp.Or(c.Model.URL, "http://127.0.0.1:11434"), Name: "any"}, client)
 	searches, searchErr := search.Kinds(search.Config{URL: cmp.Or(c.Search.URL, "http://127.0.0.1:8888")}, client)
-	board, boardErr := moltbook.Kinds(moltbook.Config{
-		URL: c.Moltbook.URL, Key: strings.Repeat("none", 8), KeyFile: filepath.Join(p.dir, "none"),
-	}, client)
 	days, daysErr := calendar.Kinds(calendar.Config{
 		Sources: []calendar.Source{{File: filepath.Join(p.dir, "none")}}, Zone: time.UTC,
 	}, client)
@@ -41,68 +41,40 @@ func (p *play) kinds(bundle *policy.Bundle) ([]engine.Kind, error) {
 		return nil, err
 	}
 
-	kinds := slices.Concat(web.Kinds(client), mail, models, searches, board, days)
-	for i, k := range kinds {
-		if k.Name != action.MailRead && k.Name != action.MailAdmit {
-			kinds[i].Adapter = pretence{k.Adapter.Describe, p}
+	all := slices.Concat(web.Kinds(client), mail, models, searches, board, days)
+	for i, k := range all {
+		if !kinds.Find(k.Name).RunsInScenario {
+			all[i].Adapter = stubAdapter{k.Adapter.Describe, p}
 		}
 	}
 	call := func(ctx context.Context, a action.Action) (engine.Effect, error) {
-		return toolcall.Describer{Bundle: bundle}.Describe(ctx, a, toolcall.Place{Dir: p.dir})
+		return toolcall.Describer{Lookup: app.ToolLookup(bundle)}.Describe(ctx, a, toolcall.Place{Dir: p.dir})
 	}
-	kinds = append(kinds, engine.Kind{Name: action.ToolCall, Schema: toolcall.Schema, Adapter: pretence{call, p}})
+	all = append(all, engine.Kind{Name: action.ToolCall, Schema: toolcall.Schema, Adapter: stubAdapter{call, p}})
 	for name, own := range p.Kinds {
-		if slices.ContainsFunc(kinds, func(k engine.Kind) bool { return k.Name == name }) {
+		if slices.ContainsFunc(all, func(k engine.Kind) bool { return k.Name == name }) {
 			return nil, fmt.Errorf("%s is a kind of Writ's, which describes it itself: take it out of kinds", name)
 		}
-		kinds = append(kinds, engine.Kind{Name: name, Schema: `{"type": "object"}`, Adapter: pretence{own.describe, p}})
+		all = append(all, engine.Kind{Name: name, Schema: `{"type": "object"}`, Adapter: stubAdapter{own.describe, p}})
 	}
-	return kinds, nil
+	return all, nil
 }
 
-// A pretence describes an action as its adapter does. It carries nothing out, and reports what the adapter would have
-// observed if all had gone well.
-type pretence struct {
-	describe func(context.Context, action.Action) (engine.Effect, error)
-	play     *play
+// A stubAdapter describes an action as its adapter does. It carries nothing out, and reports what the adapter would
+// have observed if all had gone well.
+type stubAdapter struct {
+	stub.Adapter
+	play *play
 }
 
-func (f pretence) Describe(ctx context.Context, a action.Action) (engine.Effect, error) {
-	return f.describe(ctx, a)
-}
-
-func (f pretence) Execute(ctx context.Context, permit engine.Permit) (r engine.Result, err error) {
-	a := action.Action{Kind: permit.Kind()}
-	if err := permit.Use(a.Kind, &a.Params); err != nil {
+func (s stubAdapter) Execute(ctx context.Context, permit engine.Permit) (r engine.Result, err error) {
+	a, observe := action.Action{Kind: permit.Kind()}, kinds.Find(permit.Kind()).Stub
+	if err := permit.Use(a.Kind, &a.Params); err != nil || observe == nil {
 		return r, err
 	}
-	observe := func(scope, name string, value any) {
-		r.Facts = append(r.Facts, engine.Fact{Scope: scope, Name: name, Value: value})
-	}
-	switch p := f.play; a.Kind {
-	case action.ModelInspect:
-		observe("model", "inspected", action.ModelInspectResult{Name: "any"})
-	case action.ModelJudge:
-		var params action.ModelJudgeParams
-		err = json.Unmarshal(a.Params, &params)
-		verdict := action.ModelJudgeResult{
-			Approve: !p.mailbox.refuse, Reason: "as in the scenario",
-			Digest: fmt.Sprintf("%x", sha256.Sum256([]byte(params.Text))),
-		}
-		if observe("text", "verdict", verdict); !verdict.Approve && params.Thread != "" {
-			observe("thread", "refusal", verdict)
-		}
-	case action.MoltbookStatus:
-		observe(engine.ScopeAgent, "claimed", true)
-		observe(engine.ScopeAgent, "name", accountName)
-	case action.MoltbookMe:
-		observe(engine.ScopeAgent, "created", p.Start.Add(-time.Duration(p.AccountAge)))
-	case action.MoltbookRead:
-		observe(engine.ScopeRun, "item", p.platform.item)
-	case action.MoltbookPost, action.MoltbookComment:
-		var effect engine.Effect
-		effect, err = f.describe(ctx, a)
-		observe(engine.ScopeAgent, "settled", settlement{Write: effect.Subjects["write"]})
+	effect, err := s.Describe(ctx, a)
+	for _, f := range observe(kinds.StubCall{Params: a.Params, Subjects: effect.Subjects, Given: s.play.given[a.Kind]}) {
+		r.Facts = append(r.Facts, engine.Fact{Scope: f.Scope, Name: f.Name, Value: f.Value})
 	}
 	return r, err
 }

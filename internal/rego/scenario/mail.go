@@ -41,7 +41,6 @@ type mailbox struct {
 	bookErr        error              // it matters only to a scenario with mail
 	threads        map[string]arrival // the newest mail that was admitted to each
 	last           arrival
-	refuse         bool // what the judge will say
 }
 
 type arrival struct {
@@ -90,7 +89,7 @@ func (m *mailbox) addresses(names ...string) []string {
 func (p *play) receive(ctx context.Context, st step) (d action.Decision, err error) {
 	m, id := &p.mailbox, "mail-"+strconv.Itoa(p.serial)
 	if m.bookErr != nil {
-		return d, fmt.Errorf("%w: mend that, or list the addresses under contacts in the scenario", m.bookErr)
+		return d, fmt.Errorf("%w: fix that, or list the addresses under contacts in the scenario", m.bookErr)
 	}
 	parent := m.threads[st.Mail.Thread]
 	text, err := m.compose(*st.Mail, id, parent.Reply)
@@ -170,7 +169,7 @@ func (p *play) answer(ctx context.Context, st step) (action.Decision, error) {
 	if err != nil {
 		return action.Decision{}, err
 	}
-	m.refuse = st.Reply.Judge == "refuse"
+	p.given[action.ModelJudge] = st.Reply.Judge
 	params := action.MailSendParams{
 		Ref: last.Ref, Thread: last.thread, To: m.addresses(to...), Headers: last.Reply,
 		Body: cmp.Or(st.Reply.Text, "On Tuesday at ten."),

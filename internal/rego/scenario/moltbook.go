@@ -3,29 +3,30 @@ package scenario
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/writ-engine/writ/adapters/egress"
+	"github.com/writ-engine/writ/adapters/moltbook"
+	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 )
 
-const moltbookAgent, accountName = "moltbook", "me"
+const moltbookAgent = "moltbook"
 
 type post struct{ Submolt, Title, Text string }
 
 // A response is a comment or an upvote.
 type response struct{ Post, To, Text string }
 
-// A platform is Moltbook's side of a scenario. The account is claimed, and no write needs verifying.
-type platform struct {
-	known bool                // the agent has asked about its account
-	item  action.MoltbookItem // what the next read finds
-}
-
-// A settlement is the adapter's fact "settled".
-type settlement struct {
-	Write    string `json:"write"`
-	Verified bool   `json:"verified"`
+func (p *play) openPlatform(client *egress.Client) ([]engine.Kind, error) {
+	p.given[action.MoltbookMe] = p.Start.Add(-time.Duration(p.AccountAge))
+	p.given[action.MoltbookRead] = action.MoltbookItem{}
+	return moltbook.Kinds(moltbook.Config{
+		URL: p.project.Moltbook.URL, Key: strings.Repeat("none", 8), KeyFile: filepath.Join(p.dir, "none"),
+	}, client)
 }
 
 // publish proposes what the Moltbook agent does to post, comment or vote.
@@ -37,8 +38,8 @@ func (p *play) publish(ctx context.Context, st step) (action.Decision, error) {
 	}
 	var actions []action.Action
 	add := func(kind string, params any, key string) { actions = append(actions, action.New(kind, params, key)) }
-	if !p.platform.known {
-		p.platform.known = true
+	if !p.accountKnown {
+		p.accountKnown = true
 		add(action.MoltbookStatus, struct{}{}, "")
 		add(action.MoltbookMe, struct{}{}, "")
 	}
@@ -54,7 +55,7 @@ func (p *play) publish(ctx context.Context, st step) (action.Decision, error) {
 	if st.Comment != nil { // a post gets one answer, so each comment answers a new one under it
 		params.ParentID, params.Content = "comment-"+n, cmp.Or(r.Text, "Text "+n)
 	}
-	p.platform.item = action.MoltbookItem{
+	p.given[action.MoltbookRead] = action.MoltbookItem{
 		PostID: params.PostID, CommentID: params.ParentID, Author: strings.ToLower(params.To),
 	}
 	add(action.MoltbookRead, action.MoltbookTarget{PostID: params.PostID, CommentID: params.ParentID}, "")

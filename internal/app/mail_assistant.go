@@ -7,44 +7,24 @@ import (
 	"fmt"
 
 	mailbox "github.com/writ-engine/writ/adapters/mail"
-	"github.com/writ-engine/writ/engine"
-	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/ledger"
-	"github.com/writ-engine/writ/internal/agent"
 	"github.com/writ-engine/writ/internal/agent/mail"
-	"github.com/writ-engine/writ/internal/config"
 )
 
 // MailAssistant wires the mail assistant. In a dry run its mailbox is left as it is: mail.file and mail.send are
 // decided, and then not carried out. The caller brings a scratch ledger for that.
 func (p *Project) MailAssistant(ctx context.Context, l *ledger.Ledger, dry bool) (*mail.Assistant, error) {
-	tier, err := p.Tier(mail.Name)
-	if err != nil {
-		return nil, err
-	}
-	w, err := p.Wire(ctx, l)
-	if err != nil {
-		return nil, err
-	}
 	style, styleErr := p.Style()
 	zone, zoneErr := p.Zone()
-	// Without a sign-in every proposal could only fail, so none is made.
-	err = errors.Join(w.Faults[Model], cmp.Or(w.Faults[Mail], w.SignIn(Mail)), w.Faults[Contacts],
-		cmp.Or(w.Faults[Calendar], zoneErr), w.Faults[Search], styleErr)
+	env, err := p.agentEnv(ctx, l, mail.Name, dry, func(w *Wiring) error {
+		// Without a sign-in every proposal could only fail, so none is made.
+		return errors.Join(w.Faults[Model], cmp.Or(w.Faults[Mail], w.SignIn(Mail)), w.Faults[Contacts],
+			cmp.Or(w.Faults[Calendar], zoneErr), w.Faults[Search], styleErr)
+	})
 	if err != nil {
 		return nil, err
 	}
-	if dry {
-		w.idle(action.MailFile, action.MailSend)
-	}
-	e, err := engine.New(w.Config)
-	if err != nil {
-		return nil, err
-	}
-	a := &mail.Assistant{
-		Env:   agent.Env{Agent: e.Agent(mail.Name, tier), State: e.State(mail.Name), Now: p.Now},
-		Style: style, Zone: zone, Calendar: p.HasCalendar(), Search: p.HasSearch(),
-	}
+	a := &mail.Assistant{Env: env, Style: style, Zone: zone, Calendar: p.HasCalendar(), Search: p.HasSearch()}
 	for _, address := range p.Mail.Owner {
 		party, err := mailbox.Party(address)
 		if err != nil {
@@ -66,12 +46,4 @@ func (p *Project) Style() (mail.Style, error) {
 		OwnerName: m.OwnerName, Language: m.Language, Tone: m.Tone, Signature: m.Signature, Prompt: prompt,
 		DraftTokens: p.Model.DraftTokens,
 	}, nil
-}
-
-func readPrompt(role, path string) (string, error) {
-	prompt, err := config.ReadText("prompts."+role, path)
-	if err != nil {
-		return "", fmt.Errorf("%w: `writ prompt %s` prints one to start from", err, role)
-	}
-	return prompt, nil
 }

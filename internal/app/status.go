@@ -17,8 +17,8 @@ import (
 // A hook's process lives for one call, so the hook counts as live for so long after its last.
 const recent = 24 * time.Hour
 
-// A Standing is all that an operator is shown of one agent. Its tier is the highest at which anything can act as it.
-type Standing struct {
+// An AgentStatus is what an operator is shown of one agent. Its tier is the highest at which anything can act as it.
+type AgentStatus struct {
 	engine.Status
 	ledger.Pulse
 	AskedBy []string `json:"asked_by,omitempty"` // what asks for that tier, such as a token or a process
@@ -30,16 +30,16 @@ type tierRequest struct {
 	by   string
 }
 
-// Standings returns one for the agent default, and for each that writ.yaml, a token, a process or the record names.
-func (p *Project) Standings(
+// AgentStatuses returns one for the agent default, and for each that writ.yaml, a token, a process or the record names.
+func (p *Project) AgentStatuses(
 	ctx context.Context, e *engine.Engine, l *ledger.Ledger, s ledger.Summary,
-) (all []Standing, err error) {
+) (all []AgentStatus, err error) {
 	requests, err := tierRequests(ctx, l, s)
 	if err != nil {
 		return nil, err
 	}
 	// A fresh project names every host, and few people use them all.
-	named := slices.DeleteFunc(p.AgentNames(), func(name string) bool { return slices.Contains(hook.Hosts, name) })
+	named := slices.DeleteFunc(p.AgentNames(), hook.IsHost)
 	names := slices.Concat([]string{"default"}, named, s.Agents)
 	for name := range requests {
 		names = append(names, name)
@@ -47,30 +47,30 @@ func (p *Project) Standings(
 	names = slices.DeleteFunc(names, func(name string) bool { return name == Operator || name == "" })
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		standing, err := p.standing(ctx, e, l, name, requests[name])
+		status, err := p.agentStatus(ctx, e, l, name, requests[name])
 		if err != nil {
 			return all, err
 		}
-		standing.Pulse = s.Pulses[name]
-		all = append(all, standing)
+		status.Pulse = s.Pulses[name]
+		all = append(all, status)
 	}
 	return all, nil
 }
 
-// Standings is [Project.Standings] under writ.yaml as it is now, which is what the next process to start will read.
+// AgentStatuses is [Project.AgentStatuses] under writ.yaml as it is now, which the next process to start will read.
 // This process's own flags count only where it runs an agent. If the file is refused, the loaded one stands in.
-func (v *Live) Standings(ctx context.Context, e *engine.Engine, s ledger.Summary) ([]Standing, error) {
+func (v *Live) AgentStatuses(ctx context.Context, e *engine.Engine, s ledger.Summary) ([]AgentStatus, error) {
 	p, err := Load(Options{Config: v.File})
 	if err != nil {
-		return v.Project.Standings(ctx, e, v.Ledger, s)
+		return v.Project.AgentStatuses(ctx, e, v.Ledger, s)
 	}
 	p.Now = v.Now
-	return p.Standings(ctx, e, v.Ledger, s)
+	return p.AgentStatuses(ctx, e, v.Ledger, s)
 }
 
-func (p *Project) standing(
+func (p *Project) agentStatus(
 	ctx context.Context, e *engine.Engine, l *ledger.Ledger, name string, requests []tierRequest,
-) (s Standing, err error) {
+) (s AgentStatus, err error) {
 	highest, tierErr := p.Tier(name)
 	latest, err := p.latestCall(ctx, l, name)
 	if err = cmp.Or(tierErr, err); err != nil {

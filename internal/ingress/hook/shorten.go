@@ -10,12 +10,8 @@ import (
 	"github.com/writ-engine/writ/engine/action"
 )
 
-// OpenClaw blocks a call, and asks nobody, if its question has more than 512 characters. It counts them after it has
-// spelt out unseen characters and masked secrets, so some room is left for that.
-const maxReasons = 480 // bytes
-
-// shortReasons fits reasons into maxReasons. Each rule is named once, and the shorter messages stay whole.
-func shortReasons(reasons []action.Reason) string {
+// shortReasons fits reasons into so many bytes. Each rule is named once, and the shorter messages stay whole.
+func shortReasons(reasons []action.Reason, most int) string {
 	var rules []string
 	messages := map[string][]string{}
 	for _, r := range reasons {
@@ -24,13 +20,13 @@ func shortReasons(reasons []action.Reason) string {
 		}
 		messages[r.Rule] = append(messages[r.Rule], plain(r.Message))
 	}
-	for each := maxReasons; ; each -= 8 {
+	for each := most; ; each -= 8 {
 		parts := make([]string, len(rules))
 		for i, rule := range rules {
 			parts[i] = fmt.Sprintf("%s (%s)", shorten(strings.Join(messages[rule], "; "), each), plain(rule))
 		}
-		if text := strings.Join(parts, ". "); len(text) <= maxReasons || each <= 8 {
-			return shorten(text, maxReasons)
+		if text := strings.Join(parts, ". "); len(text) <= most || each <= 8 {
+			return shorten(text, most)
 		}
 	}
 }
