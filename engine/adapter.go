@@ -21,12 +21,13 @@ type Adapter interface {
 }
 
 var (
-	// ErrNotDone marks an error after which nothing has happened, and a later try may succeed. The try is charged.
+	// ErrNotDone is wrapped by an error after which nothing has happened, and a later try may succeed. The try is
+	// charged.
 	ErrNotDone = errors.New("not done")
 	// ErrNotSent is an [ErrNotDone] after which nothing has reached the other side, such as a failure to connect. Only
 	// such a try is refunded when its key is tried again. It can be wrapped together with [ErrRefused].
 	ErrNotSent = fmt.Errorf("%w", ErrNotDone)
-	// ErrRefused marks an error after which nothing has happened, and a later try would end the same way.
+	// ErrRefused is wrapped by an error after which nothing has happened, and a later try would end the same way.
 	ErrRefused = errors.New("refused")
 )
 

@@ -113,7 +113,7 @@ func (p *proposal) propose(ctx context.Context) store.DecisionRecord {
 			return p.refuse(ctx, err)
 		}
 		r, err := p.decide(ctx)
-		if err == nil && p.again() {
+		if err == nil && p.needsRewrite() {
 			if err = p.rewrite(ctx); err == nil {
 				continue
 			}
@@ -129,8 +129,8 @@ func (p *proposal) propose(ctx context.Context) store.DecisionRecord {
 	return p.refuse(ctx, policyFailure(errors.New("policy keeps finding text to redact in what it has redacted")))
 }
 
-// again reports whether the action is to be rewritten, by policy or as a person edited it, and then decided again.
-func (p *proposal) again() bool { return len(p.answer.Redact) > 0 || p.edit.pending != nil }
+// needsRewrite reports whether policy or a person's edit changes the action, which is then decided again.
+func (p *proposal) needsRewrite() bool { return len(p.answer.Redact) > 0 || p.edit.pending != nil }
 
 func (p *proposal) rewrite(ctx context.Context) error {
 	if p.edit.pending != nil {

@@ -22,7 +22,7 @@ func (p *proposal) decide(ctx context.Context) (r store.DecisionRecord, err erro
 	p.answer = answer{}
 	err = p.engine.db.Write(ctx, func(t *store.Tx) (err error) {
 		t.Sweep()
-		if r, err = p.decideIn(ctx, t); err == nil && (p.dry || p.again()) {
+		if r, err = p.decideIn(ctx, t); err == nil && (p.dry || p.needsRewrite()) {
 			return store.ErrDiscard
 		}
 		return err
@@ -50,8 +50,8 @@ func (p *proposal) decideIn(ctx context.Context, t *store.Tx) (store.DecisionRec
 	for i := range holds {
 		holds[i] = p.rebind(t, holds[i])
 	}
-	hold := p.standing(holds)
-	if err := cmp.Or(p.mayProceed(t), p.followEdit(t, &hold, &holds)); err != nil || p.again() {
+	hold := p.applicableHold(holds)
+	if err := cmp.Or(p.mayProceed(t), p.followEdit(t, &hold, &holds)); err != nil || p.needsRewrite() {
 		return r, err
 	}
 	var err error
@@ -60,7 +60,7 @@ func (p *proposal) decideIn(ctx context.Context, t *store.Tx) (store.DecisionRec
 	}
 	p.answer.writeTo(&r)
 	d := &r.Decision
-	r.Input, d.Edited = objectOf(p.eval.Input()), p.personal(hold)
+	r.Input, d.Edited = objectOf(p.eval.Input()), p.writtenByPerson(hold)
 
 	switch d.Verdict {
 	case action.Allow:
@@ -72,7 +72,7 @@ func (p *proposal) decideIn(ctx context.Context, t *store.Tx) (store.DecisionRec
 		p.commitAllow(t, &r)
 	case action.Hold:
 		if p.asks {
-			p.begin(t, &r)
+			p.start(t, &r)
 			break
 		}
 		rules := ruleNames(d.Reasons)
@@ -126,9 +126,9 @@ func (p *proposal) mayProceed(t *store.Tx) error {
 	return nil
 }
 
-// standing picks the hold that bears on this proposal: a rejection of its bytes in any run, else an open hold with
-// its very binding.
-func (p *proposal) standing(holds []store.Hold) (found store.Hold) {
+// applicableHold picks the hold that bears on this proposal: a rejection of its bytes in any run, else an open hold
+// with its very binding.
+func (p *proposal) applicableHold(holds []store.Hold) (found store.Hold) {
 	for _, h := range holds {
 		if h.State == store.HoldRejected {
 			return h
@@ -149,8 +149,8 @@ func (p *proposal) closeHolds(t *store.Tx, holds []store.Hold, states ...string)
 	}
 }
 
-// begin charges and marks an action that is about to happen.
-func (p *proposal) begin(t *store.Tx, r *store.DecisionRecord) {
+// start charges and marks an action that is about to happen.
+func (p *proposal) start(t *store.Tx, r *store.DecisionRecord) {
 	id := r.Decision.ID
 	for _, c := range r.Charges {
 		t.Charge(id, c)
@@ -170,8 +170,8 @@ func (p *proposal) commitAllow(t *store.Tx, r *store.DecisionRecord) {
 		return
 	}
 	id := r.Decision.ID
-	p.begin(t, r)
-	if _, again := t.Key(p.actor.Agent, p.action.Key); !again {
+	p.start(t, r)
+	if _, retried := t.Key(p.actor.Agent, p.action.Key); !retried {
 		for _, party := range p.effect.Recipients {
 			t.Count(p.actor.Owner, store.TallyParty+party)
 		}

@@ -89,7 +89,7 @@ func TestAFailingOrOddPolicyDenies(t *testing.T) {
 func TestAuditFailureStopsTheActionAndLeavesNothingCharged(t *testing.T) {
 	r := newRig(t, enginetest.Options{Settings: `limits: {one: {kinds: [note.post], per: agent, max: 1, window: 1h}}`})
 	r.approved(keyed("a", "k"))
-	mend := r.refuse("decision")
+	repair := r.refuse("decision")
 	d := r.want(r.submit(engine.Approve, keyed("a", "k")), action.Deny, action.RuleLedger)
 	if !strings.Contains(d.Reasons[0].Message, "no room") {
 		t.Errorf("the reason is %q", d.Reasons[0].Message)
@@ -97,7 +97,7 @@ func TestAuditFailureStopsTheActionAndLeavesNothingCharged(t *testing.T) {
 	r.wantEffects(0)
 
 	// The quota, the approval and the key are all as they were.
-	mend()
+	repair()
 	if d := r.wantOutcome(r.submit(engine.Approve, keyed("a", "k")), action.Done); d.Repeat {
 		t.Error("the key was reserved")
 	}
@@ -107,9 +107,9 @@ func TestAuditFailureStopsTheActionAndLeavesNothingCharged(t *testing.T) {
 
 func TestAnOutcomeThatCannotBeRecordedIsUnknown(t *testing.T) {
 	r := newRig(t, enginetest.Options{})
-	mend := r.refuse("outcome")
+	repair := r.refuse("outcome")
 	r.wantOutcome(r.submit(engine.Auto, keyed("a", "k")), action.Unknown)
-	mend()
+	repair()
 	r.Advance(time.Minute)
 	r.wantOutcome(r.submit(engine.Auto, keyed("a", "k")), action.Unknown)
 	r.wantEffects(1)

@@ -112,10 +112,11 @@ func (p *proposal) followEdit(t *store.Tx, hold *store.Hold, holds *[]store.Hold
 			return denial(action.RuleHoldEnded, fmt.Sprintf("hold %s is %s", h.ID, h.State), "propose the action anew")
 		}
 		// Under another bundle or configuration, this may no longer be what the person wrote and saw.
-		if *holds = append(*holds, h); p.personal(h) && hold.State != store.HoldRejected {
+		*holds = append(*holds, h)
+		if p.writtenByPerson(h) && hold.State != store.HoldRejected {
 			*hold = h
 		}
-	case hold.State == store.HoldApproved && hold.Edit != "" && !p.personal(*hold):
+	case hold.State == store.HoldApproved && hold.Edit != "" && !p.writtenByPerson(*hold):
 		var r store.EditRecord
 		if !t.Payload(store.TypeEdit, hold.ID, &r) {
 			return fmt.Errorf("hold %s has lost its edit", hold.ID)
@@ -125,13 +126,14 @@ func (p *proposal) followEdit(t *store.Tx, hold *store.Hold, holds *[]store.Hold
 	return nil
 }
 
-// personal reports whether the hold shows that a person wrote these very bytes, with this effect.
-func (p *proposal) personal(h store.Hold) bool { return h.Edit == p.binding.Sum() }
+// writtenByPerson reports whether the hold shows that a person wrote these very bytes, with this effect.
+func (p *proposal) writtenByPerson(h store.Hold) bool { return h.Edit == p.binding.Sum() }
 
 func (p *proposal) takeEdit(ctx context.Context) error {
 	params, err := decode(p.edit.pending.Params)
-	if p.edit.pending, p.redacted = nil, nil; err != nil {
+	p.edit.pending, p.redacted = nil, nil
+	if err != nil {
 		return invalid(err)
 	}
-	return p.adopt(ctx, p.action.Kind, p.action.Key, params)
+	return p.setAction(ctx, p.action.Kind, p.action.Key, params)
 }

@@ -90,8 +90,10 @@ func New(c Config) (*Engine, error) {
 // State returns an agent's own state, masked by this engine's keyring and bundle.
 func (e *Engine) State(agent string) *ledger.State { return e.ledger.State(agent, e.maskJSON) }
 
-// guard turns a panic in an adapter into an error, so that it is a denial or an unknown outcome like any other.
-func guard[In, Out any](ctx context.Context, call func(context.Context, In) (Out, error), in In) (out Out, err error) {
+// recovering turns a panic in an adapter into an error, so that it is a denial or an unknown outcome like any other.
+func recovering[In, Out any](
+	ctx context.Context, call func(context.Context, In) (Out, error), in In,
+) (out Out, err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("the adapter panicked: %v", p)

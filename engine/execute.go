@@ -29,7 +29,7 @@ func (p *proposal) execute(ctx context.Context, d *action.Decision) {
 		}
 		o.Error = p.engine.maskMessage(ctx, err.Error())
 	}
-	returned, err := p.keep(ctx, result, &o)
+	returned, err := p.maskResult(ctx, result, &o)
 	if err != nil && o.Outcome == action.Done {
 		o.Error = p.engine.maskMessage(ctx, "its result could not be kept: "+err.Error())
 		if !p.effect.Writes {
@@ -38,7 +38,7 @@ func (p *proposal) execute(ctx context.Context, d *action.Decision) {
 	}
 
 	if err := p.engine.db.Write(ctx, func(t *store.Tx) error {
-		p.settle(t, d, o)
+		p.recordOutcome(t, d, o)
 		return nil
 	}); err != nil {
 		// Say what the ledger will say once the lease has lapsed.
@@ -56,7 +56,7 @@ func (p *proposal) perform(ctx context.Context, id string) (Result, error) {
 	if p.engine.db.StopFileExists() { // the stop came while this process held the lock, or was paused
 		return Result{}, fmt.Errorf("%w: %w", ErrNotSent, errStopped)
 	}
-	g := &grant{action: p.action, effect: p.effect}
+	g := &permitState{action: p.action, effect: p.effect}
 	for _, origin := range p.answer.Private {
 		if slices.Contains(p.effect.Origins, origin) {
 			g.private = append(g.private, origin)
@@ -86,12 +86,12 @@ func (p *proposal) perform(ctx context.Context, id string) (Result, error) {
 			})
 		}
 	}()
-	return guard(work, p.engine.kinds[p.action.Kind].adapter.Execute, Permit{g})
+	return recovering(work, p.engine.kinds[p.action.Kind].adapter.Execute, Permit{g})
 }
 
-// keep puts the result and facts in o as they are stored, with all credentials masked. It returns the result as the
-// proposer gets it, without only Writ's own.
-func (p *proposal) keep(ctx context.Context, result Result, o *store.OutcomeRecord) (json.RawMessage, error) {
+// maskResult puts the result and facts in o as they are stored, with all credentials masked. It returns the result as
+// the proposer gets it, without only Writ's own.
+func (p *proposal) maskResult(ctx context.Context, result Result, o *store.OutcomeRecord) (json.RawMessage, error) {
 	values := []any{result.Value}
 	for _, f := range result.Facts {
 		if !p.scopes().Has(f.Scope) {
@@ -123,12 +123,12 @@ func (p *proposal) keep(ctx context.Context, result Result, o *store.OutcomeReco
 	if o.Result, err = plainjson.Marshal(stored[0]); err != nil {
 		return nil, err
 	}
-	scrubbed, _ := m.scrubbed.([]any)
-	return plainjson.Marshal(scrubbed[0])
+	withoutSecrets, _ := m.withoutSecrets.([]any)
+	return plainjson.Marshal(withoutSecrets[0])
 }
 
-func (p *proposal) settle(t *store.Tx, d *action.Decision, o store.OutcomeRecord) {
-	t.Settle(d.ID, o)
+func (p *proposal) recordOutcome(t *store.Tx, d *action.Decision, o store.OutcomeRecord) {
+	t.RecordOutcome(d.ID, o)
 	for _, f := range o.Facts {
 		t.SetFact(p.scopes(), f)
 	}

@@ -45,7 +45,7 @@ type answer struct {
 	Verdict action.Verdict  `json:"verdict"`
 	Reasons []action.Reason `json:"reasons"`
 	RetryAt time.Time       `json:"retry_at"`
-	Redact  []edit          `json:"redact"`
+	Redact  []replacement   `json:"redact"`
 	Marks   []store.Fact    `json:"marks"`
 	Tier    Tier            `json:"tier"`     // the tier that the agent acts at
 	Counts  bool            `json:"counts"`   // the action counts toward the next tier
@@ -69,7 +69,7 @@ func (p *proposal) scopes() store.Scopes {
 func (p *proposal) ask(ctx context.Context, t *store.Tx, hold store.Hold) (answer, error) {
 	approval := approvalInput{State: "none", Rules: []string{}}
 	if hold.ID != "" {
-		approval = approvalInput{State: hold.State, ID: hold.ID, Rules: hold.Rules, Edited: p.personal(hold)}
+		approval = approvalInput{State: hold.State, ID: hold.ID, Rules: hold.Rules, Edited: p.writtenByPerson(hold)}
 	}
 	approval.Waiting, approval.FirstExpiry = t.Pending(p.actor.Agent)
 	fields := map[string]any{"now": t.Now, "agent": p.input(t), "approval": approval, "facts": t.Facts(p.scopes())}
@@ -121,7 +121,7 @@ func (q question) ask(ctx context.Context, t *store.Tx) (answer, error) {
 	}
 	usage := map[string]store.Usage{}
 	for _, c := range n.Counters {
-		if _, twice := usage[c.Key]; twice || !sound(c) {
+		if _, twice := usage[c.Key]; twice || !validCounter(c) {
 			return answer{}, fmt.Errorf(
 				"counter %q needs a key of its own, a window in seconds, and an amount from 0 to 1e12", c.Key)
 		}
@@ -157,7 +157,7 @@ func (a answer) writeTo(r *store.DecisionRecord) {
 	}
 }
 
-func sound(c store.Counter) bool {
+func validCounter(c store.Counter) bool {
 	inRange := func(v float64) bool { return v >= 0 && v <= store.MaxAmount }
 	return c.Key != "" && c.Window > 0 && c.Window <= maxSeconds && inRange(c.Amount) && (c.Max == nil || inRange(*c.Max))
 }

@@ -23,15 +23,15 @@ const HeldMarker = secret.Marker
 // otherwise match ordinary text.
 const ShortSecret = secret.Short
 
-// An edit is policy's name for text to replace: the matches of a regex in the folded copy.
-type edit struct {
+// A replacement is policy's name for text to replace: the matches of a regex in the folded copy.
+type replacement struct {
 	Rule    string `json:"rule"`
 	Path    string `json:"path"`
 	Pattern string `json:"pattern"`
 	With    string `json:"with"`
 }
 
-func (e *Engine) compile(edits []edit) ([]text.Edit, error) {
+func (e *Engine) compile(edits []replacement) ([]text.Edit, error) {
 	compiled := make([]text.Edit, len(edits))
 	for i, ed := range edits {
 		cached, _ := e.patterns.Load(ed.Pattern)
@@ -50,10 +50,10 @@ func (e *Engine) compile(edits []edit) ([]text.Edit, error) {
 
 // A masking is a JSON value after its credentials were replaced, in strings and object keys alike.
 type masking struct {
-	scrubbed any // without the credentials that Writ holds
-	value    any // also without those that policy found
-	held     []string
-	found    []action.Redaction
+	withoutSecrets any // without the credentials that Writ holds
+	value          any // also without those that policy found
+	secretPaths    []string
+	found          []action.Redaction
 }
 
 func (e *Engine) mask(ctx context.Context, value any) (masking, error) {
@@ -71,12 +71,12 @@ func (e *Engine) mask(ctx context.Context, value any) (masking, error) {
 // maskTree takes decoded JSON, and returns that very tree if it has no credential.
 func (e *Engine) maskTree(ctx context.Context, tree any) (masking, error) {
 	original := stringsOf(tree)
-	scrubbed, batch := e.scrub(original)
+	withoutSecrets, batch := e.maskSecrets(original)
 
 	ctx, cancel := context.WithTimeout(ctx, scanDeadline)
 	defer cancel()
 	var answer struct {
-		Redact []edit `json:"redact"`
+		Redact []replacement `json:"redact"`
 	}
 	eval := e.bundle.Begin()
 	if err := eval.Set("effect", map[string][]Text{"texts": {{Folded: batch.Folded}}}); err != nil {
@@ -94,14 +94,14 @@ func (e *Engine) maskTree(ctx context.Context, tree any) (masking, error) {
 	}
 	masked := batch.Replace(edits)
 
-	m := masking{scrubbed: tree, value: tree}
-	if !slices.Equal(original, scrubbed) {
-		m.scrubbed, _ = withStrings(tree, scrubbed, func(int) bool { return false })
-		m.value, m.held = withStrings(tree, masked, func(i int) bool { return original[i] != scrubbed[i] })
+	m := masking{withoutSecrets: tree, value: tree}
+	if !slices.Equal(original, withoutSecrets) {
+		m.withoutSecrets, _ = withStrings(tree, withoutSecrets, func(int) bool { return false })
+		m.value, m.secretPaths = withStrings(tree, masked, func(i int) bool { return original[i] != withoutSecrets[i] })
 	}
-	if !slices.Equal(scrubbed, masked) {
+	if !slices.Equal(withoutSecrets, masked) {
 		var paths []string
-		m.value, paths = withStrings(tree, masked, func(i int) bool { return scrubbed[i] != masked[i] })
+		m.value, paths = withStrings(tree, masked, func(i int) bool { return withoutSecrets[i] != masked[i] })
 		for _, path := range paths {
 			m.found = append(m.found, action.Redaction{Rule: answer.Redact[0].Rule, Path: path})
 		}
@@ -109,17 +109,17 @@ func (e *Engine) maskTree(ctx context.Context, tree any) (masking, error) {
 	return m, nil
 }
 
-// scrub replaces the credentials that Writ holds, as they are and in any disguise that folding undoes.
-func (e *Engine) scrub(original []string) ([]string, text.Batch) {
+// maskSecrets replaces the credentials that Writ holds, as they are and in any disguise that folding undoes.
+func (e *Engine) maskSecrets(original []string) ([]string, text.Batch) {
 	var secrets secret.Set
 	if e.keyring != nil {
 		secrets = secret.NewSet(e.keyring.Secrets()...)
 	}
-	scrubbed, long := make([]string, len(original)), secrets.Long()
+	withoutSecrets, long := make([]string, len(original)), secrets.Long()
 	for i, s := range original {
-		scrubbed[i] = long.Mask(s)
+		withoutSecrets[i] = long.Mask(s)
 	}
-	batch := text.NewBatch(scrubbed...)
+	batch := text.NewBatch(withoutSecrets...)
 	var disguised []text.Edit
 	for _, s := range secrets {
 		if folded := text.Fold(s); strings.Contains(batch.Folded, folded) {
@@ -131,10 +131,10 @@ func (e *Engine) scrub(original []string) ([]string, text.Batch) {
 		}
 	}
 	if disguised != nil {
-		scrubbed = batch.Replace(disguised)
-		batch = text.NewBatch(scrubbed...)
+		withoutSecrets = batch.Replace(disguised)
+		batch = text.NewBatch(withoutSecrets...)
 	}
-	return scrubbed, batch
+	return withoutSecrets, batch
 }
 
 func (e *Engine) maskJSON(ctx context.Context, value any) (json.RawMessage, error) {

@@ -11,10 +11,11 @@ import (
 // rebind lets a hold that an earlier release made stand for this proposal, if it has these bytes and all that the
 // person was shown of their effect is still so. It does the same for an edit of such a hold.
 func (p *proposal) rebind(t *store.Tx, h store.Hold) store.Hold {
-	var earlier bool
-	if h.Effect, earlier = strings.CutPrefix(h.Effect, store.EarlierEffect); !earlier {
+	effect, earlier := strings.CutPrefix(h.Effect, store.EarlierEffect)
+	if !earlier {
 		return h
 	}
+	h.Effect = effect
 	var edit store.EditRecord
 	if t.Payload(store.TypeEdit, h.ID, &edit) && store.ActionDigest(edit.Action) == p.binding.Digest &&
 		p.stillShows(edit.Effect) {

@@ -54,7 +54,8 @@ func Origin(rawURL string) (string, error) {
 
 func normalHost(host string) (string, error) {
 	if addr, err := netip.ParseAddr(host); err == nil && addr.Zone() == "" {
-		if addr = addr.Unmap(); addr.Is6() {
+		addr = addr.Unmap()
+		if addr.Is6() {
 			return "[" + addr.String() + "]", nil
 		}
 		return addr.String(), nil

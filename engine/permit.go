@@ -11,9 +11,9 @@ import (
 
 // A Permit holds the exact action that was allowed and recorded. Only the engine makes one, it can be used once, and
 // it ends when Execute returns. The zero Permit allows nothing.
-type Permit struct{ grant *grant }
+type Permit struct{ permitState *permitState }
 
-type grant struct {
+type permitState struct {
 	action  action.Action
 	effect  Effect
 	private []string
@@ -28,18 +28,18 @@ const (
 
 // Kind returns the kind of the permitted action, so that an adapter of several kinds can choose its params.
 func (p Permit) Kind() string {
-	if p.grant == nil {
+	if p.permitState == nil {
 		return ""
 	}
-	return p.grant.action.Kind
+	return p.permitState.action.Kind
 }
 
 // Use spends the permit, which must be for the given kind, and decodes the action's params into params.
 func (p Permit) Use(kind string, params any) error {
-	if p.grant == nil || p.Kind() != kind || !p.grant.state.CompareAndSwap(permitFresh, permitInUse) {
+	if p.permitState == nil || p.Kind() != kind || !p.permitState.state.CompareAndSwap(permitFresh, permitInUse) {
 		return fmt.Errorf("%w: there is no unused permit for %s", ErrRefused, kind)
 	}
-	if err := json.Unmarshal(p.grant.action.Params, params); err != nil {
+	if err := json.Unmarshal(p.permitState.action.Params, params); err != nil {
 		return fmt.Errorf("%w: params of %s: %w", ErrRefused, kind, err)
 	}
 	return nil
@@ -47,21 +47,23 @@ func (p Permit) Use(kind string, params any) error {
 
 // Effect returns the effect that policy saw, which the caller must not change.
 func (p Permit) Effect() Effect {
-	if p.grant == nil {
+	if p.permitState == nil {
 		return Effect{}
 	}
-	return p.grant.effect
+	return p.permitState.effect
 }
 
 // Reaches reports whether the permit is in use and policy saw the origin.
 func (p Permit) Reaches(origin string) bool {
-	return p.inUse() && slices.Contains(p.grant.effect.Origins, origin)
+	return p.inUse() && slices.Contains(p.permitState.effect.Origins, origin)
 }
 
 // ReachesPrivate reports whether the permit is in use and allows a loopback or private address. The origin
 // must name that address itself, or localhost.
 func (p Permit) ReachesPrivate(origin string) bool {
-	return p.inUse() && slices.Contains(p.grant.private, origin)
+	return p.inUse() && slices.Contains(p.permitState.private, origin)
 }
 
-func (p Permit) inUse() bool { return p.grant != nil && p.grant.state.Load() == permitInUse }
+func (p Permit) inUse() bool {
+	return p.permitState != nil && p.permitState.state.Load() == permitInUse
+}

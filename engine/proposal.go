@@ -27,11 +27,11 @@ type proposal struct {
 	asks      bool // and asks a person about a hold
 
 	// From read on. The action has no credential in it, and its params are in canonical form.
-	action   action.Action
-	params   any
-	held     []string // where it carried a credential of Writ's
-	proposed string   // its digest before redaction
-	redacted []action.Redaction
+	action      action.Action
+	params      any
+	secretPaths []string // where it carried a credential of Writ's
+	proposed    string   // its digest before redaction
+	redacted    []action.Redaction
 
 	// From describe on.
 	effect  Effect
@@ -51,15 +51,15 @@ func (p *proposal) read(ctx context.Context) error {
 	if err != nil {
 		return invalid(err)
 	}
-	if err := p.adopt(ctx, parsed.Kind, parsed.Key, params); err != nil {
+	if err := p.setAction(ctx, parsed.Kind, parsed.Key, params); err != nil {
 		return err
 	}
 	p.proposed = store.ActionDigest(p.action)
 	return nil
 }
 
-// adopt masks an action, whose params are decoded JSON, and makes it the proposal's.
-func (p *proposal) adopt(ctx context.Context, kind, key string, params any) error {
+// setAction masks an action, whose params are decoded JSON, and makes it the proposal's.
+func (p *proposal) setAction(ctx context.Context, kind, key string, params any) error {
 	m, err := p.engine.maskTree(ctx, []any{kind, key, params})
 	if err != nil {
 		return policyFailure(err)
@@ -69,8 +69,8 @@ func (p *proposal) adopt(ctx context.Context, kind, key string, params any) erro
 	p.action.Key, _ = whole[1].(string)
 	// Paths are into params. A credential in the kind or the key has the empty one.
 	inParams := func(path string) string { return path[len("/2"):] }
-	for _, path := range m.held {
-		p.held = append(p.held, inParams(path))
+	for _, path := range m.secretPaths {
+		p.secretPaths = append(p.secretPaths, inParams(path))
 	}
 	for _, r := range m.found {
 		p.redacted = append(p.redacted, action.Redaction{Rule: r.Rule, Path: inParams(r.Path)})
@@ -94,14 +94,14 @@ func (p *proposal) describe(ctx context.Context) error {
 	defer cancel()
 	described := p.action
 	described.Params = slices.Clone(described.Params)
-	effect, err := guard(ctx, k.adapter.Describe, described)
+	effect, err := recovering(ctx, k.adapter.Describe, described)
 	if err != nil && ctx.Err() != nil {
 		return policyFailure(err)
 	}
 	if err != nil {
 		return invalid(err)
 	}
-	p.effect = complete(effect, p.held)
+	p.effect = completeEffect(effect, p.secretPaths)
 	shown, err := plainjson.Marshal(p.effect)
 	if err != nil {
 		return invalid(err)
@@ -116,10 +116,10 @@ func (p *proposal) describe(ctx context.Context) error {
 // Policy checks links while the ledger is locked. Those past this many stand as one that no list can allow.
 const maxLinks = 1000
 
-// complete adds the engine's part of an effect. It leaves no list null, since Rego would pass over that in silence.
-func complete(e Effect, held []string) Effect {
+// completeEffect adds the engine's part of an effect. It leaves no list null, which Rego would silently pass over.
+func completeEffect(e Effect, secretPaths []string) Effect {
 	e.Origins, e.Recipients = sortedSet(e.Origins), sortedSet(e.Recipients)
-	e.Texts, e.Links, e.Credentials = append([]Text{}, e.Texts...), []Link{}, sortedSet(held)
+	e.Texts, e.Links, e.Credentials = append([]Text{}, e.Texts...), []Link{}, sortedSet(secretPaths)
 	if e.Subjects == nil {
 		e.Subjects = map[string]string{}
 	}
@@ -151,7 +151,7 @@ const maxRedactions = 5
 
 // redact replaces what policy named, in the params' own strings.
 func (p *proposal) redact(ctx context.Context) error {
-	byPath := map[string][]edit{}
+	byPath := map[string][]replacement{}
 	for _, e := range p.answer.Redact {
 		byPath[e.Path] = append(byPath[e.Path], e)
 	}
@@ -166,11 +166,11 @@ func (p *proposal) redact(ctx context.Context) error {
 		p.redacted = withRedactions(p.redacted, byPath[path])
 	}
 	// What is left may be a credential that was none while it was joined to a keyword.
-	return p.adopt(ctx, p.action.Kind, p.action.Key, p.params)
+	return p.setAction(ctx, p.action.Kind, p.action.Key, p.params)
 }
 
 // withRedactions adds each rule and path of the edits to a list, once.
-func withRedactions(list []action.Redaction, edits []edit) []action.Redaction {
+func withRedactions(list []action.Redaction, edits []replacement) []action.Redaction {
 	for _, e := range edits {
 		if r := (action.Redaction{Rule: e.Rule, Path: e.Path}); !slices.Contains(list, r) {
 			list = append(list, r)

@@ -62,7 +62,7 @@ type replay struct {
 	since  time.Time
 	each   func(Replayed) error
 
-	promised, seen int64 // decisions
+	expected, seen int64 // decisions
 }
 
 type event = store.Event[*store.DecisionRecord]
@@ -72,22 +72,23 @@ func (r *replay) read(ctx context.Context, history io.Reader) error {
 	lines.Buffer(make([]byte, 64<<10), maxEventSize)
 	for ended := false; ctx.Err() == nil; {
 		if !lines.Scan() {
-			if ended && r.seen == r.promised || lines.Err() != nil {
+			if ended && r.seen == r.expected || lines.Err() != nil {
 				return lines.Err()
 			}
-			return fmt.Errorf("the history is not whole, after %d of %d decisions: export it again", r.seen, r.promised)
+			return fmt.Errorf("the history is not whole, after %d of %d decisions: export it again", r.seen, r.expected)
 		} else if len(lines.Bytes()) == 0 {
 			continue
 		}
 		var e event
 		err := json.Unmarshal(lines.Bytes(), &e)
-		switch n++; {
+		n++
+		switch {
 		case n == 1 && e.Type != store.EventHistory:
 			return errors.New("this is no history: `writ log export` writes one")
 		case err == nil && ended:
 			err = errors.New("it follows the end: replay one export at a time")
 		case err == nil:
-			ended, err = e.Type == store.EventEnd, r.take(ctx, e)
+			ended, err = e.Type == store.EventEnd, r.apply(ctx, e)
 		}
 		if err != nil {
 			return cmp.Or(lines.Err(), ctx.Err(), fmt.Errorf("line %d of the history: %w", n, err))
@@ -96,13 +97,14 @@ func (r *replay) read(ctx context.Context, history io.Reader) error {
 	return ctx.Err()
 }
 
-func (r *replay) take(ctx context.Context, e event) error {
-	switch r.fork.Now = e.At; {
+func (r *replay) apply(ctx context.Context, e event) error {
+	r.fork.Now = e.At
+	switch {
 	case e.Type == store.EventHistory && e.Version != store.HistoryVersion:
 		return fmt.Errorf("its format is version %d and this writ knows version %d: upgrade writ", e.Version,
 			store.HistoryVersion)
 	case e.Type == store.EventHistory:
-		r.promised = e.Decisions
+		r.expected = e.Decisions
 	case e.Type == store.EventCharge && e.Charge != nil:
 		r.fork.Now = e.Charge.At
 		r.fork.Charge(e.Charge.Decision, store.Counter{Key: e.Charge.Counter, Amount: e.Charge.Amount})
@@ -113,17 +115,18 @@ func (r *replay) take(ctx context.Context, e event) error {
 	case e.Type == store.TypeClock:
 		r.fork.Backdate()
 	case e.Type == store.TypeDecision && e.Record != nil:
-		if r.seen++; e.At.Before(r.since) {
+		r.seen++
+		if e.At.Before(r.since) {
 			r.refund(*e.Record)
 			r.charge(*e.Record)
 			break
 		}
 		r.since = time.Time{} // a reset of the clock does not end the replay
-		again, err := r.decide(ctx, *e.Record, e.Facts)
+		result, err := r.decide(ctx, *e.Record, e.Facts)
 		if err := cmp.Or(r.fork.Err(), ctx.Err(), err); err != nil {
 			return err
 		}
-		return r.each(again)
+		return r.each(result)
 	case e.Type != store.EventEnd:
 		return fmt.Errorf("the type %.40q is unknown, or lacks its data", e.Type)
 	}

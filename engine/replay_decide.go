@@ -65,46 +65,46 @@ func (in recordedInput) try(hold string) string {
 // decide does in the fork what the deciding transaction and the outcome did in the ledger.
 func (r *replay) decide(ctx context.Context, rec store.DecisionRecord, observed []store.Fact) (Replayed, error) {
 	was := rec.Decision
-	again := Replayed{Was: was, Now: was, Nth: r.seen, Of: r.promised}
-	again.Now.Redacted, again.Now.Outcome = nil, ""
+	result := Replayed{Was: was, Now: was, Nth: r.seen, Of: r.expected}
+	result.Now.Redacted, result.Now.Outcome = nil, ""
 	if rec.Input == nil || was.Because(action.RulePolicy) {
-		again.Carried = true
-		return again, nil
+		result.Carried = true
+		return result, nil
 	}
 	in, err := readInput(rec.Input)
 	if err != nil {
-		return again, err
+		return result, err
 	}
 	actor := store.Actor{Agent: was.Agent, Owner: rec.Owner, Run: was.Run}
 	scopes := store.Scopes{Actor: actor, Subjects: in.effect.Subjects}
-	r.fork.Amend(scopes, in.facts)
+	r.fork.Overlay(scopes, in.facts)
 
-	now := store.DecisionRecord{Decision: again.Now, Asks: rec.Asks}
-	_, again.Moot = r.fork.Key(was.Agent, in.try(was.Approval))
-	if !again.Moot {
+	now := store.DecisionRecord{Decision: result.Now, Asks: rec.Asks}
+	_, result.Moot = r.fork.Key(was.Agent, in.try(was.Approval))
+	if !result.Moot {
 		r.refund(rec)
-		a := r.ask(ctx, in, scopes, &again.Guessed)
+		a := r.ask(ctx, in, scopes, &result.Guessed)
 		a.writeTo(&now)
-		again.Now = now.Decision
-		again.Now.Bundle, again.Now.Redacted = r.bundle.Digest(), withRedactions(nil, a.Redact)
+		result.Now = now.Decision
+		result.Now.Bundle, result.Now.Redacted = r.bundle.Digest(), withRedactions(nil, a.Redact)
 	}
 	r.charge(now)
-	wasAllowed, allowed := was.Verdict == action.Allow, !again.Moot && again.Now.Verdict == action.Allow
+	wasAllowed, allowed := was.Verdict == action.Allow, !result.Moot && result.Now.Verdict == action.Allow
 	if allowed && !wasAllowed {
 		r.fork.Reserve(was.Agent, in.try(was.ID), store.Key{Decision: was.ID})
 	}
 	if allowed != wasAllowed && rec.Retries == "" {
 		for _, party := range in.effect.Recipients {
-			r.fork.Shift(rec.Owner, store.TallyParty+party, map[bool]int{true: 1, false: -1}[allowed])
+			r.fork.AdjustTally(rec.Owner, store.TallyParty+party, map[bool]int{true: 1, false: -1}[allowed])
 		}
 	}
 	r.fork.Store(scopes, in.facts, rec.Marks, now.Marks)
-	if allowed || again.Moot {
+	if allowed || result.Moot {
 		r.fork.Store(scopes, in.facts, observed, observed)
 	} else {
 		r.fork.Store(scopes, in.facts, observed, nil)
 	}
-	return again, nil
+	return result, nil
 }
 
 // refund takes back the charges of the try that a decision follows, if the ledger did.

@@ -187,8 +187,8 @@ func (r rig) exec(statement string) {
 	enginetest.Exec(r.t, r.Path, statement)
 }
 
-// refuse makes the database itself refuse a type of record, until mend is called.
-func (r rig) refuse(kind string) (mend func()) {
+// refuse makes the database itself refuse a type of record, until repair is called.
+func (r rig) refuse(kind string) (repair func()) {
 	r.t.Helper()
 	if enginetest.IsPostgres(r.Path) {
 		r.exec(`ALTER TABLE records ADD CONSTRAINT "no room" CHECK (type != '` + kind + `') NOT VALID`)

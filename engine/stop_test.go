@@ -49,12 +49,12 @@ func TestAStopNeedsNoTransaction(t *testing.T) {
 	must(t, r.Ledger.Resume(t.Context(), operator))
 	r.wantOutcome(r.submit(engine.Auto, keyed("a", "k")), action.Done)
 
-	mend := r.refuse(store.TypeStop)
+	repair := r.refuse(store.TypeStop)
 	if err := r.Ledger.Stop(t.Context(), ledger.Act{Note: "no room"}); !errors.Is(err, ledger.ErrStopUnrecorded) {
 		t.Errorf("got %v", err)
 	}
 	shown := r.wantStop("no room")
-	mend()
+	repair()
 	r.want(r.submit(engine.Auto, post("b")), action.Deny, action.RuleStopped)
 	must(t, r.Ledger.ResumeStop(t.Context(), shown.ID, operator))
 	r.wantEffects(1)

@@ -61,12 +61,13 @@ var (
 )
 
 // withStrings returns a copy of the tree with other strings in place of those that [stringsOf] gave, and the JSON
-// pointers of the first 16 that are marked.
-func withStrings(tree any, with []string, marked func(int) bool) (copied any, paths []string) {
+// pointers of the first 16 that are wanted.
+func withStrings(tree any, with []string, wanted func(int) bool) (copied any, paths []string) {
 	var steps []string
 	i := -1
 	next := func() string {
-		if i++; marked(i) && len(paths) < 16 {
+		i++
+		if wanted(i) && len(paths) < 16 {
 			path := ""
 			for _, step := range steps {
 				path += "/" + escapeStep.Replace(cut(step, 100))

@@ -116,7 +116,8 @@ func (a *adapter) Execute(ctx context.Context, p engine.Permit) (engine.Result, 
 		requested = requested || len(r.origins) > 0
 		busy = append(busy, more...)
 	}
-	if busy = q.Merge(busy); len(busy) > maxIntervals {
+	busy = q.Merge(busy)
+	if len(busy) > maxIntervals {
 		return engine.Result{}, fmt.Errorf("the answer has more than %d intervals: ask for a shorter window", maxIntervals)
 	}
 	return engine.Result{Value: action.CalendarFreeBusyResult{Busy: busy}}, nil

@@ -54,9 +54,9 @@ func TestPrivateAddressNeedsLeaveAndItsOwnName(t *testing.T) {
 		return []netip.Addr{netip.MustParseAddr("10.0.0.9")}, nil
 	}}
 	for _, tt := range []struct {
-		host  string
-		leave bool
-		want  string // empty for a refusal
+		host    string
+		private bool
+		want    string // empty for a refusal
 	}{
 		{"1.2.3.4", false, "1.2.3.4"},
 		{"10.0.0.1", false, ""},
@@ -68,12 +68,12 @@ func TestPrivateAddressNeedsLeaveAndItsOwnName(t *testing.T) {
 		{"app.localhost", true, ""},
 		{"intranet.example", true, ""},
 	} {
-		addrs, err := d.addresses(t.Context(), tt.host, tt.leave)
+		addrs, err := d.addresses(t.Context(), tt.host, tt.private)
 		same := slices.EqualFunc(addrs, strings.Fields(tt.want), func(a netip.Addr, s string) bool {
 			return a.String() == s
 		})
 		if !same || errors.Is(err, engine.ErrRefused) != (tt.want == "") {
-			t.Errorf("%s with leave %v: got %v, %v; want %q", tt.host, tt.leave, addrs, err, tt.want)
+			t.Errorf("%s with private %v: got %v, %v; want %q", tt.host, tt.private, addrs, err, tt.want)
 		}
 	}
 }

@@ -29,8 +29,8 @@ type Dialer struct {
 // Dial connects to an origin of the permit, given as [engine.Origin] writes it. A name is looked up once and the very
 // addresses that were checked are dialled, so a second answer from DNS cannot change the destination.
 //
-// An address that is not public is reached only if the permit carries leave for it and the origin names it literally
-// or is localhost. A refusal wraps [engine.ErrRefused], and any other error wraps [engine.ErrNotSent].
+// An address that is not public is reached only if the permit allows that, and the origin names it literally or
+// is localhost. A refusal wraps [engine.ErrRefused], and any other error wraps [engine.ErrNotSent].
 func (d Dialer) Dial(ctx context.Context, p engine.Permit, origin string) (net.Conn, error) {
 	if !p.Reaches(origin) {
 		return nil, fmt.Errorf("%w: there is no permit to reach %q", engine.ErrRefused, origin)

@@ -87,14 +87,16 @@ func (a *account) connect(c Config, client *egress.Client) error {
 	if imap == nil && in == out {
 		return fmt.Errorf("mail.inbox and mail.outbox are both %q: give replies a folder of their own", c.Inbox)
 	}
-	if a.inbox, a.outbox = in, out; smtp != nil {
+	a.inbox, a.outbox = in, out
+	if smtp != nil {
 		a.outbox = smtp
 	}
 	if imap == nil {
 		return nil
 	}
 	remoteInbox := remote.NewInbox(imap, c.Recheck)
-	if a.inbox = remoteInbox; strings.EqualFold(c.Sent, "INBOX") {
+	a.inbox = remoteInbox
+	if strings.EqualFold(c.Sent, "INBOX") {
 		return errors.New("mail.sent is INBOX: name another folder, or none")
 	}
 	if smtp != nil && !strings.EqualFold(c.Sent, "none") && (c.Sent != "" || !smtp.FilesCopies()) {

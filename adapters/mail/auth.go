@@ -15,16 +15,16 @@ const (
 	maxNote    = 300 // characters
 )
 
-// A stamp is one Authentication-Results header (RFC 8601), in lower case and without its comments.
-type stamp struct {
+// An authResults is one Authentication-Results header (RFC 8601), in lower case and without its comments.
+type authResults struct {
 	server  string     // empty if it begins with a result
 	results [][]string // each is method=verdict and its properties
 }
 
-func parseStamp(value string) (stamp, error) {
+func parseAuthResults(value string) (authResults, error) {
 	tokens, err := tokenize(value, ";")
 	if err != nil {
-		return stamp{}, err
+		return authResults{}, err
 	}
 	clauses := [][]string{nil}
 	for _, token := range tokens {
@@ -35,20 +35,21 @@ func parseStamp(value string) (stamp, error) {
 		}
 	}
 	isResult := func(clause []string) bool { return len(clause) > 0 && strings.Contains(clause[0], "=") }
-	var s stamp
+	var s authResults
 	if !isResult(clauses[0]) {
 		s.server = strings.TrimSuffix(strings.Join(clauses[0], " "), " 1") // the header's version
 	}
 	// Microsoft puts stray domains between its results.
-	if s.results = slices.DeleteFunc(clauses, func(c []string) bool { return !isResult(c) }); len(s.results) > maxResults {
-		return stamp{}, errors.New("more than 32 results")
+	s.results = slices.DeleteFunc(clauses, func(c []string) bool { return !isResult(c) })
+	if len(s.results) > maxResults {
+		return authResults{}, errors.New("more than 32 results")
 	}
 	return s, nil
 }
 
 // auth reports the domains that passed. A pass for a domain whose DMARC failed is left out: a receiver that repeats
 // the envelope's sender unescaped lets that sender write results, but not take away the true one.
-func (s stamp) auth(receiver string) action.MailAuth {
+func (s authResults) auth(receiver string) action.MailAuth {
 	auth := noAuth("")
 	var said, failed []string
 	for _, result := range s.results {

@@ -24,7 +24,7 @@ func FuzzOnlyTheReceiversOwnWordsPass(f *testing.F) {
 				if err != nil {
 					return nil, nil
 				}
-				auth := r.vouches(fields, data)
+				auth := r.authenticate(fields, data)
 				return auth.DMARC, auth.DKIM
 			}
 			if dmarc, dkim := passes("X-" + results + top); len(dmarc)+len(dkim) > 0 {

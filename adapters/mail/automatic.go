@@ -10,7 +10,8 @@ import (
 	"github.com/writ-engine/writ/engine/action"
 )
 
-var robot = regexp.MustCompile(`^(mailer-daemon|postmaster|(no|do[-_.]?not)[-_.]?reply)([-+_.].*)?@|[-+_.]no-?reply@`)
+var unattendedSender = regexp.MustCompile(
+	`^(mailer-daemon|postmaster|(no|do[-_.]?not)[-_.]?reply)([-+_.].*)?@|[-+_.]no-?reply@`)
 
 // automaticSigns names each sign that no person wrote the message. The names are fixed: none holds the sender's text.
 func automaticSigns(
@@ -47,7 +48,7 @@ func automaticSigns(
 	note("multipart/report", content.Report)
 	note("calendar invitation", content.Invitation)
 	note("unattended sender", slices.ContainsFunc(from, func(a action.MailAddress) bool {
-		return robot.MatchString(a.Party)
+		return unattendedSender.MatchString(a.Party)
 	}))
 	note("from the assistant", slices.ContainsFunc(from, func(a action.MailAddress) bool {
 		return a.Party == self.Party

@@ -39,7 +39,7 @@ func observe(data []byte, self action.MailAddress, r receiver) (action.MailMessa
 			m.Repeated = append(m.Repeated, name)
 		}
 	}
-	m.Auth = r.vouches(header, data)
+	m.Auth = r.authenticate(header, data)
 	observeThread(&m, header, self)
 	fromErr := observeFrom(&m, header)
 	recipientsErr := observeRecipients(&m, header, self)

@@ -43,8 +43,8 @@ func newReceiver(profile, name string) (receiver, error) {
 	return r, nil
 }
 
-// vouches reports what the receiver says of a message, which has this header.
-func (r receiver) vouches(header textproto.MIMEHeader, message []byte) action.MailAuth {
+// authenticate reports what the receiver says of a message, which has this header.
+func (r receiver) authenticate(header textproto.MIMEHeader, message []byte) action.MailAuth {
 	if r.profile == "" || r.profile == "none" {
 		return noAuth("mail.receiver names no server to believe")
 	}
@@ -53,10 +53,10 @@ func (r receiver) vouches(header textproto.MIMEHeader, message []byte) action.Ma
 		auth := noAuth("there is no " + resultsHeader + " header")
 		// Google checks all that comes from outside, so only a Workspace's own mail has no trace of a check.
 		auth.Internal = r.profile == "gmail" && len(header.Values("Received-SPF")) == 0 ||
-			r.profile == "microsoft" && markedInternal(header)
+			r.profile == "microsoft" && saysInternal(header)
 		return auth
 	}
-	top, err := parseStamp(values[0])
+	top, err := parseAuthResults(values[0])
 	if err != nil {
 		return noAuth("the top " + resultsHeader + " header has " + err.Error())
 	}
@@ -71,32 +71,32 @@ func (r receiver) vouches(header textproto.MIMEHeader, message []byte) action.Ma
 	return foreign(top)
 }
 
-func foreign(top stamp) action.MailAuth {
+func foreign(top authResults) action.MailAuth {
 	return noAuth(fmt.Sprintf("the top %s header names %.60q, which is not mail.receiver", resultsHeader, top.server))
 }
 
 // Microsoft's header seldom names a server. Within a tenant it has no verdicts, and may begin with a stray domain.
-func microsoft(top stamp, header textproto.MIMEHeader) action.MailAuth {
+func microsoft(top authResults, header textproto.MIMEHeader) action.MailAuth {
 	auth := foreign(top)
 	if top.server == "" || top.server == microsoftServer {
 		auth = top.auth("Microsoft")
 	}
-	auth.Internal = markedInternal(header) && !slices.ContainsFunc(top.results, func(result []string) bool {
+	auth.Internal = saysInternal(header) && !slices.ContainsFunc(top.results, func(result []string) bool {
 		return result[0] != "dkim=none" && result[0] != "dmarc=none" // mail from outside always has a result for SPF
 	})
 	return auth
 }
 
 // Exchange strips this header from outside mail and adds its own. If it did not strip it, there would be two.
-func markedInternal(header textproto.MIMEHeader) bool {
-	marks := header.Values("X-MS-Exchange-Organization-AuthAs")
-	return len(marks) == 1 && lower(marks[0]) == "internal"
+func saysInternal(header textproto.MIMEHeader) bool {
+	values := header.Values("X-MS-Exchange-Organization-AuthAs")
+	return len(values) == 1 && lower(values[0]) == "internal"
 }
 
 // Fastmail spreads its results over adjacent headers from one host.
-func fastmail(top stamp, next []string) action.MailAuth {
+func fastmail(top authResults, next []string) action.MailAuth {
 	for _, value := range next {
-		s, err := parseStamp(value)
+		s, err := parseAuthResults(value)
 		// Its own verdict on DMARC ends the run, so that a sender's header right below cannot add another.
 		if err != nil || s.server != top.server || slices.ContainsFunc(top.results, isDMARC) {
 			break

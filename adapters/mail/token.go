@@ -26,11 +26,13 @@ func tokenize(value, separators string) ([]string, error) {
 		case quoted:
 			quoted = c != '"'
 		case c == '(':
-			if comments++; comments == 1 {
+			comments++
+			if comments == 1 {
 				endWord(i)
 			}
 		case c == ')':
-			if comments--; comments < 0 {
+			comments--
+			if comments < 0 {
 				return tokens, errUnbalanced
 			}
 			start = i + 1

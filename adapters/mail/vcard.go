@@ -38,7 +38,8 @@ func vCardContacts(text string) ([]string, error) {
 		case p.is("begin", "vcard"), p.is("agent", "begin:vcard"):
 			depth++
 		case p.is("end", "vcard"):
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return nil, fmt.Errorf("line %d: END:VCARD ends no card: export the contacts again", number)
 			}
 		case p.name == "email" && depth == 1:

@@ -29,7 +29,7 @@ type question struct {
 
 // An answer is what the model said, before any check.
 type answer struct {
-	said
+	assistantMessage
 	whole bool // the model ended it by itself
 
 	// From the OpenAI-compatible API.
@@ -107,15 +107,15 @@ func (s *server) post(ctx context.Context, p engine.Permit, q question, path str
 // decode reads a good reply. Anything else is the server's trouble, which may pass.
 func (s *server) decode(resp egress.Response, reply any) error {
 	if text := errorText(resp.Body); text != "" || resp.Status != http.StatusOK {
-		return s.trouble(fmt.Sprintf("status %d %.300q", resp.Status, text))
+		return s.serverError(fmt.Sprintf("status %d %.300q", resp.Status, text))
 	}
 	if resp.Truncated || json.Unmarshal(resp.Body, reply) != nil {
-		return s.trouble("something incomplete, or not the JSON of its API")
+		return s.serverError("something incomplete, or not the JSON of its API")
 	}
 	return nil
 }
 
-func (s *server) trouble(answered string) error {
+func (s *server) serverError(answered string) error {
 	return fmt.Errorf("%w: the model server %s answered with %s: check its log and the model section of writ.yaml",
 		engine.ErrNotDone, s.origin, answered)
 }

@@ -41,7 +41,8 @@ func estimateTokens(text string) int {
 	quarters, letters := 0, 0
 	for _, r := range text {
 		lower, upper := 'a' <= r && r <= 'z', 'A' <= r && r <= 'Z'
-		if letters++; !lower && !upper {
+		letters++
+		if !lower && !upper {
 			letters = 0
 		}
 		switch {

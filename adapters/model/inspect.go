@@ -60,7 +60,7 @@ func (s *server) remote(ctx context.Context, p engine.Permit) (bool, error) {
 		}
 	}
 	if !listed {
-		return false, fmt.Errorf("%w: %s does not list the model %q: pull it (ollama pull %s), or mend model.name",
+		return false, fmt.Errorf("%w: %s does not list the model %q: pull it (ollama pull %s), or correct model.name",
 			engine.ErrNotDone, s.origin, s.model, s.model)
 	}
 	return remote, nil

@@ -30,7 +30,7 @@ const (
 )
 
 func (s *server) describeJudge(params action.ModelJudgeParams) (engine.Effect, error) {
-	// The text is not marked untrusted: masking phrases in it would hide from the judge what it is there to find.
+	// The text is not labelled untrusted: masking phrases in it would hide from the judge what it is there to find.
 	texts := append(passageTexts(params.Prompt), engine.Text{Path: "/text", Text: params.Text})
 	effect := s.effect(params.Thread, texts)
 	effect.Subjects[roleText] = "./text:" + digest(params.Text)

@@ -35,22 +35,22 @@ func toolTexts(tools []action.ModelTool) ([]engine.Text, error) {
 	return texts, nil
 }
 
-// An offer is a tool as both APIs take it.
-type offer struct {
+// A toolSpec is a tool as both APIs take it.
+type toolSpec struct {
 	Type     string           `json:"type"`
 	Function action.ModelTool `json:"function"`
 }
 
-func (q question) offers() []offer {
-	var offers []offer
+func (q question) toolSpecs() []toolSpec {
+	var toolSpecs []toolSpec
 	for _, tool := range q.tools {
-		offers = append(offers, offer{"function", tool})
+		toolSpecs = append(toolSpecs, toolSpec{"function", tool})
 	}
-	return offers
+	return toolSpecs
 }
 
-// A said is the model's message as both APIs give it.
-type said struct {
+// An assistantMessage is the model's message as both APIs give it.
+type assistantMessage struct {
 	Content string `json:"content"`
 
 	// Reasoning that the server has set apart, under each name in use. It is never returned.
@@ -65,7 +65,7 @@ type said struct {
 
 // calls returns the first calls, bounded in size. Whether a tool exists is not asked here: an invented one is for
 // policy to deny and for the record to show.
-func (m said) calls() []action.ModelCall {
+func (m assistantMessage) calls() []action.ModelCall {
 	var calls []action.ModelCall
 	for _, call := range m.ToolCalls[:min(len(m.ToolCalls), maxCalls)] {
 		calls = append(calls, action.ModelCall{

@@ -24,7 +24,7 @@ type ollamaRequest struct {
 	Model    string          `json:"model"`
 	Messages []message       `json:"messages"`
 	Format   json.RawMessage `json:"format,omitempty"`
-	Tools    []offer         `json:"tools,omitempty"`
+	Tools    []toolSpec      `json:"tools,omitempty"`
 	Options  ollamaOptions   `json:"options"`
 
 	// Ollama takes each of these for true when it is absent.
@@ -42,27 +42,28 @@ type ollamaOptions struct {
 
 func (s *server) chatOllama(ctx context.Context, p engine.Permit, q question) (answer, error) {
 	request := ollamaRequest{
-		Model: s.model, Messages: q.messages(), Format: q.schema, Tools: q.offers(), Think: q.effort.think(),
+		Model: s.model, Messages: q.messages(), Format: q.schema, Tools: q.toolSpecs(), Think: q.effort.think(),
 		Options: ollamaOptions{NumCtx: s.context, NumPredict: q.maxTokens, Temperature: q.temperature},
 	}
 	var reply struct {
-		Message    *said  `json:"message"`
-		Done       bool   `json:"done"`
-		DoneReason string `json:"done_reason"`
+		Message    *assistantMessage `json:"message"`
+		Done       bool              `json:"done"`
+		DoneReason string            `json:"done_reason"`
 	}
 	if err := s.post(ctx, p, q, "/api/chat", request, &reply); err != nil {
 		return answer{}, err
 	}
 	if reply.Message == nil {
-		return answer{}, s.trouble("no message")
+		return answer{}, s.serverError("no message")
 	}
-	return answer{said: *reply.Message, whole: reply.Done && (reply.DoneReason == "stop" || reply.DoneReason == "")}, nil
+	whole := reply.Done && (reply.DoneReason == "stop" || reply.DoneReason == "")
+	return answer{assistantMessage: *reply.Message, whole: whole}, nil
 }
 
 type openAIRequest struct {
 	Model           string       `json:"model"`
 	Messages        []message    `json:"messages"`
-	Tools           []offer      `json:"tools,omitempty"`
+	Tools           []toolSpec   `json:"tools,omitempty"`
 	MaxTokens       int          `json:"max_tokens"`
 	Temperature     *float64     `json:"temperature,omitempty"`
 	ReasoningEffort effort       `json:"reasoning_effort,omitempty"`
@@ -81,7 +82,7 @@ type openAISchema struct {
 
 func (s *server) chatOpenAI(ctx context.Context, p engine.Permit, q question) (answer, error) {
 	request := openAIRequest{
-		Model: s.model, Messages: q.messages(), Tools: q.offers(),
+		Model: s.model, Messages: q.messages(), Tools: q.toolSpecs(),
 		MaxTokens: q.maxTokens, Temperature: q.temperature, ReasoningEffort: q.effort.reasoningEffort(),
 	}
 	if q.schema != nil {
@@ -89,8 +90,8 @@ func (s *server) chatOpenAI(ctx context.Context, p engine.Permit, q question) (a
 	}
 	var reply struct {
 		Choices []struct {
-			Message      said   `json:"message"`
-			FinishReason string `json:"finish_reason"`
+			Message      assistantMessage `json:"message"`
+			FinishReason string           `json:"finish_reason"`
 		} `json:"choices"`
 		Fingerprint string `json:"system_fingerprint"`
 		Usage       struct {
@@ -101,11 +102,11 @@ func (s *server) chatOpenAI(ctx context.Context, p engine.Permit, q question) (a
 		return answer{}, err
 	}
 	if len(reply.Choices) == 0 {
-		return answer{}, s.trouble("no choice")
+		return answer{}, s.serverError("no choice")
 	}
 	choice := reply.Choices[0]
 	return answer{
-		said: choice.Message, whole: slices.Contains(finished, choice.FinishReason),
+		assistantMessage: choice.Message, whole: slices.Contains(finished, choice.FinishReason),
 		byOllama: reply.Fingerprint == "fp_ollama", promptTokens: reply.Usage.PromptTokens,
 	}, nil
 }

@@ -33,7 +33,8 @@ func (p *platform) status(c *call, _ struct{}) (account action.MoltbookAccount, 
 		return account, err
 	}
 	var claim struct{ Status text }
-	if decode(unwrap(body, "data"), &claim); claim.Status == "" {
+	decode(unwrap(body, "data"), &claim)
+	if claim.Status == "" {
 		return account, errors.New("the platform's answer does not say whether the account is claimed")
 	}
 	agent := agentIn(body)
@@ -102,7 +103,8 @@ func (p *platform) register(c *call, params action.MoltbookRegisterParams) (acti
 	}
 	if err = file.save(s); err == nil && s.ID == "" { // the documented answer has no id; the key is safe by now
 		body, _ := p.get(&call{ctx: c.ctx, permit: c.permit, key: s.Key}, "/agents/me") // the key works without an id
-		if s.ID = string(agentIn(body).ID); s.ID != "" {
+		s.ID = string(agentIn(body).ID)
+		if s.ID != "" {
 			err = file.save(s)
 		}
 	}

@@ -87,7 +87,8 @@ func newPlatform(c Config, client *egress.Client) (*platform, error) {
 	if p.origin, err = endpoint.Origin(p.root, defaultURL); err != nil {
 		return nil, fmt.Errorf("moltbook.url: %w", err)
 	}
-	switch p.saved = saved; {
+	p.saved = saved
+	switch {
 	case c.Key != "" && c.Key != saved.Key:
 		p.saved = savedAccount{Key: c.Key}
 	case fileErr != nil:

@@ -130,7 +130,8 @@ func (p *platform) comments(c *call, t action.MoltbookTarget) (action.MoltbookIt
 		Cursor text `json:"next_cursor"`
 	}
 	decode(body, &page)
-	if decode(unwrap(body, "data"), &page); page.More {
+	decode(unwrap(body, "data"), &page)
+	if page.More {
 		list.Cursor = string(page.Cursor)
 	}
 	// A comment's own depth and parent_id are not always right or there. Its place in the tree is.
@@ -176,7 +177,8 @@ func (p *platform) onePost(c *call, t action.MoltbookTarget) ([]action.MoltbookI
 		return nil, err
 	}
 	var post wireItem
-	if decode(unwrap(body, "post"), &post); string(post.ID) != t.PostID {
+	decode(unwrap(body, "post"), &post)
+	if string(post.ID) != t.PostID {
 		return nil, errors.New("the platform's answer is not the post that was asked for")
 	}
 	return []action.MoltbookItem{post.item(t.PostID)}, nil
@@ -190,7 +192,8 @@ func (p *platform) oneComment(c *call, t action.MoltbookTarget) ([]action.Moltbo
 	}
 	var line []action.MoltbookItem
 	for _, item := range page.Items {
-		if line = append(line[:item.Depth], item); item.CommentID == t.CommentID {
+		line = append(line[:item.Depth], item)
+		if item.CommentID == t.CommentID {
 			return slices.Clip(line), nil
 		}
 	}

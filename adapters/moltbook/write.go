@@ -139,7 +139,8 @@ func (p *platform) verify(c *call, params action.MoltbookVerifyParams) (action.M
 		return action.MoltbookVerifyResult{}, err
 	}
 	var w wireReceipt
-	if decode(body, &w); !w.Success {
+	decode(body, &w)
+	if !w.Success {
 		return action.MoltbookVerifyResult{}, errors.New("the platform's answer does not say whether it was right")
 	}
 	c.observe("settled", settlement{Write: "write:" + params.Write, Verified: true})

@@ -38,7 +38,8 @@ func readResult(body []byte) (action.WebSearchResult, error) {
 			continue
 		}
 		hit.Title, hit.Content = oneLine(hit.Title, maxTitle), oneLine(hit.Content, maxContent)
-		if hits = append(hits, hit); len(hits) == maxHits {
+		hits = append(hits, hit)
+		if len(hits) == maxHits {
 			break
 		}
 	}

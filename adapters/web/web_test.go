@@ -19,7 +19,7 @@ import (
 
 const secret = "correct-horse-battery-9z7q"
 
-// A rig is the real engine, with leave and a credential for one server on loopback.
+// A rig is the real engine, with a grant and a credential for one server on loopback.
 type rig struct {
 	*httptest.Server
 	agent    *engine.Agent

@@ -100,7 +100,7 @@ func checkValue(dec *json.Decoder, depth int) error {
 	if err != nil {
 		return err
 	}
-	if n, ok := token.(json.Number); ok && !modest(n) {
+	if n, ok := token.(json.Number); ok && !numberFits(n) {
 		return fmt.Errorf("a number has more than %d characters or an exponent of more than three digits", maxNumber)
 	}
 	open, ok := token.(json.Delim)
@@ -138,7 +138,7 @@ func next(dec *json.Decoder) (json.Token, error) {
 	return token, nil
 }
 
-func modest(n json.Number) bool {
+func numberFits(n json.Number) bool {
 	e := bytes.IndexAny([]byte(n), "eE")
 	return len(n) <= maxNumber && (e < 0 || len(bytes.TrimLeft([]byte(n[e+1:]), "+-")) <= 3)
 }

@@ -17,7 +17,7 @@ import (
 func (l *Ledger) Export(ctx context.Context, w io.Writer, since time.Time) error {
 	lines := json.NewEncoder(w)
 	lines.SetEscapeHTML(false)
-	return l.db().Survey(ctx, func(t *store.Tx) error {
+	return l.db().ReadLong(ctx, func(t *store.Tx) error {
 		t.History(since, func(e store.Event[json.RawMessage]) error { return cmp.Or(ctx.Err(), lines.Encode(e)) })
 		return nil
 	})

@@ -27,8 +27,8 @@ type Config struct {
 	Existing bool
 	// Now is the clock of the ledger and its engines. Nil means this machine's for a file, and else the database's.
 	Now func() time.Time
-	// StateDir is a folder in which this host keeps the high-water mark of a ledger in PostgreSQL, to notice when the
-	// database has gone back to an earlier state. It is optional. A SQLite ledger has its mark beside it.
+	// StateDir is a folder in which this host keeps the head file of a ledger in PostgreSQL, to notice when the
+	// database has gone back to an earlier state. It is optional. A SQLite ledger has its own beside it.
 	StateDir string
 	// Mask takes the credentials out of each note before it is stored, as engine.MaskText does. It is optional.
 	Mask func(ctx context.Context, note string) string

@@ -64,7 +64,8 @@ func (l *Ledger) CheckLoad(ctx context.Context, b Load) (changes bool, err error
 func (l *Ledger) RecordLoad(ctx context.Context, b Load, files map[string]string) error {
 	return l.act(ctx, &b.Act, func(t *store.Tx) error {
 		changes, err := checkLoad(t, b)
-		if b.At = t.Now; changes && err == nil {
+		b.At = t.Now
+		if changes && err == nil {
 			t.AppendOnce(store.TypeBundle, b.Digest, files)
 			t.Exec(`INSERT INTO loads VALUES (?, ?, ?, ?, ?)`, t.Append(store.TypeLoad, b.Digest, b), b.Digest, b.Revision,
 				b.Built, b.Signed)

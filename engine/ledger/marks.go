@@ -36,7 +36,8 @@ func runMarks(t *store.Tx, prefix, where string, args ...any) []RunMark {
 // them, or [ErrNotFound].
 func (l *Ledger) ClearRunMarks(ctx context.Context, agent, run, prefix string, act Act) (marks []RunMark, err error) {
 	err = l.act(ctx, &act, func(t *store.Tx) error {
-		if marks = runMarks(t, prefix, `agent = ?3 AND ?4 IN ('', substr(scope, 5))`, agent, run); len(marks) == 0 {
+		marks = runMarks(t, prefix, `agent = ?3 AND ?4 IN ('', substr(scope, 5))`, agent, run)
+		if len(marks) == 0 {
 			return fmt.Errorf("%w: %q has no such marks", ErrNotFound, agent)
 		}
 		for _, m := range marks {

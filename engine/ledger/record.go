@@ -44,9 +44,10 @@ func (l *Ledger) Decisions(ctx context.Context, last int) iter.Seq2[Entry, error
 						store.TypeDecision, last).Scan(&after)
 				}
 				var id string
-				if more = t.Row(`SELECT seq, ref FROM records AS r WHERE seq > ? AND type = ?
+				more = t.Row(`SELECT seq, ref FROM records AS r WHERE seq > ? AND type = ?
 					AND (seq > ? OR (SELECT seq FROM payloads WHERE seq = r.seq) > 0) ORDER BY seq LIMIT 1`,
-					after, store.TypeDecision, t.Pruned).Scan(&after, &id); !more {
+					after, store.TypeDecision, t.Pruned).Scan(&after, &id)
+				if !more {
 					return nil
 				}
 				r, found := t.Decision(id)
@@ -93,7 +94,7 @@ func (l *Ledger) Head(ctx context.Context) (Chain, error) {
 // pass it as known, which must then still be in the chain.
 func (l *Ledger) Verify(ctx context.Context, known string) (Chain, error) {
 	var c store.Chain
-	err := l.db().Survey(ctx, func(t *store.Tx) (err error) {
+	err := l.db().ReadLong(ctx, func(t *store.Tx) (err error) {
 		c, err = t.Verify(known)
 		return err
 	})

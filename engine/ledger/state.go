@@ -34,7 +34,8 @@ func (l *Ledger) State(agent string, mask Masker) *State { return &State{l.db(),
 func (s *State) Get(ctx context.Context, key string, into any) (found bool, err error) {
 	err = s.db.Read(ctx, func(t *store.Tx) error {
 		var value []byte
-		if found = t.Row(`SELECT value FROM state WHERE agent = ? AND key = ?`, s.agent, key).Scan(&value); !found {
+		found = t.Row(`SELECT value FROM state WHERE agent = ? AND key = ?`, s.agent, key).Scan(&value)
+		if !found {
 			return nil
 		}
 		return json.Unmarshal(value, into)

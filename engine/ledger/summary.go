@@ -96,7 +96,8 @@ func (l *Ledger) RecordFinding(ctx context.Context, id string, finding action.Fi
 			return fmt.Errorf("the outcome of decision %s is not unknown, %w", id, ErrSettled)
 		case r.Decision.Finding != "":
 			t.Payload(store.TypeFinding, id, &earlier)
-			return fmt.Errorf("decision %s is already marked as %s by %s, %w", id, r.Decision.Finding, earlier.By, ErrSettled)
+			return fmt.Errorf("%s has already recorded the finding %s on decision %s, %w",
+				earlier.By, r.Decision.Finding, id, ErrSettled)
 		}
 		t.Exec(`UPDATE allowed SET finding = ? WHERE id = ?`, finding, id)
 		t.Append(store.TypeFinding, id, struct {

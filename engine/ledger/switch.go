@@ -112,7 +112,8 @@ func (l *Ledger) lift(ctx context.Context, only, brake string, act Act) (agents 
 // rejections that only the wrong clock had ended are back. A hold or an approval that had expired stays so.
 func (l *Ledger) ResetClock(ctx context.Context, act Act) (behind time.Duration, err error) {
 	err = l.act(ctx, &act, func(t *store.Tx) error {
-		if behind = t.Behind; behind == 0 {
+		behind = t.Behind
+		if behind == 0 {
 			return nil
 		}
 		last := t.Now

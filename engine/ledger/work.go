@@ -125,7 +125,8 @@ func (s *State) SaveWork(ctx context.Context, w *Work, data any) error {
 	}); err != nil {
 		return err
 	}
-	if *w = now; changed == 0 {
+	*w = now
+	if changed == 0 {
 		return ErrChanged
 	}
 	return nil

@@ -103,7 +103,8 @@ func untar(archive io.Reader) (map[string][]byte, error) {
 			continue
 		}
 		name := strings.TrimPrefix(h.Name, "/")
-		switch size += min(h.Size, maxUnpacked+1); {
+		size += min(h.Size, maxUnpacked+1)
+		switch {
 		case size > maxUnpacked: // a sparse file is larger than its bytes
 			return nil, errTooLarge
 		case h.Typeflag != tar.TypeReg || files[name] != nil:

@@ -30,32 +30,20 @@ func (f *footprint) add(other footprint) {
 	}
 }
 
-// A ruleTree leads from the path of a rule to its slot.
-type ruleTree struct {
-	children map[ast.String]*ruleTree
-	slot     int // if it has no children
-}
-
 // A memo has the footprints and the constants of one bundle's rules. It is safe for concurrent use.
 type memo struct {
-	rules      *ruleTree
+	root       *ast.TreeNode              // of all rules
+	slots      map[*ast.TreeNode]int      // of each rule, with those whose paths go on below its own
 	footprints []footprint                // by slot
 	constants  []atomic.Pointer[ast.Term] // by slot: the rules that read no input, such as tables made from settings
 }
 
 func newMemo(compiler *ast.Compiler) *memo {
-	m := new(memo)
+	m := &memo{root: compiler.RuleTree, slots: map[*ast.TreeNode]int{}}
 	known := map[*ast.Rule]footprint{}
-	var index func(*ast.TreeNode) *ruleTree
-	index = func(node *ast.TreeNode) *ruleTree {
+	m.root.DepthFirst(func(node *ast.TreeNode) (skipBelow bool) {
 		if len(node.Values) == 0 {
-			tree := &ruleTree{children: map[ast.String]*ruleTree{}}
-			for key, child := range node.Children {
-				if name, ok := key.(ast.String); ok {
-					tree.children[name] = index(child)
-				}
-			}
-			return tree
+			return false
 		}
 		var all footprint
 		node.DepthFirst(func(below *ast.TreeNode) bool {
@@ -64,10 +52,10 @@ func newMemo(compiler *ast.Compiler) *memo {
 			}
 			return false
 		})
+		m.slots[node] = len(m.footprints)
 		m.footprints = append(m.footprints, all)
-		return &ruleTree{slot: len(m.footprints) - 1}
-	}
-	m.rules = index(compiler.RuleTree.Child(ast.DefaultRootDocument.Value))
+		return true
+	})
 	m.constants = make([]atomic.Pointer[ast.Term], len(m.footprints))
 	return m
 }
@@ -98,18 +86,12 @@ func footprintOf(rule *ast.Rule, compiler *ast.Compiler, known map[*ast.Rule]foo
 }
 
 // slot finds the rule that has exactly this path.
-func (m *memo) slot(path ast.Ref) (int, bool) {
-	if !path[0].Equal(ast.DefaultRootDocument) { // it is a function's call
+func (m *memo) slot(path ast.Ref) (slot int, found bool) {
+	if !path[0].Equal(ast.DefaultRootDocument) || slices.ContainsFunc(path[1:], inexact) { // as in a function's call
 		return 0, false
 	}
-	tree := m.rules
-	for _, step := range path[1:] {
-		name, ok := step.Value.(ast.String)
-		if tree = tree.children[name]; !ok || tree == nil {
-			return 0, false
-		}
-	}
-	return tree.slot, tree.children == nil
+	slot, found = m.slots[m.root.Find(path)]
+	return slot, found
 }
 
 // noValue is kept for a rule that is undefined.
@@ -157,7 +139,8 @@ func (c *evalCache) Get(path ast.Ref) (value *ast.Term, undefined bool) {
 	if !ok || c.depth > 0 {
 		return c.rest.Get(path)
 	}
-	if value = c.own[slot]; value == nil {
+	value = c.own[slot]
+	if value == nil {
 		value = c.constants[slot].Load()
 	}
 	if value == noValue {

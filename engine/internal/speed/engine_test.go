@@ -99,7 +99,7 @@ func fill(b *testing.B, path string, model rig, decisions, recent int) {
 				t.Charge(id, r.Charges[0])
 				t.Start(id, store.Binding{Actor: by}, d.Kind, true)
 				t.Record(r)
-				t.Settle(id, store.OutcomeRecord{Outcome: action.Done})
+				t.RecordOutcome(id, store.OutcomeRecord{Outcome: action.Done})
 			}
 			return nil
 		}))

@@ -18,7 +18,7 @@ type dialect interface {
 	// bound limits how long an everyday transaction waits for a database that has gone silent.
 	bound(ctx context.Context) (context.Context, context.CancelFunc)
 
-	words() *words
+	syntax() *syntax
 	rewrite(query string, args []any) string
 	encode(args []any)
 	decode(into []any)
@@ -29,8 +29,8 @@ type dialect interface {
 	explain(error) error
 }
 
-// words are the statements and phrases that the dialects do not share.
-type words struct {
+// A syntax has the statements and phrases that the dialects do not share.
+type syntax struct {
 	read, write, create string // begin a snapshot, take the write lock, and take it while there may be no tables
 	lock                string // takes it after create, once there are
 	tables              string // a source of rows that has the name of each table
@@ -69,9 +69,9 @@ func (c *conn) close() error {
 	return c.pool.Close()
 }
 
-// A lane is a connection at which goroutines take turns. After a fault it is made anew, so that a process recovers
-// when the cause is gone.
-type lane struct {
+// A sharedConn is a connection at which goroutines take turns. After a fault it is made anew, so that a process
+// recovers when the cause is gone.
+type sharedConn struct {
 	turn   chan struct{} // whoever has put a value here may use conn and closed
 	conn   *conn
 	closed bool
@@ -82,7 +82,7 @@ var errClosed = errors.New("the ledger is closed")
 
 // begin begins a transaction for the holder of the turn, who saw the failure seen before queuing. If another came
 // meanwhile, it counts for the whole queue, so that nobody waits out the time limits of all who are ahead.
-func (l *lane) begin(ctx context.Context, d dialect, statement string, seen *error) (err error) {
+func (l *sharedConn) begin(ctx context.Context, d dialect, statement string, seen *error) (err error) {
 	if l.closed {
 		return errClosed
 	} else if failed := l.failed.Load(); failed != seen {
@@ -94,7 +94,8 @@ func (l *lane) begin(ctx context.Context, d dialect, statement string, seen *err
 			return nil
 		}
 	}
-	if l.drop(); !d.locked(err) && ctx.Err() == nil {
+	l.drop()
+	if !d.locked(err) && ctx.Err() == nil {
 		if l.conn, err = d.connect(ctx, false); err == nil {
 			_, err = l.conn.ExecContext(ctx, statement)
 		}
@@ -108,18 +109,18 @@ func (l *lane) begin(ctx context.Context, d dialect, statement string, seen *err
 }
 
 // rollBack ends the transaction. If something failed in it, the connection goes too.
-func (l *lane) rollBack(ctx context.Context, failed bool) {
+func (l *sharedConn) rollBack(ctx context.Context, failed bool) {
 	if _, err := l.conn.ExecContext(ctx, `ROLLBACK`); err != nil || failed {
 		l.drop()
 	}
 }
 
-func (l *lane) drop() {
+func (l *sharedConn) drop() {
 	_ = l.conn.close() // the fault that led here says more
 	l.conn = nil
 }
 
-func (l *lane) close() error {
+func (l *sharedConn) close() error {
 	l.turn <- struct{}{}
 	defer func() { l.conn, l.closed = nil, true; <-l.turn }()
 	return l.conn.close()

@@ -39,8 +39,8 @@ func (db *DB) Copy(ctx context.Context, path string) (err error) {
 
 func (db *DB) copyInto(ctx context.Context, file sqlite) error {
 	if _, ok := db.dialect.(sqlite); !ok {
-		return db.Survey(ctx, func(from *Tx) error {
-			return newDB(file, nil).alone(ctx, sqliteWords.create, func(to *Tx) error {
+		return db.ReadLong(ctx, func(from *Tx) error {
+			return newDB(file, nil).onOwnConn(ctx, sqliteSyntax.create, func(to *Tx) error {
 				to.createTables()
 				return to.fill(from)
 			})
@@ -91,8 +91,8 @@ func (t *Tx) fill(from *Tx) error {
 		var values []any
 		var rows, size int
 		insert := func() {
-			if marks := ", (?" + strings.Repeat(", ?", max(0, len(names)-1)) + ")"; rows > 0 {
-				t.Exec(`INSERT INTO `+table[1]+` (`+strings.Join(names, ", ")+`) VALUES `+strings.Repeat(marks, rows)[2:],
+			if tuple := ", (?" + strings.Repeat(", ?", max(0, len(names)-1)) + ")"; rows > 0 {
+				t.Exec(`INSERT INTO `+table[1]+` (`+strings.Join(names, ", ")+`) VALUES `+strings.Repeat(tuple, rows)[2:],
 					values...)
 			}
 			values, rows, size = values[:0], 0, 0
@@ -109,7 +109,8 @@ func (t *Tx) fill(from *Tx) error {
 				value := reflect.ValueOf(p).Elem()
 				values, size = append(values, value.Interface()), size+len(value.String())
 			}
-			if rows++; rows == mostRows || size > mostBytes {
+			rows++
+			if rows == mostRows || size > mostBytes {
 				insert()
 			}
 		}

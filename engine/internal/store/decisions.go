@@ -69,12 +69,12 @@ type UnknownWrite struct {
 	HappenedAt time.Time `json:"marked_happened_at,omitzero"`
 }
 
-// UnknownWrite finds one of the agent's with the same bytes: one that nobody has settled, or else the last that was
-// marked as happened. Two writes with a key each are different writes.
+// UnknownWrite finds one of the agent's with the same bytes: one with no finding, or else the last that was
+// found to have happened. Two writes with a key each are different writes.
 func (t *Tx) UnknownWrite(b Binding) (w UnknownWrite, found bool) {
-	found = t.Row(`SELECT id, coalesce((SELECT max(at) FROM records WHERE ref = id AND type = ?), 0) AS marked
+	found = t.Row(`SELECT id, coalesce((SELECT max(at) FROM records WHERE ref = id AND type = ?), 0) AS found_at
 		FROM allowed WHERE agent = ? AND content = ? AND outcome = 'unknown' AND finding != ? AND NOT (keyed AND ?)
-		ORDER BY finding, marked DESC LIMIT 1`, TypeFinding, b.Agent, b.Digest, action.NotHappened, b.Key != "").
+		ORDER BY finding, found_at DESC LIMIT 1`, TypeFinding, b.Agent, b.Digest, action.NotHappened, b.Key != "").
 		Scan(&w.ID, &w.HappenedAt)
 	return w, found
 }
@@ -94,8 +94,8 @@ func (t *Tx) Renew(id string) {
 	t.Exec(`UPDATE allowed SET lease = ? WHERE id = ?`, t.Now.Add(Lease), id)
 }
 
-// Settle records an outcome. It may follow the one that a lapsed lease gave.
-func (t *Tx) Settle(id string, o OutcomeRecord) {
+// RecordOutcome records an outcome. It may follow the one that a lapsed lease gave.
+func (t *Tx) RecordOutcome(id string, o OutcomeRecord) {
 	t.Exec(`UPDATE allowed SET outcome = ?, unsent = ? WHERE id = ?`, o.Outcome, o.Unsent, id)
 	t.Append(TypeOutcome, id, o)
 	if o.Outcome == action.Done {
@@ -117,7 +117,7 @@ func (t *Tx) Sweep() {
 			action.Started, t.Now).Scan(&id, &writes) {
 			return
 		}
-		t.Settle(id, lapsed(writes))
+		t.RecordOutcome(id, lapsed(writes))
 	}
 }
 

@@ -32,8 +32,8 @@ func (f Facts) of(scope string) map[string]json.RawMessage {
 	return f.Subjects[scope]
 }
 
-// Amend turns recorded facts into the fork's.
-func (f *Fork) Amend(s Scopes, facts Facts) {
+// Overlay turns recorded facts into the fork's.
+func (f *Fork) Overlay(s Scopes, facts Facts) {
 	if !f.differs {
 		return
 	}
@@ -43,7 +43,8 @@ func (f *Fork) Amend(s Scopes, facts Facts) {
 			agent, stored) {
 			var name, value string
 			var expires time.Time
-			if row.Scan(&name, &value, &expires); value == "null" || !expires.IsZero() && !expires.After(f.Now) {
+			row.Scan(&name, &value, &expires)
+			if value == "null" || !expires.IsZero() && !expires.After(f.Now) {
 				delete(into, name)
 			} else if into != nil {
 				into[name] = json.RawMessage(value)
@@ -78,7 +79,8 @@ func (f *Fork) Store(s Scopes, seen Facts, recorded, forked []Fact) {
 			agent, stored, fact.Name).Scan(new(int))
 		f.Exec(`INSERT OR REPLACE INTO forked VALUES (?, ?, ?, ?, ?, ?)`,
 			agent, stored, fact.Name, orNull(fact.Value), f.expiry(fact), differs)
-		if f.differs = f.differs || differs; orNull(fact.Value) == "null" {
+		f.differs = f.differs || differs
+		if orNull(fact.Value) == "null" {
 			delete(seen.of(fact.Scope), fact.Name)
 		} else if into := seen.of(fact.Scope); into != nil {
 			into[fact.Name] = fact.Value
@@ -104,8 +106,8 @@ func (f *Fork) Clear(at FactPlace) {
 	f.Exec(`DELETE FROM forked WHERE agent = ? AND scope = ? AND name = ?`, at.Agent, at.Scope, at.Name)
 }
 
-// Shift changes by how much a tally differs from the recorded one.
-func (f *Fork) Shift(agent, name string, by int) {
+// AdjustTally changes by how much a tally differs from the recorded one.
+func (f *Fork) AdjustTally(agent, name string, by int) {
 	f.Exec(`INSERT INTO tallies VALUES (?, ?, ?, 0) ON CONFLICT DO UPDATE SET count = count + ?3`, agent, name, by)
 }
 

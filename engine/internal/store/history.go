@@ -51,7 +51,8 @@ func (t *Tx) History(since time.Time, write func(Event[json.RawMessage]) error) 
 	}
 	head := Event[json.RawMessage]{Type: EventHistory, At: since.UTC(), Version: HistoryVersion}
 	t.Row(`SELECT count(*) FROM records WHERE seq > ? AND type = ?`, seq, TypeDecision).Scan(&head.Decisions)
-	if emit(head); seq > 0 {
+	emit(head)
+	if seq > 0 {
 		t.chargesUpTo(seq, func(c Charge) { emit(Event[json.RawMessage]{Type: EventCharge, Charge: &c}) })
 	}
 	for {
@@ -64,7 +65,8 @@ func (t *Tx) History(since time.Time, write func(Event[json.RawMessage]) error) 
 		switch e.Type {
 		case TypeDecision:
 			var outcome struct{ Facts []Fact }
-			if t.Payload(TypeOutcome, ref, &outcome); !t.PayloadAt(seq, &e.Record) {
+			t.Payload(TypeOutcome, ref, &outcome)
+			if !t.PayloadAt(seq, &e.Record) {
 				t.Fail(fmt.Errorf("record %d has lost its payload", seq))
 			}
 			e.Facts = outcome.Facts

@@ -39,8 +39,8 @@ var migrations = map[int]migration{
 
 // migrate brings the ledger to the current format in one transaction, unless another process just has.
 func (db *DB) migrate(ctx context.Context) error {
-	words := db.dialect.words()
-	err := db.alone(ctx, words.write, func(t *Tx) error {
+	syntax := db.dialect.syntax()
+	err := db.onOwnConn(ctx, syntax.write, func(t *Tx) error {
 		t.migrateTables(t.format())
 		return nil
 	})
@@ -52,7 +52,7 @@ func (db *DB) migrate(ctx context.Context) error {
 
 func (t *Tx) migrateTables(from int) {
 	for version := from; version < format && t.err == nil; version++ {
-		t.run(t.db.dialect.words().ddl(migrations[version].tables))
+		t.run(t.db.dialect.syntax().ddl(migrations[version].tables))
 	}
 	t.migrateRows(from)
 }

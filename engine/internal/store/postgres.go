@@ -28,7 +28,7 @@ const (
 	silence    = 30 * time.Second // after so long, a transaction gives the server up
 )
 
-var postgresWords = words{
+var postgresSyntax = syntax{
 	read:   `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`,
 	write:  beginWrite + takeLock,
 	create: beginWrite + `SELECT pg_advisory_xact_lock(1467115892, 0)`,
@@ -132,9 +132,9 @@ func (p postgres) connect(ctx context.Context, long bool) (*conn, error) {
 			('search_path', CASE WHEN $4 THEN current_setting('search_path') ELSE 'public' END)
 		) AS settings (name, value)) AS applied`, lockWait.String(), idle, scans, named).Scan(&durable, &unicode)
 	if err == nil && !durable {
-		err = unfit("the server runs with fsync off, so a crash could lose what was allowed: turn it on")
+		err = unsuitable("the server runs with fsync off, so a crash could lose what was allowed: turn it on")
 	} else if err == nil && !unicode {
-		err = unfit("the database cannot hold all text: create it with ENCODING 'UTF8'")
+		err = unsuitable("the database cannot hold all text: create it with ENCODING 'UTF8'")
 	}
 	if err != nil {
 		return nil, errors.Join(err, c.close())
@@ -142,14 +142,14 @@ func (p postgres) connect(ctx context.Context, long bool) (*conn, error) {
 	return c, nil
 }
 
-// unfit says why a server that answers cannot keep a ledger.
-type unfit string
+// unsuitable says why a server that answers cannot keep a ledger.
+type unsuitable string
 
-func (u unfit) Error() string { return string(u) }
+func (u unsuitable) Error() string { return string(u) }
 
 func (postgres) create() error                      { return nil }
 func (postgres) share(context.Context, *conn) error { return nil }
-func (postgres) words() *words                      { return &postgresWords }
+func (postgres) syntax() *syntax                    { return &postgresSyntax }
 func (postgres) locked(err error) bool              { return sqlState(err) == "55P03" }
 
 func (postgres) bound(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -164,7 +164,7 @@ func sqlState(err error) string {
 }
 
 func (p postgres) explain(err error) error {
-	if _, explained := errors.AsType[unfit](err); explained || err == nil {
+	if _, explained := errors.AsType[unsuitable](err); explained || err == nil {
 		return err
 	}
 	// pgx gives each attempt to connect a line.

@@ -14,8 +14,8 @@ var placeholder = regexp.MustCompile(`\?\d*`)
 // rewrite numbers the placeholders as SQLite does, and gives each the type of its argument.
 func (postgres) rewrite(query string, args []any) string {
 	highest := 0
-	return placeholder.ReplaceAllStringFunc(query, func(mark string) string {
-		n, err := strconv.Atoi(mark[1:])
+	return placeholder.ReplaceAllStringFunc(query, func(found string) string {
+		n, err := strconv.Atoi(found[1:])
 		if err != nil {
 			n = highest + 1
 		}

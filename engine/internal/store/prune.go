@@ -24,7 +24,7 @@ type Pruned struct {
 // Prune drops the payloads from before a time. The chain says so first, with the payload that record returns, and then
 // they go a few at a time: the ledger verifies at each step, and others get the lock in between.
 func (db *DB) Prune(ctx context.Context, before time.Time, record func(through int64) any) (p Pruned, err error) {
-	if err := db.Survey(ctx, func(t *Tx) error {
+	if err := db.ReadLong(ctx, func(t *Tx) error {
 		t.Row(`SELECT seq FROM records WHERE at < ? ORDER BY seq DESC LIMIT 1`, before).Scan(&p.Through)
 		return nil
 	}); err != nil || p.Through == 0 {

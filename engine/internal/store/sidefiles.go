@@ -16,9 +16,9 @@ import (
 // sideFiles are the two files that lie beside a ledger, for what the ledger cannot say of itself. An empty path means
 // that there is no such file.
 type sideFiles struct {
-	// mark is the high-water mark: the end of the chain at a recent commit. It is written after the commit and without a
-	// sync, so it can lag but never lead. A ledger that is behind it has been replaced by an older copy.
-	mark string
+	// head has the end of the chain at a recent commit. It is written after the commit and without a sync, so it can
+	// lag but never lead. A ledger that is behind it has been replaced by an older copy.
+	head string
 	// stop is the kill switch, which anyone can turn on without the write lock. It stays until agents are resumed.
 	stop string
 }
@@ -29,57 +29,57 @@ func sideFilesOf(d dialect, p Place) sideFiles {
 		if target, err := filepath.EvalSymlinks(path); err == nil { // as SQLite does for its own log
 			path = target
 		}
-		return sideFiles{mark: path + "-head", stop: path + "-stop"}
+		return sideFiles{head: path + "-head", stop: path + "-stop"}
 	}
 	if p.StateDir == "" {
 		return sideFiles{}
 	}
 	// Other hosts would neither see a stop file nor remove it, so there is none.
-	return sideFiles{mark: filepath.Join(p.StateDir, "postgres-"+Digest([]byte(Name(p.Source)))[:16]+"-head")}
+	return sideFiles{head: filepath.Join(p.StateDir, "postgres-"+Digest([]byte(Name(p.Source)))[:16]+"-head")}
 }
 
-// A highWater is the content of the mark's file.
-type highWater struct {
+// A savedHead is the content of the head file.
+type savedHead struct {
 	ID string    `json:"id"` // the ledger's
 	At time.Time `json:"at"`
 	Chain
 }
 
-func (t *Tx) highWater() highWater { return highWater{t.id, t.Now, t.Head()} }
+func (t *Tx) savedHead() savedHead { return savedHead{t.id, t.Now, t.Head()} }
 
-// markSize is the length to which a mark is padded, so that one write replaces it whole.
-const markSize = 320
+// headSize is the length to which the head file is padded, so that one write replaces it whole.
+const headSize = 320
 
-// writeMark ignores errors: the commit is durable, and a mark that lags only notices less.
-func (s sideFiles) writeMark(m highWater) {
-	if s.mark == "" || m.Records == 0 {
+// saveHead ignores errors: the commit is durable, and a head file that lags only notices less.
+func (s sideFiles) saveHead(m savedHead) {
+	if s.head == "" || m.Records == 0 {
 		return
 	}
-	f, err := os.OpenFile(s.mark, os.O_WRONLY|os.O_CREATE, 0o600)
-	if errors.Is(err, fs.ErrNotExist) && os.Mkdir(filepath.Dir(s.mark), 0o700) == nil {
-		f, err = os.OpenFile(s.mark, os.O_WRONLY|os.O_CREATE, 0o600)
+	f, err := os.OpenFile(s.head, os.O_WRONLY|os.O_CREATE, 0o600)
+	if errors.Is(err, fs.ErrNotExist) && os.Mkdir(filepath.Dir(s.head), 0o700) == nil {
+		f, err = os.OpenFile(s.head, os.O_WRONLY|os.O_CREATE, 0o600)
 	}
 	if err != nil {
 		return
 	}
 	body, _ := plainjson.Marshal(m)
 	line := append(body, "\n"+Digest(body)...)
-	_, _ = f.Write(append(line, bytes.Repeat([]byte("\n"), max(0, markSize-len(line)))...))
+	_, _ = f.Write(append(line, bytes.Repeat([]byte("\n"), max(0, headSize-len(line)))...))
 	_ = f.Close()
 }
 
-// readMark returns the zero mark if there is none, or if its digest shows that it was read in the middle of a write.
-func (s sideFiles) readMark() (m highWater) {
-	data, _ := os.ReadFile(s.mark)
+// loadHead returns the zero value if there is none, or if its digest shows that it was read in the middle of a write.
+func (s sideFiles) loadHead() (m savedHead) {
+	data, _ := os.ReadFile(s.head)
 	body, digest, _ := bytes.Cut(bytes.TrimSpace(data), []byte("\n"))
 	if Digest(body) != string(digest) || json.Unmarshal(body, &m) != nil {
-		return highWater{}
+		return savedHead{}
 	}
 	return m
 }
 
-// forgetMark is for a ledger that an operator makes anew.
-func (s sideFiles) forgetMark() error { return remove(s.mark) }
+// removeHead is for a ledger that an operator makes anew.
+func (s sideFiles) removeHead() error { return remove(s.head) }
 
 func remove(path string) error {
 	if path == "" {

@@ -20,7 +20,7 @@ type sqlite struct {
 	mode string // rw or ro
 }
 
-var sqliteWords = words{
+var sqliteSyntax = syntax{
 	read: `BEGIN`, write: `BEGIN IMMEDIATE`, create: `BEGIN IMMEDIATE`, lock: `SELECT 1`,
 	tables: `sqlite_schema`, clock: `0`, ddl: func(statements string) string { return statements },
 	holder: `SELECT 'fuser -v on the ledger''s -shm file names the processes that have it open'`,
@@ -90,7 +90,7 @@ func (sqlite) share(ctx context.Context, c *conn) error {
 }
 
 func (sqlite) bound(ctx context.Context) (context.Context, context.CancelFunc) { return ctx, func() {} }
-func (sqlite) words() *words                                                   { return &sqliteWords }
+func (sqlite) syntax() *syntax                                                 { return &sqliteSyntax }
 func (sqlite) rewrite(query string, _ []any) string                            { return query }
 func (sqlite) encode([]any)                                                    {}
 func (sqlite) decode([]any)                                                    {}

@@ -24,33 +24,33 @@ type unrecorded struct {
 const Forgotten = "limits have room again, a write can be made again under its key, " +
 	"and spent approvals and revoked tokens work again"
 
-// heedSideFiles stops agents if the stop file is there, or if the ledger is behind the mark.
-func (t *Tx) heedSideFiles(mark highWater) {
+// checkSideFiles stops agents if the stop file is there, or if the ledger is behind the head file.
+func (t *Tx) checkSideFiles(saved savedHead) {
 	if t.db.side.stopped() && !t.Stopped {
 		t.unrecorded = append(t.unrecorded, unrecorded{TypeStop, t.db.side.readStop()})
 	}
-	if t.behind(mark) {
+	if t.behind(saved) {
 		act := Act{By: "writ", Note: fmt.Sprintf("the ledger was replaced by an older copy or by another ledger: "+
-			"it had reached record %d, which this one lacks. So %s", mark.Records, Forgotten)}
+			"it had reached record %d, which this one lacks. So %s", saved.Records, Forgotten)}
 		t.unrecorded = append(t.unrecorded, unrecorded{TypeRestore, act}, unrecorded{TypeStop, act})
 	}
 	t.Stopped = t.Stopped || len(t.unrecorded) > 0
 }
 
-func (t *Tx) behind(mark highWater) bool {
-	if mark.Records == 0 || mark.Chain == t.Head() ||
-		t.Row(`SELECT 1 FROM records WHERE seq = ? AND hash = ?`, mark.Records, mark.Hash).Scan(new(int)) {
+func (t *Tx) behind(saved savedHead) bool {
+	if saved.Records == 0 || saved.Chain == t.Head() ||
+		t.Row(`SELECT 1 FROM records WHERE seq = ? AND hash = ?`, saved.Records, saved.Hash).Scan(new(int)) {
 		return false
 	}
-	// Each host of a fleet has a mark, and one stop is enough for them all.
-	return mark.ID != t.id ||
-		!t.Row(`SELECT 1 FROM records WHERE ref = '' AND type = ? AND at > ?`, TypeRestore, mark.At).Scan(new(int))
+	// Each host of a fleet has a head file, and one stop is enough for them all.
+	return saved.ID != t.id ||
+		!t.Row(`SELECT 1 FROM records WHERE ref = '' AND type = ? AND at > ?`, TypeRestore, saved.At).Scan(new(int))
 }
 
 func (t *Tx) recordUnrecorded() {
 	for _, u := range t.unrecorded {
 		if u.kind == TypeStop {
-			t.Turn(TypeStop, u.act)
+			t.SetKillSwitch(TypeStop, u.act)
 		} else {
 			t.Append(u.kind, "", u.act)
 		}
@@ -58,8 +58,8 @@ func (t *Tx) recordUnrecorded() {
 	t.unrecorded = nil
 }
 
-// Turn turns the kill switch with a record of [TypeStop] or [TypeResume].
-func (t *Tx) Turn(kind string, act Act) {
+// SetKillSwitch turns the kill switch with a record of [TypeStop] or [TypeResume].
+func (t *Tx) SetKillSwitch(kind string, act Act) {
 	t.Exec(`UPDATE head SET stopped = ?`, kind == TypeStop)
 	t.Append(kind, "", act)
 }
@@ -121,14 +121,14 @@ func (db *DB) Stop(ctx context.Context, act Act) error {
 	record := func(t *Tx) error {
 		// Whoever saw the stop file first has recorded it.
 		if last := t.LastStop(); !t.Stopped || last.Seq == earlier.Seq || last.Act != act {
-			t.Turn(TypeStop, act)
+			t.SetKillSwitch(TypeStop, act)
 		}
 		return nil
 	}
 	if db.side.writeStop(act) != nil {
-		err := db.writeAlone(ctx, record)
+		err := db.writeOnOwnConn(ctx, record)
 		if db.dialect.locked(err) { // PostgreSQL ends a silent holder's session after as long as this has waited
-			err = db.writeAlone(ctx, record)
+			err = db.writeOnOwnConn(ctx, record)
 		}
 		if db.dialect.locked(err) {
 			err = fmt.Errorf("%w; %s", err, db.lockHolder(ctx))
@@ -137,7 +137,7 @@ func (db *DB) Stop(ctx context.Context, act Act) error {
 	}
 	waiting, cancel := context.WithTimeout(ctx, stopWait)
 	defer cancel()
-	err := db.writeAlone(waiting, record)
+	err := db.writeOnOwnConn(waiting, record)
 	if _, moved := errors.AsType[movedError](err); err == nil || moved {
 		return err
 	} else if errors.Is(err, context.DeadlineExceeded) {
@@ -150,7 +150,7 @@ func (db *DB) Stop(ctx context.Context, act Act) error {
 func (db *DB) lockHolder(ctx context.Context) string {
 	holder := "its holder cannot be named"
 	_ = db.read(ctx, func(t *Tx) error {
-		t.Row(db.dialect.words().holder).Scan(&holder)
+		t.Row(db.dialect.syntax().holder).Scan(&holder)
 		return nil
 	})
 	return holder
@@ -166,7 +166,7 @@ func (db *DB) Resume(ctx context.Context, act Act, check func(*Tx) error) error 
 		if err := check(t); err != nil {
 			return err
 		}
-		t.Turn(TypeResume, act)
+		t.SetKillSwitch(TypeResume, act)
 		// The file goes under the lock, or the next writer would take it for a new stop. If the commit then fails, the
 		// recorded stop stands.
 		return remove(db.side.stop)

@@ -33,14 +33,14 @@ type DB struct {
 	fault   func(stored bool) error
 	id      atomic.Pointer[string] // of the ledger that the first transaction found
 
-	reader, writer lane
+	reader, writer sharedConn
 	next           chan *batch // passes an open transaction to a writer that waits
 }
 
 // A Place says where a ledger is.
 type Place struct {
 	Source   string                               // a path or a postgres:// URL
-	StateDir string                               // for the high-water mark of a ledger in PostgreSQL; optional
+	StateDir string                               // for the head file of a ledger in PostgreSQL; optional
 	Now      func() time.Time                     // nil: the database's clock
 	Mask     func(context.Context, string) string // optional
 }
@@ -56,7 +56,7 @@ func Open(ctx context.Context, p Place, create bool) (*DB, error) {
 	switch {
 	case err != nil:
 	case found == 0:
-		err = db.alone(ctx, db.dialect.words().create, func(t *Tx) error {
+		err = db.onOwnConn(ctx, db.dialect.syntax().create, func(t *Tx) error {
 			t.createTables()
 			return nil
 		})
@@ -120,8 +120,8 @@ func (db *DB) prepare(ctx context.Context, create bool) (found int, err error) {
 // createTables does nothing if they are there.
 func (t *Tx) createTables() {
 	if t.format() == 0 && t.err == nil {
-		t.Fail(t.db.side.forgetMark())
-		t.run(t.db.dialect.words().ddl(schema))
+		t.Fail(t.db.side.removeHead())
+		t.run(t.db.dialect.syntax().ddl(schema))
 		t.Exec(`INSERT INTO head VALUES (?, 0, '', 0, FALSE, 0, ?, '', FALSE)`, format, rand.Text())
 	}
 }
@@ -129,7 +129,7 @@ func (t *Tx) createTables() {
 // format returns the ledger's format, or 0 if the database is empty. It fails on one that this release cannot read.
 func (t *Tx) format() (found int) {
 	var tables, ours int
-	t.Row(`SELECT count(*), count(*) FILTER (WHERE name = 'head') FROM `+t.db.dialect.words().tables).Scan(&tables, &ours)
+	t.Row(`SELECT count(*), count(*) FILTER (WHERE name = 'head') FROM `+t.db.dialect.syntax().tables).Scan(&tables, &ours)
 	switch {
 	case tables == 0:
 	case ours == 0 || !t.Row(`SELECT version FROM head`).Scan(&found) || found < 1:

@@ -25,7 +25,7 @@ type batch struct {
 	begun  time.Time
 
 	joined int
-	head   highWater // after the last writer whose work is kept
+	head   savedHead // after the last writer whose work is kept
 	done   chan struct{}
 	err    error
 }
@@ -38,7 +38,8 @@ func (db *DB) Write(ctx context.Context, do func(*Tx) error) error {
 		return err
 	}
 	err = db.writeIn(b, do)
-	if <-b.done; errors.Is(err, ErrDiscard) {
+	<-b.done
+	if errors.Is(err, ErrDiscard) {
 		err = nil
 	}
 	return cmp.Or(err, b.err) // even what was only read may have come from a writer whose commit failed
@@ -59,7 +60,7 @@ func (db *DB) join(ctx context.Context) (*batch, error) {
 	// Once begun, a transaction runs to its end: a cancelled commit would leave its caller in doubt.
 	b := &batch{done: make(chan struct{})}
 	b.ctx, b.cancel = db.dialect.bound(context.WithoutCancel(ctx))
-	if err := db.writer.begin(b.ctx, db.dialect, db.dialect.words().write, seen); err != nil {
+	if err := db.writer.begin(b.ctx, db.dialect, db.dialect.syntax().write, seen); err != nil {
 		b.cancel()
 		<-db.writer.turn
 		return nil, err
@@ -72,7 +73,8 @@ func (db *DB) join(ctx context.Context) (*batch, error) {
 func (db *DB) writeIn(b *batch, do func(*Tx) error) (err error) {
 	t := &Tx{ctx: b.ctx, db: db, conn: db.writer.conn}
 	frame := *t // for the batch's own statements: if one of them fails, all of it does
-	if b.joined++; b.joined > 1 {
+	b.joined++
+	if b.joined > 1 {
 		frame.run(`SAVEPOINT writer`)
 	}
 	kept := false
@@ -92,34 +94,34 @@ func (db *DB) writeIn(b *batch, do func(*Tx) error) (err error) {
 		kept = err == nil
 	}
 	if kept {
-		b.head = t.highWater()
+		b.head = t.savedHead()
 	}
 	return err
 }
 
 // writeAtHead records what the side files call for, and then runs do. The first writer of a transaction checks the
-// high-water mark for those that follow.
+// head file for those that follow.
 func (t *Tx) writeAtHead(do func(*Tx) error, first bool) error {
-	var mark highWater
+	var saved savedHead
 	if first {
-		mark = t.db.side.readMark()
+		saved = t.db.side.loadHead()
 	}
 	return t.atHead(func(t *Tx) error {
-		t.heedSideFiles(mark)
+		t.checkSideFiles(saved)
 		t.recordUnrecorded()
 		return do(t)
 	})
 }
 
-// writeAlone is [DB.Write] on a connection of its own, and waits for the lock no longer than ctx lasts.
-func (db *DB) writeAlone(ctx context.Context, do func(*Tx) error) error {
-	var head highWater
-	err := db.alone(ctx, db.dialect.words().write, func(t *Tx) error {
-		defer func() { head = t.highWater() }()
+// writeOnOwnConn is [DB.Write] on a connection of its own, and waits for the lock no longer than ctx lasts.
+func (db *DB) writeOnOwnConn(ctx context.Context, do func(*Tx) error) error {
+	var head savedHead
+	err := db.onOwnConn(ctx, db.dialect.syntax().write, func(t *Tx) error {
+		defer func() { head = t.savedHead() }()
 		return t.writeAtHead(do, true)
 	})
 	if err == nil {
-		db.side.writeMark(head)
+		db.side.saveHead(head)
 	}
 	return err
 }
@@ -133,14 +135,15 @@ func (db *DB) passOn(b *batch) {
 		}
 	}
 	t := &Tx{ctx: b.ctx, db: db, conn: db.writer.conn, err: db.injected(false)}
-	if t.run(`COMMIT`); t.err == nil {
+	t.run(`COMMIT`)
+	if t.err == nil {
 		t.Fail(db.injected(true))
 	}
 	if t.err != nil {
 		db.writer.drop()
 		t.err = fmt.Errorf("its commit was not confirmed: %w", t.err)
 	} else {
-		db.side.writeMark(b.head)
+		db.side.saveHead(b.head)
 	}
 	db.end(b, t.err)
 }
@@ -154,10 +157,10 @@ func (db *DB) end(b *batch, err error) {
 
 // Read runs do on a snapshot. Other readers in this process wait for it, and writers do not.
 func (db *DB) Read(ctx context.Context, do func(*Tx) error) error {
-	mark := db.side.readMark() // before the snapshot, which it must not be ahead of
+	saved := db.side.loadHead() // before the snapshot, which it must not be ahead of
 	return db.read(ctx, func(t *Tx) error {
 		return t.atHead(func(t *Tx) error {
-			t.heedSideFiles(mark)
+			t.checkSideFiles(saved)
 			return do(t)
 		})
 	})
@@ -176,7 +179,7 @@ func (db *DB) read(ctx context.Context, do func(*Tx) error) error {
 	}
 	ctx, cancel := db.dialect.bound(context.WithoutCancel(ctx))
 	defer cancel()
-	if err := db.reader.begin(ctx, db.dialect, db.dialect.words().read, seen); err != nil {
+	if err := db.reader.begin(ctx, db.dialect, db.dialect.syntax().read, seen); err != nil {
 		return err
 	}
 	t := &Tx{ctx: ctx, db: db, conn: db.reader.conn}
@@ -185,23 +188,25 @@ func (db *DB) read(ctx context.Context, do func(*Tx) error) error {
 	return cmp.Or(t.err, err)
 }
 
-// Survey is [DB.Read] for a long job. It holds nobody up, and ends when ctx does.
-func (db *DB) Survey(ctx context.Context, do func(*Tx) error) error {
-	return db.alone(ctx, db.dialect.words().read, func(t *Tx) error { return t.atHead(do) })
+// ReadLong is [DB.Read] for a long job. It holds nobody up, and ends when ctx does.
+func (db *DB) ReadLong(ctx context.Context, do func(*Tx) error) error {
+	return db.onOwnConn(ctx, db.dialect.syntax().read, func(t *Tx) error { return t.atHead(do) })
 }
 
-// alone runs a transaction on a connection of its own.
-func (db *DB) alone(ctx context.Context, begin string, do func(*Tx) error) error {
+// onOwnConn runs a transaction on a connection of its own.
+func (db *DB) onOwnConn(ctx context.Context, begin string, do func(*Tx) error) error {
 	c, err := db.dialect.connect(ctx, true)
 	if err != nil {
 		return db.dialect.explain(err)
 	}
 	defer func() { _ = c.close() }() // the commit is durable by then, or else this undoes the transaction
 	t := &Tx{ctx: ctx, db: db, conn: c}
-	if t.run(begin); t.err == nil {
+	t.run(begin)
+	if t.err == nil {
 		t.Fail(do(t))
 	}
-	if t.run(`COMMIT`); t.err != nil {
+	t.run(`COMMIT`)
+	if t.err != nil {
 		return cmp.Or(ctx.Err(), t.err)
 	}
 	return nil
@@ -209,7 +214,8 @@ func (db *DB) alone(ctx context.Context, begin string, do func(*Tx) error) error
 
 // atHead reads the head and the clock, and runs do.
 func (t *Tx) atHead(do func(*Tx) error) error {
-	if t.readHead(); t.moved != "" {
+	t.readHead()
+	if t.moved != "" {
 		return t.gone()
 	} else if t.err != nil {
 		return t.err
@@ -225,7 +231,7 @@ func (t *Tx) atHead(do func(*Tx) error) error {
 
 func (t *Tx) readHead() {
 	var last time.Time
-	if !t.Row(`SELECT seq, hash, at, stopped, pruned, id, moved, arrived, `+t.db.dialect.words().clock+` FROM head`).
+	if !t.Row(`SELECT seq, hash, at, stopped, pruned, id, moved, arrived, `+t.db.dialect.syntax().clock+` FROM head`).
 		Scan(&t.seq, &t.hash, &last, &t.Stopped, &t.Pruned, &t.id, &t.moved, &t.arrived, &t.Now) {
 		t.Fail(errors.New("the ledger has lost its head row: " + restoreHint))
 	}
@@ -234,7 +240,8 @@ func (t *Tx) readHead() {
 	} else if t.Now.IsZero() {
 		t.Now = time.Now()
 	}
-	if t.Now = t.Now.UTC().Truncate(time.Microsecond); t.Now.Before(last) {
+	t.Now = t.Now.UTC().Truncate(time.Microsecond)
+	if t.Now.Before(last) {
 		t.Now, t.Behind = last, last.Sub(t.Now)
 	}
 }

@@ -15,14 +15,16 @@ var errTaken = errors.New("there is a ledger in that place already, and none is 
 // ReadCopy runs do on a file that [DB.Copy] wrote, and leaves it as it is.
 func ReadCopy(ctx context.Context, path string, do func(*Tx) error) error {
 	file, err := newSQLite(path)
-	if file.mode = "ro"; err != nil || !isFile(path) {
+	file.mode = "ro"
+	if err != nil || !isFile(path) {
 		return fmt.Errorf("there is no file %s: name one that `writ ledger backup` wrote", path)
 	}
-	return newDB(file, nil).alone(ctx, sqliteWords.read, func(t *Tx) error {
+	return newDB(file, nil).onOwnConn(ctx, sqliteSyntax.read, func(t *Tx) error {
 		if t.format() == 0 && t.err == nil {
 			return fmt.Errorf("%s is empty: name a file that `writ ledger backup` wrote", path)
 		}
-		if t.readHead(); t.err != nil {
+		t.readHead()
+		if t.err != nil {
 			return t.err
 		}
 		return do(t)
@@ -45,14 +47,15 @@ func receive(ctx context.Context, p Place, do func(*Tx) error) error {
 	if _, err = db.prepare(ctx, true); errors.Is(err, sqlite3.NOTADB) {
 		err = errors.New("another file is in that place: name a new one, or put that one aside")
 	} else if err == nil {
-		err = db.alone(ctx, d.words().create, func(t *Tx) error {
+		err = db.onOwnConn(ctx, d.syntax().create, func(t *Tx) error {
 			t.createTables()
-			if t.run(d.words().lock); t.err != nil {
+			t.run(d.syntax().lock)
+			if t.err != nil {
 				return t.err
 			}
 			if t.empty() {
 				t.migrateTables(t.format())
-				t.Fail(db.side.forgetMark())
+				t.Fail(db.side.removeHead())
 			}
 			return do(t)
 		})
@@ -74,7 +77,7 @@ func Restore(ctx context.Context, path, known string, p Place, act Act) (c Chain
 			act.Note = to.db.Mask(ctx, act.Note)
 			err := to.fill(from)
 			to.Append(TypeRestore, "", act)
-			to.Turn(TypeStop, act)
+			to.SetKillSwitch(TypeStop, act)
 			return err
 		})
 	})
@@ -89,7 +92,8 @@ func (db *DB) Move(ctx context.Context, p Place) (c Chain, err error) {
 		return c, err
 	}
 	if err := db.read(ctx, func(t *Tx) error {
-		if t.readHead(); t.seq == 0 {
+		t.readHead()
+		if t.seq == 0 {
 			return errors.New("it has no records, so there is nothing to move: `ledger:` must still name the old ledger")
 		}
 		return nil
@@ -106,11 +110,11 @@ func (db *DB) Move(ctx context.Context, p Place) (c Chain, err error) {
 	}
 	err = receive(ctx, p, func(to *Tx) error {
 		empty := to.empty()
-		begin := db.dialect.words().write
+		begin := db.dialect.syntax().write
 		if !empty {
-			begin = db.dialect.words().read // the two may be one
+			begin = db.dialect.syntax().read // the two may be one
 		}
-		err := db.alone(ctx, begin, func(from *Tx) error {
+		err := db.onOwnConn(ctx, begin, func(from *Tx) error {
 			from.readHead()
 			c = from.Head()
 			return from.sealFor(name, to, empty)
@@ -119,7 +123,7 @@ func (db *DB) Move(ctx context.Context, p Place) (c Chain, err error) {
 		return err
 	})
 	if err == nil {
-		err = db.alone(ctx, db.dialect.words().write, func(t *Tx) error {
+		err = db.onOwnConn(ctx, db.dialect.syntax().write, func(t *Tx) error {
 			t.Exec(`UPDATE head SET arrived = TRUE`)
 			return nil
 		})

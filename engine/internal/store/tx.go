@@ -75,7 +75,8 @@ func (t *Tx) statement(query string, args []any) *sql.Stmt {
 	if !ok {
 		var err error
 		stmt, err = t.conn.PrepareContext(t.ctx, t.db.dialect.rewrite(query, args))
-		if t.check(err); err == nil {
+		t.check(err)
+		if err == nil {
 			t.conn.prepared[query] = stmt
 		}
 	}
@@ -94,7 +95,8 @@ func (t *Tx) Exec(query string, args ...any) int64 {
 		return 0
 	}
 	result, err := stmt.ExecContext(t.ctx, args...)
-	if t.check(err); err != nil {
+	t.check(err)
+	if err != nil {
 		return 0
 	}
 	n, err := result.RowsAffected()
@@ -127,7 +129,8 @@ func (t *Tx) Rows(query string, args ...any) func(yield func(Row) bool) {
 			return
 		}
 		rows, err := stmt.QueryContext(t.ctx, args...)
-		if t.check(err); err != nil {
+		t.check(err)
+		if err != nil {
 			return
 		}
 		defer func() { t.check(cmp.Or(rows.Err(), rows.Close())) }()
@@ -174,7 +177,8 @@ type microseconds time.Time
 func (m *microseconds) Scan(value any) error {
 	var n sql.NullInt64
 	err := n.Scan(value)
-	if *m = (microseconds{}); n.Int64 != 0 {
+	*m = (microseconds{})
+	if n.Int64 != 0 {
 		*m = microseconds(time.UnixMicro(n.Int64).UTC())
 	}
 	return err

@@ -19,8 +19,8 @@ type Chain struct {
 // Head returns the end of the chain, unchecked.
 func (t *Tx) Head() Chain { return Chain{t.seq, t.hash} }
 
-// A linked is one record with what the tables of present state say of its subject.
-type linked struct {
+// A chainRow is one record with what the tables of present state say of its subject.
+type chainRow struct {
 	seq                     int64
 	at                      time.Time
 	kind, ref, digest, hash string
@@ -38,7 +38,7 @@ func (t *Tx) Verify(known string) (Chain, error) {
 	for row := range t.Rows(`SELECT seq, at, type, ref, digest, hash, body, coalesce(outcome, ''),
 		(SELECT count(*) FROM records AS later WHERE later.ref = r.ref AND later.type = ? AND later.seq > r.seq) > 0
 		FROM records AS r LEFT JOIN payloads USING (seq) LEFT JOIN allowed ON id = ref ORDER BY seq`, TypeOutcome) {
-		var r linked
+		var r chainRow
 		if !row.Scan(&r.seq, &r.at, &r.kind, &r.ref, &r.digest, &r.hash, &r.body, &r.outcome, &r.settled) {
 			break
 		}
@@ -75,7 +75,7 @@ type audit struct {
 	fault   error // a fault of the chain itself says more, so this waits
 }
 
-func (a *audit) see(r linked) error {
+func (a *audit) see(r chainRow) error {
 	var p struct {
 		Decision struct {
 			Verdict  action.Verdict

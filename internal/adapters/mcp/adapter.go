@@ -42,7 +42,7 @@ type adapter struct {
 	describer Describer
 	keyring   *egress.Keyring
 
-	checked *sync.Map // what terms has found, by server and definition
+	checked *sync.Map // what checkDefinition has found, by server and definition
 }
 
 // Describe starts no server, so it knows only what the ledger has of a tool.
@@ -64,7 +64,7 @@ func (a adapter) Describe(ctx context.Context, act action.Action) (engine.Effect
 		if hasChanged(pins[0]) {
 			return engine.Effect{}, withheld(call)
 		}
-		if place.RequiresUser, err = a.terms(ctx, call, pins[0].Definition); err != nil {
+		if place.RequiresUser, err = a.checkDefinition(ctx, call, pins[0].Definition); err != nil {
 			return engine.Effect{}, err
 		}
 	}
@@ -120,7 +120,7 @@ func (a adapter) checkPin(
 		return fmt.Errorf("%w: %w", engine.ErrRefused, withheld(call))
 	}
 	// The tool may have been pinned only now, after the call was described.
-	requiresUser, err := a.terms(ctx, call, listing.Tools[i].Definition)
+	requiresUser, err := a.checkDefinition(ctx, call, listing.Tools[i].Definition)
 	if err != nil {
 		return fmt.Errorf("%w: %w", engine.ErrRefused, err)
 	}
@@ -131,8 +131,8 @@ func (a adapter) checkPin(
 	return nil
 }
 
-// terms reports whether a tool requires a user, and returns an error if its entry in the settings does not fit it.
-func (a adapter) terms(ctx context.Context, call action.ToolCallParams, pinned string) (requiresUser bool, err error) {
+// checkDefinition reports whether a tool requires a user, and fails if its entry in the settings does not fit it.
+func (a adapter) checkDefinition(ctx context.Context, call action.ToolCallParams, pinned string) (bool, error) {
 	key := [2]string{call.Server, pinned}
 	if known, ok := a.checked.Load(key); ok {
 		return known == true, nil

@@ -40,7 +40,7 @@ type child struct {
 	state    *os.ProcessState // once it has exited
 }
 
-func startChild(c Config, held secret.Set, log *zap.Logger) (*child, error) {
+func startChild(c Config, secrets secret.Set, log *zap.Logger) (*child, error) {
 	cmd := exec.Command(c.Command, c.Args...) //nolint:gosec // the operator names the command
 	cmd.Dir, cmd.Env, cmd.WaitDelay = c.Dir, []string{}, grace
 	for _, name := range inherited {
@@ -71,7 +71,7 @@ func startChild(c Config, held secret.Set, log *zap.Logger) (*child, error) {
 		return nil, err
 	}
 	var relayed sync.WaitGroup
-	relayed.Go(func() { k.relay(stderr, c.Name, held, log) })
+	relayed.Go(func() { k.relay(stderr, c.Name, secrets, log) })
 	go func() {
 		_ = cmd.Wait() // the state says how it ended
 		k.group.kill()
@@ -84,13 +84,13 @@ func startChild(c Config, held secret.Set, log *zap.Logger) (*child, error) {
 }
 
 // relay logs whole lines only, since a secret that is cut in two cannot be masked.
-func (k *child) relay(stderr io.Reader, name string, held secret.Set, log *zap.Logger) {
+func (k *child) relay(stderr io.Reader, name string, secrets secret.Set, log *zap.Logger) {
 	// Nor can one of several lines, so each of its lines counts as a secret.
-	held = secret.NewSet(strings.Split(strings.Join(held, "\n"), "\n")...).Long()
+	secrets = secret.NewSet(strings.Split(strings.Join(secrets, "\n"), "\n")...).Long()
 	lines := bufio.NewScanner(stderr)
 	lines.Buffer(nil, maxMessage)
 	for lines.Scan() {
-		if line := fmt.Sprintf("%.1000s", strings.TrimSpace(held.Mask(lines.Text()))); line != "" {
+		if line := fmt.Sprintf("%.1000s", strings.TrimSpace(secrets.Mask(lines.Text()))); line != "" {
 			k.lastLine.Store(&line)
 			log.Info(fmt.Sprintf("the server %s says %q", name, line))
 		}

@@ -118,8 +118,8 @@ func decodeDefinition(text string) (d definition, err error) {
 	return d, err
 }
 
-func parseTool(server string, raw json.RawMessage, held secret.Set) (Tool, error) {
-	d, err := decodeDefinition(held.Long().Mask(string(raw)))
+func parseTool(server string, raw json.RawMessage, secrets secret.Set) (Tool, error) {
+	d, err := decodeDefinition(secrets.Long().Mask(string(raw)))
 	t := Tool{Name: d.Name}
 	switch {
 	case err != nil:
@@ -162,7 +162,8 @@ func objectSchema(value any) bool {
 		switch property := property.(type) {
 		case map[string]any:
 		case bool:
-			if properties[name] = (map[string]any{}); !property {
+			properties[name] = (map[string]any{})
+			if !property {
 				properties[name] = map[string]any{"not": map[string]any{}}
 			}
 		default:

@@ -17,9 +17,9 @@ var inherited = []string{"HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"}
 // Its leader is a shell that waits on a pipe from Writ, and kills the group when that closes. So the group ends even if
 // Writ is killed. Where there is no shell the child leads, and is then told only by the end of its input.
 type group struct {
-	id     int
-	child  *os.Process
-	keeper *exec.Cmd
+	id       int
+	child    *os.Process
+	watchdog *exec.Cmd
 
 	mu     sync.Mutex
 	killed bool // its id may now be another's
@@ -27,17 +27,18 @@ type group struct {
 
 func startGroup(cmd *exec.Cmd) (*group, error) {
 	g := new(group)
-	keeper := exec.Command("/bin/sh", "-c", `trap '' HUP INT TERM; read -r _; kill -s KILL 0`)
-	keeper.Env, keeper.SysProcAttr = []string{}, &syscall.SysProcAttr{Setpgid: true}
-	if _, err := keeper.StdinPipe(); err == nil && keeper.Start() == nil { // keeper holds the pipe until its Wait
-		g.id, g.keeper = keeper.Process.Pid, keeper
+	watchdog := exec.Command("/bin/sh", "-c", `trap '' HUP INT TERM; read -r _; kill -s KILL 0`)
+	watchdog.Env, watchdog.SysProcAttr = []string{}, &syscall.SysProcAttr{Setpgid: true}
+	if _, err := watchdog.StdinPipe(); err == nil && watchdog.Start() == nil { // it holds the pipe until its Wait
+		g.id, g.watchdog = watchdog.Process.Pid, watchdog
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: g.id}
 	if err := cmd.Start(); err != nil {
 		g.kill()
 		return nil, err
 	}
-	if g.child = cmd.Process; g.id == 0 {
+	g.child = cmd.Process
+	if g.id == 0 {
 		g.id = cmd.Process.Pid
 	}
 	return g, nil
@@ -55,13 +56,14 @@ func (g *group) signal(s syscall.Signal) {
 		return
 	}
 	_ = syscall.Kill(-g.id, s)
-	if g.killed = s == syscall.SIGKILL; !g.killed {
+	g.killed = s == syscall.SIGKILL
+	if !g.killed {
 		return
 	}
 	if g.child != nil { // it may have left the group
 		_ = g.child.Kill()
 	}
-	if g.keeper != nil {
-		_ = g.keeper.Wait()
+	if g.watchdog != nil {
+		_ = g.watchdog.Wait()
 	}
 }

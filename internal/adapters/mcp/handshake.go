@@ -64,8 +64,8 @@ func (s *server) startWith(h handshake) (listing Listing, err error) {
 	return listing, err
 }
 
-// greet makes the handshake.
-func (s *server) greet(ctx context.Context, h handshake, c *sdk.Client, t sdk.Transport) (*sdk.ClientSession, error) {
+// open makes the handshake.
+func (s *server) open(ctx context.Context, h handshake, c *sdk.Client, t sdk.Transport) (*sdk.ClientSession, error) {
 	if h == initializeOnly {
 		return c.Connect(ctx, t, &sdk.ClientSessionOptions{ProtocolVersion: lastInitialize})
 	}

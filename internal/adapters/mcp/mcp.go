@@ -86,8 +86,8 @@ type Pool struct {
 }
 
 // New starts nothing. The secrets are those in the servers' configuration.
-func New(servers []Config, held []string, l *ledger.Ledger, log *zap.Logger) *Pool {
-	p := &Pool{secrets: spellings(held), ledger: l, log: log}
+func New(servers []Config, secrets []string, l *ledger.Ledger, log *zap.Logger) *Pool {
+	p := &Pool{secrets: spellings(secrets), ledger: l, log: log}
 	p.open, p.close = context.WithCancel(context.Background())
 	for _, c := range servers {
 		c.Timeout, c.StartTimeout = cmp.Or(c.Timeout, defaultTimeout), cmp.Or(c.StartTimeout, defaultStartTimeout)

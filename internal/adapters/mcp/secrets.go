@@ -9,9 +9,9 @@ import (
 )
 
 // spellings returns each secret as it is and as JSON writes it, up to two strings deep.
-func spellings(held []string) secret.Set {
+func spellings(secrets []string) secret.Set {
 	var all []string
-	for _, s := range held {
+	for _, s := range secrets {
 		for range 3 {
 			all = append(all, s)
 			quoted := encode(s)
@@ -23,18 +23,18 @@ func spellings(held []string) secret.Set {
 
 // withoutEncodedSecrets puts the marker in place of each image, sound or blob that holds a secret. The engine masks
 // texts, and does not read base64.
-func withoutEncodedSecrets(r Result, held secret.Set) Result {
+func withoutEncodedSecrets(r Result, secrets secret.Set) Result {
 	for i, raw := range r.Content {
 		var block struct {
 			Data     string
 			Resource struct{ Blob string }
 		}
-		if len(held) == 0 || json.Unmarshal(raw, &block) != nil {
+		if len(secrets) == 0 || json.Unmarshal(raw, &block) != nil {
 			continue
 		}
 		for _, encoded := range []string{block.Data, block.Resource.Blob} {
 			data, _ := base64.StdEncoding.DecodeString(encoded) // as much as can be decoded
-			if held.Long().Mask(string(data)) == string(data) {
+			if secrets.Long().Mask(string(data)) == string(data) {
 				continue
 			}
 			r.Content[i] = json.RawMessage(`{"type":"text","text":"` + secret.Marker + `"}`)

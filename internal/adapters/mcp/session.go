@@ -63,7 +63,7 @@ func (s *server) connect(ctx context.Context, h handshake) (*session, error) {
 	if n.child != nil { // the tap sees each change, but without a handler the SDK would not ask to be told
 		options.ToolListChangedHandler = func(context.Context, *sdk.ToolListChangedRequest) {}
 	}
-	n.client, err = s.greet(ctx, h, sdk.NewClient(&sdk.Implementation{Name: "writ", Version: "1"}, options), t)
+	n.client, err = s.open(ctx, h, sdk.NewClient(&sdk.Implementation{Name: "writ", Version: "1"}, options), t)
 	if err != nil {
 		return n, err
 	}
@@ -82,13 +82,13 @@ func (n *session) retire() {
 	n.end()
 }
 
-var verdicts = strings.NewReplacer(
+var errorClasses = strings.NewReplacer(
 	engine.ErrNotSent.Error()+": ", "", engine.ErrNotDone.Error()+": ", "", engine.ErrRefused.Error()+": ", "")
 
 // explain finds the cause behind the SDK's error, such as the end of a child behind a broken pipe.
 func (n *session) explain(err error) error {
 	if cause, ok := errors.AsType[notActedOn](err); ok && n.child == nil {
-		return errors.New(verdicts.Replace(cause.Error()))
+		return errors.New(errorClasses.Replace(cause.Error()))
 	}
 	if n.child != nil {
 		if exit := n.child.exit(); exit != nil {
@@ -111,7 +111,8 @@ func (n *session) list(ctx context.Context) (Listing, error) {
 		if err := json.Unmarshal(x.result(), &p); err != nil {
 			return Listing{}, errors.New("its answer to tools/list is no list of tools")
 		}
-		if all, cursor = append(all, p.Tools...), p.NextCursor; len(all) > maxTools {
+		all, cursor = append(all, p.Tools...), p.NextCursor
+		if len(all) > maxTools {
 			break
 		} else if cursor == "" {
 			return n.read(all), nil

@@ -28,14 +28,14 @@ type Account struct {
 	client           *egress.Client
 
 	turn   chan struct{} // held for the length of a refresh
-	memory atomic.Pointer[amendment]
+	memory atomic.Pointer[unsavedGrant]
 }
 
-// An amendment is what this process knows and the file may lack. It counts while the file holds the grant it amends.
-type amendment struct{ of, to grant }
+// An unsavedGrant is what this process knows and the file may lack. It counts while the file is unchanged.
+type unsavedGrant struct{ of, to grant }
 
 // New checks the configuration, without the network, and puts the client secret and any saved refresh token in the
-// client's keyring. A token file that is missing or damaged is no error here, since a login mends it.
+// client's keyring. A token file that is missing or damaged is no error here, since a login fixes it.
 func New(c Config, client *egress.Client) (*Account, error) {
 	p, err := c.provider()
 	if err != nil {
@@ -55,9 +55,9 @@ func New(c Config, client *egress.Client) (*Account, error) {
 		return nil, fmt.Errorf("%s.oauth: token_file: %w", c.Name, err)
 	}
 	a.hold("refresh token", g.RefreshToken)
-	if mended := a.forThisClient(g); mended != g {
+	if current := a.forThisClient(g); current != g {
 		// For ReadStatus, which cannot see that the client has changed. Token does not depend on this write.
-		_ = replaceGrant(a.file, g, mended)
+		_ = replaceGrant(a.file, g, current)
 	}
 	return a, nil
 }
@@ -146,7 +146,7 @@ func (a *Account) keep(saved, next grant) bool {
 	case errors.Is(err, errReplaced):
 		return false
 	case err != nil, next.Lapse.Client != "": // a process with another client takes that lapse out of the file
-		a.memory.Store(&amendment{of: saved, to: next})
+		a.memory.Store(&unsavedGrant{of: saved, to: next})
 	default:
 		a.memory.Store(nil)
 	}

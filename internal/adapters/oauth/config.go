@@ -57,7 +57,8 @@ func (c Config) provider() (provider, error) {
 		return p, errors.New("give a provider (google or microsoft), or all of auth_url, token_url and scopes")
 	}
 	p.authURL, p.tokenURL = cmp.Or(c.AuthURL, p.authURL), cmp.Or(c.TokenURL, p.tokenURL)
-	if p.scopes = strings.Fields(strings.Join(c.Scopes, " ")); len(p.scopes) == 0 {
+	p.scopes = strings.Fields(strings.Join(c.Scopes, " "))
+	if len(p.scopes) == 0 {
 		p.scopes = defaultScopes[c.Provider+" "+c.Name]
 	}
 	switch {

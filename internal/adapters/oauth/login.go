@@ -91,7 +91,7 @@ func (l login) signIn(ctx context.Context, p engine.Permit, a *Account) error {
 		return fmt.Errorf("%w: nobody is here to sign in: run `writ login %s`", engine.ErrRefused, a.name)
 	}
 	if err := checkWritable(a.file); err != nil {
-		return fmt.Errorf("the token could not be saved (%w): mend the folder, or %s.oauth.token_file", err, a.name)
+		return fmt.Errorf("the token could not be saved (%w): fix the folder, or %s.oauth.token_file", err, a.name)
 	}
 	form, err := l.authorize(ctx, a)
 	if err != nil {

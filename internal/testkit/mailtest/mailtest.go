@@ -147,7 +147,8 @@ func (e *exchange) Next(response []byte) (challenge []byte, done bool, err error
 		user, token, _ := strings.Cut(e.heard[0], "\x01auth=Bearer ")
 		user, hasUser := strings.CutPrefix(user, "user=")
 		token, hasEnd := strings.CutSuffix(token, "\x01\x01")
-		if ok = hasUser && hasEnd && e.admits(user, token, true); !ok {
+		ok = hasUser && hasEnd && e.admits(user, token, true)
+		if !ok {
 			return []byte(`{"status":"401","schemes":"bearer"}`), false, nil
 		}
 	}

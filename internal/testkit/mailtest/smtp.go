@@ -29,7 +29,8 @@ func (s *Server) serveSMTP() {
 		return &submission{server: s, conn: c}, nil
 	}))
 	server.ErrorLog = quiet
-	if server.AllowInsecureAuth = s.script.NoStartTLS; !s.script.NoStartTLS {
+	server.AllowInsecureAuth = s.script.NoStartTLS
+	if !s.script.NoStartTLS {
 		server.TLSConfig = TLS()
 	}
 	implicit, plain := s.listen(), s.listen()

@@ -43,7 +43,8 @@ func (s *Server) expireChallenges() {
 }
 
 func (s *Server) countFailure(at time.Time) {
-	if s.account.failures++; s.account.failures >= failuresToSuspend {
+	s.account.failures++
+	if s.account.failures >= failuresToSuspend {
 		s.account.suspendedUntil, s.account.reason = at.Add(day), "Too many failed verification challenges"
 	}
 }

@@ -81,7 +81,8 @@ func (s stamp) instant() int64 { return s.zone.instant(s.wall) }
 // parseStamp reads a date or a time. Unless that is in UTC, it is in the zone local.
 func parseStamp(text string, local zone) (stamp, bool) {
 	s, layout := stamp{zone: local}, "20060102T150405"
-	switch text = strings.ToUpper(strings.TrimSpace(text)); len(text) {
+	text = strings.ToUpper(strings.TrimSpace(text))
+	switch len(text) {
 	case len("20060102"):
 		s.form, layout = dateOnly, "20060102"
 	case len("20060102T150405Z"):

@@ -69,23 +69,23 @@ func (r *eventReader) read(c *component) *event {
 	e.sequence, _ = strconv.Atoi(c.value("SEQUENCE")) // zero when absent
 	r.readID(e, c)
 	if c.stray > 0 {
-		e.doubt(fmt.Errorf("line %d: it is not a property (NAME:value)", c.stray))
+		e.addFault(fmt.Errorf("line %d: it is not a property (NAME:value)", c.stray))
 	}
 	r.readSpan(e, c)
 	r.readRules(e, c)
 	r.readExtra(e, c)
 	r.readExcluded(e, c)
 	if e.onward && len(e.rules)+len(e.extra) > 0 {
-		e.doubt(fmt.Errorf("line %d: the event has both a RANGE and an RRULE or RDATE", c.line))
+		e.addFault(fmt.Errorf("line %d: the event has both a RANGE and an RRULE or RDATE", c.line))
 	}
 	return e
 }
 
-func (e *event) doubt(fault error) { e.fault = cmp.Or(e.fault, fault) }
+func (e *event) addFault(fault error) { e.fault = cmp.Or(e.fault, fault) }
 
 // anywhere records a fault that leaves the event's time wholly open.
 func (e *event) anywhere(fault error) {
-	e.doubt(fault)
+	e.addFault(fault)
 	e.start, e.length = stamp{wall: -forever, zone: fixed(0)}, length{seconds: 2 * forever}
 }
 
@@ -102,7 +102,8 @@ func (r *eventReader) declined(c *component) bool {
 		if slices.ContainsFunc(r.owner, func(own string) bool {
 			return own != "" && (strings.EqualFold(own, address) || strings.EqualFold(own, email))
 		}) {
-			if declined = strings.EqualFold(p.param("PARTSTAT"), "DECLINED"); !declined {
+			declined = strings.EqualFold(p.param("PARTSTAT"), "DECLINED")
+			if !declined {
 				return false
 			}
 		}
@@ -127,7 +128,7 @@ func (r *eventReader) times(e *event, p property) func(text string) (stamp, bool
 			s.form, s.zone = zoned, named
 		default:
 			s.form, s.zone = zoned, fixed(0)
-			e.doubt(p.fault("has a TZID that is no known time zone and has no readable VTIMEZONE"))
+			e.addFault(p.fault("has a TZID that is no known time zone and has no readable VTIMEZONE"))
 		}
 		return s, ok
 	}
@@ -142,9 +143,9 @@ func (r *eventReader) readID(e *event, c *component) {
 	e.overrides, e.id, e.onward = true, id, p.param("RANGE") != ""
 	switch {
 	case !ok:
-		e.doubt(p.fault(notATime))
+		e.addFault(p.fault(notATime))
 	case e.onward && !strings.EqualFold(p.param("RANGE"), "THISANDFUTURE"):
-		e.doubt(p.fault("has a RANGE other than THISANDFUTURE"))
+		e.addFault(p.fault("has a RANGE other than THISANDFUTURE"))
 	}
 	e.idFault = e.fault
 }
@@ -165,7 +166,8 @@ func (r *eventReader) readSpan(e *event, c *component) {
 	if p, found := c.one("DTEND"); found {
 		r.readEnd(e, p)
 	} else if p, found := c.one("DURATION"); found && ok {
-		if e.length, ok = parseLength(p.value); !ok {
+		e.length, ok = parseLength(p.value)
+		if !ok {
 			e.anywhere(p.fault("is not one valid, positive duration"))
 			e.start = start
 		}
@@ -178,12 +180,13 @@ func (r *eventReader) readSpan(e *event, c *component) {
 func (r *eventReader) readEnd(e *event, p property) {
 	end, ok := r.times(e, p)(p.value)
 	if !ok {
-		e.doubt(p.fault(notATime))
+		e.addFault(p.fault(notATime))
 		e.length = length{seconds: 2 * forever}
 		return
 	}
-	if e.length = between(e.start, end); e.length.nominal() < 0 {
-		e.doubt(p.fault("is before DTSTART"))
+	e.length = between(e.start, end)
+	if e.length.nominal() < 0 {
+		e.addFault(p.fault("is before DTSTART"))
 	}
 }
 
@@ -194,7 +197,7 @@ func (r *eventReader) readRules(e *event, c *component) {
 		case !r.work.spend(ruleSteps):
 			return
 		case err != nil:
-			e.doubt(p.fault(err.Error()))
+			e.addFault(p.fault(err.Error()))
 			fallthrough
 		case e.start.wall == -forever:
 			reach := max(0, int64(parsed.until.wall+day-e.start.wall)) + max(0, e.length.nominal())
@@ -204,7 +207,7 @@ func (r *eventReader) readRules(e *event, c *component) {
 		}
 	}
 	if p, found := c.one("EXRULE"); found {
-		e.doubt(p.fault("is obsolete and is not read"))
+		e.addFault(p.fault("is obsolete and is not read"))
 	}
 }
 
@@ -246,7 +249,7 @@ func (r *eventReader) readExcluded(e *event, c *component) {
 		for text := range strings.SplitSeq(p.value, ",") {
 			s, ok := parse(text)
 			if !ok || !r.work.spend(keptSteps) {
-				e.doubt(p.fault("is not a list of valid dates or times"))
+				e.addFault(p.fault("is not a list of valid dates or times"))
 				return
 			}
 			e.excluded = append(e.excluded, s)

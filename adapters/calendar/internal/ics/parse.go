@@ -78,7 +78,8 @@ func unfold(data []byte) iter.Seq2[int, []byte] {
 			var line []byte
 			line, data = cutLine(data)
 			number++
-			switch line = bytes.TrimPrefix(line, []byte(byteOrderMark)); {
+			line = bytes.TrimPrefix(line, []byte(byteOrderMark))
+			switch {
 			case len(line) == 0:
 			case line[0] == ' ' || line[0] == '\t':
 				joined = append(joined, line[1:]...)
@@ -110,7 +111,8 @@ type parser struct {
 }
 
 func (p *parser) take(number int, line []byte) error {
-	if line = bytes.TrimSpace(line); len(line) == 0 {
+	line = bytes.TrimSpace(line)
+	if len(line) == 0 {
 		return nil
 	}
 	rest := bytes.TrimLeftFunc(line, inName)
@@ -131,7 +133,8 @@ func (p *parser) take(number int, line []byte) error {
 		}
 		p.open = p.open[:len(p.open)-1]
 	case kept:
-		if p.properties++; p.properties > maxProperties {
+		p.properties++
+		if p.properties > maxProperties {
 			return fmt.Errorf("it has more than %d properties: export fewer years", maxProperties)
 		}
 		current.properties = append(current.properties, split(name, string(rest), number))
@@ -163,7 +166,8 @@ func (p *parser) outside(number int, line []byte) error {
 
 func (p *parser) begin(number int, name string) error {
 	depth := len(p.open)
-	switch p.components++; {
+	p.components++
+	switch {
 	case p.components > maxComponents:
 		return fmt.Errorf("it has more than %d events, alarms and other components: export fewer years", maxComponents)
 	case depth > maxDepth, name == "VCALENDAR" && depth != 1, name == "VEVENT" && depth != 2:

@@ -24,7 +24,8 @@ func (r rule) between(from, to wall, work *budget) iter.Seq[wall] {
 			if w <= r.start.wall {
 				continue
 			}
-			if seen++; w > to || r.count > 0 && seen > r.count {
+			seen++
+			if w > to || r.count > 0 && seen > r.count {
 				return
 			}
 			if w >= from && !r.ended(w) && (!work.spend(keptSteps) || !yield(w)) {
@@ -49,7 +50,8 @@ func (r *rule) candidates(from, to wall, work *budget) iter.Seq[wall] {
 		for period, last := r.periodFrom(from), r.periodOf(to); period <= last && work.spend(1); {
 			begin, end := r.beginning(period), r.beginning(period+1)
 			period += int64(r.interval)
-			switch bases = bases[:0]; {
+			bases = bases[:0]
+			switch {
 			case r.freq >= daily && len(r.positions) == 0:
 				bases = r.appendDays(bases, max(begin, from.midnight()), min(end, to+1), work)
 			case r.freq >= daily: // a position is counted in the whole period

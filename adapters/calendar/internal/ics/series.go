@@ -89,7 +89,7 @@ func (x *expansion) addSeries(series []*event) error {
 		}
 	}
 	for _, e := range masters {
-		e.doubt(idFault)
+		e.addFault(idFault)
 		if !x.work.spend(keptSteps * len(overrides)) {
 			break
 		}

@@ -54,7 +54,8 @@ type rendering struct {
 var calendarMethod = regexp.MustCompile(`(?im)^METHOD[:;]`)
 
 func (w *walker) part(header textproto.MIMEHeader, r io.Reader, depth int) (rendering, error) {
-	if w.parts++; w.parts > maxParts || depth > maxDepth {
+	w.parts++
+	if w.parts > maxParts || depth > maxDepth {
 		return rendering{}, fmt.Errorf("it has more than %d MIME parts or nests deeper than %d", maxParts, maxDepth)
 	}
 	kind, params, malformed := field(header, "Content-Type")

@@ -105,7 +105,8 @@ func (p *page) startSize(tag html.Token) {
 
 func (p *page) countSized(name string, step int) {
 	if top := len(p.sizes) - 1; top >= 0 && p.sizes[top].name == name {
-		if p.sizes[top].open += step; p.sizes[top].open == 0 {
+		p.sizes[top].open += step
+		if p.sizes[top].open == 0 {
 			p.sizes = p.sizes[:top]
 		}
 	}

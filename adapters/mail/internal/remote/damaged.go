@@ -47,15 +47,15 @@ func isWhole(m *imapclient.FetchMessageBuffer) bool {
 	return int64(len(top)) == topOfHeader.Partial.Size || bytes.HasSuffix(top, []byte("\r\n\r\n"))
 }
 
-func (in *Inbox) sortOut(s *session, uids []imap.UID) (sound, suspects []imap.UID) {
+func (in *Inbox) splitSuspects(s *session, uids []imap.UID) (intact, suspects []imap.UID) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	for _, uid := range uids {
 		if in.suspects[slot{s.validity, uid}] {
 			suspects = append(suspects, uid)
 		} else {
-			sound = append(sound, uid)
+			intact = append(intact, uid)
 		}
 	}
-	return sound, suspects
+	return intact, suspects
 }

@@ -30,7 +30,7 @@ const (
 // UIDVALIDITY or a trip to another folder, so the message is still found and is not taken for a new one.
 type Inbox struct {
 	*Server
-	recheck, patience time.Duration
+	recheck, maxSilence time.Duration
 
 	mu       sync.Mutex
 	kept     *session
@@ -51,7 +51,7 @@ type place struct {
 func NewInbox(s *Server, recheck time.Duration) *Inbox {
 	recheck = cmp.Or(recheck, defaultRecheck)
 	return &Inbox{
-		Server: s, recheck: recheck, patience: min(commandTimeout, recheck),
+		Server: s, recheck: recheck, maxSilence: min(commandTimeout, recheck),
 		places: map[string]place{}, suspects: map[slot]bool{},
 	}
 }
@@ -117,7 +117,7 @@ type Message struct {
 // wraps [engine.ErrRefused].
 func (in *Inbox) Read(ctx context.Context, p engine.Permit, id string, limit int64) (m Message, err error) {
 	err = in.with(ctx, p, func(s *session) error {
-		return s.transfer(ctx, in.patience, func() (err error) {
+		return s.transfer(ctx, in.maxSilence, func() (err error) {
 			if s.validity == 0 {
 				if _, err := s.examine(); err != nil {
 					return err
@@ -127,11 +127,13 @@ func (in *Inbox) Read(ctx context.Context, p engine.Permit, id string, limit int
 			at, found := in.places[id]
 			in.mu.Unlock()
 			if found && at.validity == s.validity {
-				if m, found, err = s.fetch(at, limit); found {
+				m, found, err = s.fetch(at, limit)
+				if found {
 					return err
 				}
 			}
-			if at, found, err = in.find(s, id); found {
+			at, found, err = in.find(s, id)
+			if found {
 				m, found, err = s.fetch(at, limit)
 			}
 			if err == nil && !found {
@@ -171,8 +173,8 @@ func (in *Inbox) find(s *session, id string) (place, bool, error) {
 		}
 	}
 	in.mu.Unlock()
-	sound, suspects := in.sortOut(s, slices.DeleteFunc(uids, func(uid imap.UID) bool { return others[uid] }))
-	for _, uids := range [][]imap.UID{sound, suspects} { // a connection can also break on a sound message
+	intact, suspects := in.splitSuspects(s, slices.DeleteFunc(uids, func(uid imap.UID) bool { return others[uid] }))
+	for _, uids := range [][]imap.UID{intact, suspects} { // a connection can also break on an intact message
 		places, err := in.identify(s, uids)
 		if i := slices.IndexFunc(places, func(at place) bool { return at.id == id }); i >= 0 {
 			return places[i], true, nil
@@ -199,7 +201,8 @@ func (s *session) fetch(at place, limit int64) (m Message, found bool, err error
 	if len(data) == 0 && at.size > 0 { // it was deleted a moment ago, or a notice of its flags was taken for the answer
 		return m, false, errIncomplete
 	}
-	if m.Size = int64(len(data)); m.Size <= limit { // some servers only estimate a size
+	m.Size = int64(len(data))
+	if m.Size <= limit { // some servers only estimate a size
 		m.Data = data
 	}
 	return m, true, nil

@@ -182,7 +182,7 @@ func TestMailThatComesWhileTheConnectionIsDeadIsNotLost(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, mailtest.Script{}).reader()
 			r.list(0)
-			r.inbox.recheck, r.inbox.patience = 200*time.Millisecond, 3*time.Second
+			r.inbox.recheck, r.inbox.maxSilence = 200*time.Millisecond, 3*time.Second
 			r.whenIdling(func() { kill(r.Server); r.deliver("meanwhile") })
 			r.list(3600, "meanwhile")
 			equal(t, "sign-ins", len(r.Logins()), 2)
@@ -196,7 +196,7 @@ func TestAFetchThatHangsHalfwayIsMadeAgainWhole(t *testing.T) {
 	r.list(0)
 	r.Deliver(letter("long")+strings.Repeat("More.\n", 50_000), time.Now())
 	ids, _ := r.try(0)
-	r.inbox.patience = 3 * time.Second
+	r.inbox.maxSilence = 3 * time.Second
 	r.SilenceAfter(100_000)
 	m, d := r.read(ids[0], 1_000_000)
 	ended(t, d, "done", "")

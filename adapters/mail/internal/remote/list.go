@@ -28,7 +28,7 @@ func (in *Inbox) List(
 	deadline := time.Now().Add(time.Duration(params.Wait) * time.Second)
 	err = in.with(ctx, p, func(s *session) error {
 		for {
-			if err := s.transfer(ctx, in.patience, func() (err error) {
+			if err := s.transfer(ctx, in.maxSilence, func() (err error) {
 				list, err = in.look(s, params, limit)
 				return err
 			}); err != nil {
@@ -39,7 +39,7 @@ func (in *Inbox) List(
 			if left <= 0 || params.Latest > 0 || was.Mailbox != is.Mailbox || was.Validity != is.Validity || was.UID != is.UID {
 				return nil
 			}
-			if err := s.idle(ctx, min(left, in.recheck), in.patience); err != nil {
+			if err := s.idle(ctx, min(left, in.recheck), in.maxSilence); err != nil {
 				return err
 			}
 		}
@@ -86,8 +86,8 @@ func (in *Inbox) look(s *session, params action.MailListParams, limit int) (acti
 	if len(uids) > limit {
 		uids, list.More = uids[:limit], true
 	}
-	sound, _ := in.sortOut(s, uids)
-	places, err := in.identify(s, sound)
+	intact, _ := in.splitSuspects(s, uids)
+	places, err := in.identify(s, intact)
 	if err != nil && !errors.Is(err, errIncomplete) {
 		return list, err
 	}
@@ -113,8 +113,8 @@ func (in *Inbox) newest(s *session, box *imap.SelectData, n int) ([]place, error
 	if err != nil {
 		return nil, err
 	}
-	sound, _ := in.sortOut(s, uids)
-	places, err := in.identify(s, sound)
+	intact, _ := in.splitSuspects(s, uids)
+	places, err := in.identify(s, intact)
 	if errors.Is(err, errIncomplete) {
 		err = nil
 	}

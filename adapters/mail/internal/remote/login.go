@@ -44,7 +44,8 @@ func (l *login) Start() (string, []byte, error) {
 
 // Next gives an empty answer after the last, since XOAUTH2 reports a failure as one more challenge.
 func (l *login) Next([]byte) ([]byte, error) {
-	if l.next++; l.next > len(l.answers) {
+	l.next++
+	if l.next > len(l.answers) {
 		return []byte{}, nil
 	}
 	return []byte(l.answers[l.next-1]), nil

@@ -11,11 +11,11 @@ import (
 	"github.com/writ-engine/writ/engine"
 )
 
-// SentFolder returns the name of the folder that the server marks as \Sent, or else the usual one.
+// SentFolder returns the name of the folder that the server flags as \Sent, or else the usual one.
 func (in *Inbox) SentFolder(ctx context.Context, p engine.Permit) (string, error) {
 	folder := "Sent"
 	err := in.with(ctx, p, func(s *session) error {
-		return within(ctx, in.patience, s.conn, func() error {
+		return within(ctx, in.maxSilence, s.conn, func() error {
 			mustAsk := s.Caps().Has(imap.CapSpecialUse) && s.Caps().Has(imap.CapListExtended)
 			folders, err := s.List("", "*", &imap.ListOptions{ReturnSpecialUse: mustAsk}).Collect()
 			for _, f := range folders {
@@ -32,7 +32,7 @@ func (in *Inbox) SentFolder(ctx context.Context, p engine.Permit) (string, error
 // FileCopy puts a message in the folder, unless the server or an earlier try has put it there.
 func (in *Inbox) FileCopy(ctx context.Context, p engine.Permit, folder, messageID string, data []byte) error {
 	return in.with(ctx, p, func(s *session) error {
-		return within(ctx, in.patience, s.conn, func() error {
+		return within(ctx, in.maxSilence, s.conn, func() error {
 			s.validity = 0 // INBOX is no longer open
 			_, err := s.Select(folder, &imap.SelectOptions{ReadOnly: true}).Wait()
 			var copies []imap.UID
@@ -62,7 +62,7 @@ func (in *Inbox) SentHeader(ctx context.Context, p engine.Permit, messageID stri
 		return nil, err
 	}
 	err = in.with(ctx, p, func(s *session) error {
-		return within(ctx, in.patience, s.conn, func() error {
+		return within(ctx, in.maxSilence, s.conn, func() error {
 			header, err = s.headerOf(folder, messageID)
 			if _, refused := errors.AsType[*imap.Error](err); refused { // as when there is no such folder
 				return nil

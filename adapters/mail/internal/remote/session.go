@@ -26,7 +26,7 @@ type session struct {
 	*imapclient.Client
 	conn     watchedConn
 	stale    time.Time
-	private  bool          // it was dialled with leave for a private address
+	private  bool          // it was dialled with permission for a private address
 	validity uint32        // of INBOX, once that is open
 	arrival  chan struct{} // the server has announced a message
 	expiry   *time.Timer
@@ -45,7 +45,7 @@ func (in *Inbox) connect(ctx context.Context, p engine.Permit) (*session, error)
 		conn: watchedConn{conn, make(chan struct{}, 1)}, stale: time.Now().Add(keepAge),
 		private: p.ReachesPrivate(in.origin), arrival: make(chan struct{}, 1),
 	}
-	if err := within(ctx, in.patience, conn, func() error {
+	if err := within(ctx, in.maxSilence, conn, func() error {
 		secure := tls.Client(s.conn, in.tls())
 		if err := secure.Handshake(); err != nil {
 			return handshakeError{err}
@@ -136,7 +136,8 @@ func (in *Inbox) take(p engine.Permit) *session {
 	if s == nil || !p.Reaches(in.origin) || s.private && !p.ReachesPrivate(in.origin) {
 		return nil
 	}
-	if in.kept = nil; !s.expiry.Stop() || until(s.stale) < 0 {
+	in.kept = nil
+	if !s.expiry.Stop() || until(s.stale) < 0 {
 		s.close()
 		return nil
 	}
@@ -170,8 +171,8 @@ func (s *session) search(criteria imap.SearchCriteria) ([]imap.UID, error) {
 }
 
 // idle waits until a message is announced or the time is up. Leaving IDLE shows whether the server is still there.
-func (s *session) idle(ctx context.Context, wait, patience time.Duration) error {
-	return within(ctx, wait+patience, s.conn, func() (err error) {
+func (s *session) idle(ctx context.Context, wait, maxSilence time.Duration) error {
+	return within(ctx, wait+maxSilence, s.conn, func() (err error) {
 		var command *imapclient.IdleCommand
 		if !s.Caps().Has(imap.CapIdle) {
 			wait = min(wait, pollEvery)

@@ -27,9 +27,9 @@ func signal(c chan<- struct{}) {
 	}
 }
 
-// transfer gives do as long as a large message takes, unless the server says nothing for the length of patience.
+// transfer gives do as long as a large message takes, unless the server says nothing for maxSilence.
 // Other mail waits meanwhile.
-func (s *session) transfer(ctx context.Context, patience time.Duration, do func() error) error {
+func (s *session) transfer(ctx context.Context, maxSilence time.Duration, do func() error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go func() {
@@ -37,7 +37,7 @@ func (s *session) transfer(ctx context.Context, patience time.Duration, do func(
 			select {
 			case <-s.conn.heard:
 			case <-ctx.Done():
-			case <-time.After(patience):
+			case <-time.After(maxSilence):
 				cancel(errSilent)
 			}
 		}

@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	verdictTimeout = 10 * time.Minute // RFC 5321 gives a server this long after the final dot
-	verdictGrace   = 30 * time.Second // how much of that is left once the caller has stopped waiting
-	quitTimeout    = 5 * time.Second
+	finalReplyTimeout = 10 * time.Minute // RFC 5321 gives a server this long after the final dot
+	finalReplyGrace   = 30 * time.Second // how much of that is left once the caller has stopped waiting
+	quitTimeout       = 5 * time.Second
 )
 
 // These servers file what they send in Sent.
@@ -64,8 +64,8 @@ func (s *Server) Submit(ctx context.Context, p engine.Permit, e Envelope, data [
 	// From here on the server may have the message. To hang up at once would make every interruption an unknown.
 	waiting, giveUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer giveUp()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(verdictGrace, giveUp) })()
-	switch err := within(waiting, verdictTimeout, sub.conn, w.Close); {
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(finalReplyGrace, giveUp) })()
+	switch err := within(waiting, finalReplyTimeout, sub.conn, w.Close); {
 	case err == nil:
 		return sub.refused, nil
 	case replyClass(err) == 4 || replyClass(err) == 5:
