@@ -53,15 +53,15 @@ var (
 // obstacles returns a denial with those of the action's reasons that have nothing to do with its params, if it has any.
 func (r *round) obstacles(ctx context.Context, probe action.Action) (d action.Decision, blocked bool) {
 	asked := r.as().Decide(ctx, probe)
-	if asked.Because(ruleAccount) { // a round mends that by asking the platform
+	if asked.Because(ruleAccount) { // a round fixes that by asking the platform
 		r.self = ""
 	}
 	d = action.Decision{Kind: asked.Kind, Verdict: action.Deny, At: asked.At}
 	endless := false
 	for _, reason := range asked.Reasons {
 		family, _, _ := strings.Cut(reason.Rule, ".")
-		standing := slices.Contains([]string{"engine", "grants", "domains", "limits"}, family)
-		if (reason.Rule == ruleAccount && !r.met) || (reason.RetryAt.IsZero() && !standing) {
+		general := slices.Contains([]string{"engine", "grants", "domains", "limits"}, family)
+		if (reason.Rule == ruleAccount && !r.met) || (reason.RetryAt.IsZero() && !general) {
 			continue
 		}
 		d.Reasons, endless = append(d.Reasons, reason), endless || reason.RetryAt.IsZero()
@@ -75,18 +75,24 @@ func (r *round) obstacles(ctx context.Context, probe action.Action) (d action.De
 	return d, len(d.Reasons) > 0
 }
 
-// brief reports whether a denial only keeps requests apart, so that a round can sit it out.
-func brief(d action.Decision) bool {
-	return !d.RetryAt.IsZero() && d.RetryAt.Sub(d.At) <= shortWait &&
-		!slices.ContainsFunc(d.Reasons, func(r action.Reason) bool {
-			spacing := strings.HasPrefix(r.Rule, "limits.") && !strings.HasSuffix(r.Rule, "_per_day")
-			return !spacing && r.Rule != "moltbook.wait"
-		})
+// timed reports whether a denial ends by itself at its retry_at. One that waits for a person, as a brake does, or for
+// the account's claim, has a retry_at too, but that only says when to ask again.
+func (r *round) timed(ctx context.Context, d action.Decision) bool {
+	if !d.RetryAt.After(d.At) || d.Because(ruleAccount) {
+		return false
+	}
+	status, err := r.as().Status(ctx)
+	return err == nil && len(status.Brakes) == 0
+}
+
+// brief reports whether a round can sit a denial out.
+func (r *round) brief(ctx context.Context, d action.Decision) bool {
+	return d.RetryAt.Sub(d.At) <= shortWait && r.timed(ctx, d)
 }
 
 // goOn returns a pause if the comment quota is spent, a brake is on, or anything else keeps all comments back for long.
 func (r *round) goOn(ctx context.Context) error {
-	if d, blocked := r.obstacles(ctx, anyComment); blocked && !brief(d) {
+	if d, blocked := r.obstacles(ctx, anyComment); blocked && !r.brief(ctx, d) {
 		return pause{Decision: d}
 	}
 	return r.Interrupted(ctx)
@@ -99,7 +105,7 @@ func (r *round) mayComment(ctx context.Context) (bool, error) {
 			return false, err
 		}
 		switch d, blocked := r.obstacles(ctx, anyComment); {
-		case blocked && !brief(d):
+		case blocked && !r.brief(ctx, d):
 			return false, pause{Decision: d}
 		case !blocked || r.once:
 			return !blocked, nil

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -31,8 +30,7 @@ type round struct {
 func (r *round) run(ctx context.Context) error {
 	err := r.steps(ctx)
 	p, _ := errors.AsType[pause](err)
-	limited := r.met && p.Verdict == action.Deny && !p.RetryAt.IsZero() &&
-		!slices.ContainsFunc(p.Reasons, func(r action.Reason) bool { return !strings.HasPrefix(r.Rule, "limits.") })
+	limited := r.met && p.Verdict == action.Deny && !p.Because("moltbook.wait") && r.timed(ctx, p.Decision)
 	if (err == nil || limited) && r.failure == nil && !r.unread {
 		return cmp.Or(r.State.GoodRound(ctx), err)
 	}
@@ -57,7 +55,7 @@ func (r *round) steps(ctx context.Context) error {
 	return nil
 }
 
-// as returns the agent in its standing run.
+// as returns the agent in its default run, which never ends.
 func (r *round) as() *engine.Agent { return r.Env.Agent }
 
 // meet asks the platform what policy must know of the account, until it has said so once.
@@ -102,7 +100,7 @@ func (r *round) do(ctx context.Context, as *engine.Agent, a action.Action, resul
 		d, _ := agent.Do(ctx, as, a, result)
 		if d.Verdict != action.Deny || !d.Deferred() {
 			return d, ctx.Err()
-		} else if r.once || !brief(d) {
+		} else if r.once || !r.brief(ctx, d) {
 			return d, pause{Decision: d}
 		}
 		r.Sleep(ctx, d.RetryAt.Sub(d.At)+margin)

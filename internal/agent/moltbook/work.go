@@ -178,7 +178,7 @@ func (r *round) setBack(ctx context.Context, j *job, d action.Decision) (bool, e
 	if !j.Open() {
 		e.Status = Closed
 	}
-	if saved && (e.Status == Closed || r.once || (j.Note != before && !brief(d))) {
+	if saved && (e.Status == Closed || r.once || (j.Note != before && !r.brief(ctx, d))) {
 		r.Report(e)
 	}
 	return false, err
