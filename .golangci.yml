@@ -47,15 +47,107 @@ linters:
             - github.com/writ-engine/writ/engine$
             - github.com/writ-engine/writ/engine/action$
             - github.com/writ-engine/writ/engine/ledger$
+        # The engine knows no adapter, no command and no linter.
         engine:
-          files: ["**/engine/*.go", "**/engine/**/*.go"]
+          files: ["**/engine/*.go", "**/engine/**/*.go", "!$test"]
+          list-mode: lax
           deny:
-            - {pkg: github.com/writ-engine/writ/adapters, desc: adapters import the engine and never the reverse}
-            - {pkg: github.com/writ-engine/writ/cmd, desc: commands import the engine and never the reverse}
+            - {pkg: github.com/writ-engine/writ/, desc: imports point inward; see docs/architecture.md}
+          allow:
+            - github.com/writ-engine/writ/engine
+            - github.com/writ-engine/writ/internal/plainjson$
+            - github.com/writ-engine/writ/internal/schema$
+            - github.com/writ-engine/writ/internal/secret$
+            - github.com/writ-engine/writ/internal/spelling$
+            - github.com/writ-engine/writ/internal/text$
+            - github.com/writ-engine/writ/internal/rego/load$
+        # An adapter never queries Rego.
+        adapters:
+          files: ["**/adapters/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/writ-engine/writ/, desc: imports point inward; see docs/architecture.md}
+          allow:
+            - github.com/writ-engine/writ/adapters
+            - github.com/writ-engine/writ/engine$
+            - github.com/writ-engine/writ/engine/action$
+            - github.com/writ-engine/writ/engine/ledger$
+            - github.com/writ-engine/writ/internal/adapters
+            - github.com/writ-engine/writ/internal/oneshot$
+            - github.com/writ-engine/writ/internal/plainjson$
+            - github.com/writ-engine/writ/internal/schema$
+            - github.com/writ-engine/writ/internal/secret$
+            - github.com/writ-engine/writ/internal/spelling$
+            - github.com/writ-engine/writ/internal/text$
+        # The loader, and so the engine, may import these.
+        leaves:
+          files: ["**/internal/kinds/**", "**/internal/plainjson/**", "**/internal/schema/**", "**/internal/secret/**", "**/internal/spelling/**", "**/internal/text/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/writ-engine/writ/, desc: imports point inward; see docs/architecture.md}
+          allow:
+            - github.com/writ-engine/writ/engine/action$
+            - github.com/writ-engine/writ/internal/plainjson$
+            - github.com/writ-engine/writ/internal/schema$
+            - github.com/writ-engine/writ/internal/secret$
+            - github.com/writ-engine/writ/internal/spelling$
+            - github.com/writ-engine/writ/internal/text$
+        # The loader is part of the engine.
+        loader:
+          files: ["**/internal/rego/load/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/writ-engine/writ/, desc: imports point inward; see docs/architecture.md}
+          allow:
+            - github.com/writ-engine/writ/engine/action$
+            - github.com/writ-engine/writ/internal/kinds$
+            - github.com/writ-engine/writ/internal/plainjson$
+            - github.com/writ-engine/writ/internal/schema$
+            - github.com/writ-engine/writ/internal/secret$
+            - github.com/writ-engine/writ/internal/spelling$
+            - github.com/writ-engine/writ/internal/text$
+            - github.com/writ-engine/writ/policies$
+        # Of an adapter, it takes only the type of its section.
+        config:
+          files: ["**/internal/config/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/writ-engine/writ/, desc: imports point inward; see docs/architecture.md}
+          allow:
+            - github.com/writ-engine/writ/adapters
+            - github.com/writ-engine/writ/engine$
+            - github.com/writ-engine/writ/internal/plainjson$
+            - github.com/writ-engine/writ/internal/schema$
+            - github.com/writ-engine/writ/internal/secret$
+            - github.com/writ-engine/writ/internal/spelling$
+            - github.com/writ-engine/writ/internal/text$
+        app:
+          files: ["**/internal/app/**", "!$test"]
+          deny:
+            - {pkg: github.com/writ-engine/writ/internal/demo, desc: this is built on app}
+            - {pkg: github.com/writ-engine/writ/internal/ingress/api, desc: this is built on app}
+            - {pkg: github.com/writ-engine/writ/internal/operator/console, desc: this is built on app}
+            - {pkg: github.com/writ-engine/writ/internal/operator/doctor, desc: this is built on app}
+            - {pkg: github.com/writ-engine/writ/internal/operator/terminal, desc: this is built on app}
+            - {pkg: github.com/writ-engine/writ/internal/rego/scenario, desc: this is built on app}
+            - {pkg: github.com/writ-engine/writ/internal/scaffold, desc: this is built on app}
+            - {pkg: github.com/writ-engine/writ/internal/rego/lint, desc: only tools for authors use the linter}
+        testkit:
+          files: ["$all", "!**/internal/testkit/**", "!**/internal/demo/**", "!$test"]
+          deny:
+            - {pkg: github.com/writ-engine/writ/internal/testkit, desc: only tests and demos use scripted servers}
+        cobra:
+          files: ["$all", "!**/cmd/**"]
+          deny:
+            - {pkg: github.com/spf13/cobra, desc: only cmd knows flags}
+        viper:
+          files: ["$all", "!**/internal/config/**"]
+          deny:
+            - {pkg: github.com/spf13/viper, desc: only internal/config reads writ.yaml}
         opa:
-          files: ["$all", "!**/engine/policy/**", "!**/internal/rego/load/**"]
+          files: ["$all", "!**/engine/policy/**", "!**/internal/rego/load/**", "!**/internal/rego/lint/**"]
           deny:
-            - {pkg: github.com/open-policy-agent/opa, desc: only engine/policy and internal/rego/load know OPA}
+            - {pkg: github.com/open-policy-agent/opa, desc: only engine/policy and the loader and linter know OPA}
     gosec:
       excludes:
         - G104 # errcheck reports unchecked errors
