@@ -100,14 +100,6 @@ func (c *cli) lift(ctx context.Context, o opened, only, brake string, by ledger.
 	return nil
 }
 
-func (c *cli) confirm(status, sentence string) {
-	if c.json {
-		c.out.json(map[string]string{"status": status})
-	} else {
-		c.out.line("%s", sentence)
-	}
-}
-
 func (c *cli) retryCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "retry ID",
@@ -120,10 +112,9 @@ decision in its run; "writ status" lists both. Work whose write is done or unkno
 	by := act(cmd)
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {
 		w, err := o.ledger.Retry(ctx, o.args[0], *by)
-		if w.Data = nil; err == nil && c.json {
-			c.out.json(w)
-		} else if err == nil {
-			c.out.line("Reopened %q. `writ run %s` takes it up.", w.ID, w.Agent)
+		if err == nil {
+			w.Data = nil
+			c.print(w, "Reopened %q. `writ run %s` takes it up.", w.ID, w.Agent)
 		}
 		return err
 	})

@@ -73,7 +73,7 @@ func (c *cli) proposing(cmd *cobra.Command, propose proposeFunc) *cobra.Command 
 		if err != nil {
 			return err
 		}
-		o.OnlyLooks = cmd.Name() == "decide"
+		o.ReadOnly = cmd.Name() == "decide"
 		live := &app.Live{Project: o.Project, Ledger: o.ledger}
 		if _, err := live.Engine(ctx); err != nil {
 			return err
@@ -83,7 +83,7 @@ func (c *cli) proposing(cmd *cobra.Command, propose proposeFunc) *cobra.Command 
 			return err
 		}
 		defer unwatch()
-		if !o.OnlyLooks {
+		if !o.ReadOnly {
 			defer showIfLong(ctx, o.ledger, ledger.Runner{Agent: *name, Tier: string(tier), Command: "writ submit"})()
 		}
 		in := os.Stdin

@@ -62,7 +62,8 @@ func (c *cli) printExplanation(x explain.Explanation) {
 	}
 	if x.Verdict == action.Allow {
 		for _, cause := range x.Rules {
-			if c.out.line(""); cause.Says == "hold" {
+			c.out.line("")
+			if cause.Says == "hold" {
 				c.out.line("%s would have held it, but an approval covered that", cause.Rule)
 			} else {
 				c.out.line("no rule denied it, and this one granted it")

@@ -129,7 +129,8 @@ func (c *cli) printHostConfig(cmd *cobra.Command, host hook.Host, deadline time.
 		}
 	}
 	out := json.NewEncoder(c.out)
-	if out.SetEscapeHTML(false); !c.json {
+	out.SetEscapeHTML(false)
+	if !c.json {
 		out.SetIndent("", "  ")
 	}
 	c.errs.line("Add this to %s.", host.Install)

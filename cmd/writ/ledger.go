@@ -62,14 +62,6 @@ func knownFlag(cmd *cobra.Command, usage string) func() (string, error) {
 	}
 }
 
-func (c *cli) printChain(chain ledger.Chain, format string, args ...any) {
-	if c.json {
-		c.out.json(chain)
-	} else {
-		c.out.line(format, args...)
-	}
-}
-
 func (c *cli) backupCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "backup FILE",
@@ -84,7 +76,7 @@ also if the ledger is in PostgreSQL, and is as private as the ledger.`,
 			}
 			chain, err := o.ledger.Backup(ctx, o.args[0])
 			if err == nil {
-				c.printChain(chain, "Backed up %d records to %s, up to %s", chain.Records, o.args[0], chain.Hash)
+				c.print(chain, "Backed up %d records to %s, up to %s", chain.Records, o.args[0], chain.Hash)
 			}
 			return err
 		}),
@@ -117,7 +109,7 @@ revoked tokens. So all agents are left stopped until "writ resume".`,
 		}
 		chain, err := ledger.Restore(cmd.Context(), ledger.Backup{Path: args[0], Known: hash}, to, *by)
 		if err == nil {
-			c.printChain(chain, "Restored %d records to %s. All that came later is forgotten: %s. So agents are stopped: "+
+			c.print(chain, "Restored %d records to %s. All that came later is forgotten: %s. So agents are stopped: "+
 				"check `writ approvals list`, `writ token list` and `writ status`, and then run `writ resume`.",
 				chain.Records, to, ledger.Forgotten)
 		}
@@ -151,15 +143,11 @@ limits, keys, marks and tiers stay as they are. What is still in use is kept.`,
 			return errors.New("--older-than lies in the future, so all would be dropped: give an age, such as 90d")
 		}
 		pruned, err := o.ledger.Prune(ctx, before, *by)
-		switch {
-		case err != nil:
+		if err != nil {
 			return fmt.Errorf("pruning ended after %d payloads, and can be repeated: %w", pruned.Dropped, err)
-		case c.json:
-			c.out.json(pruned)
-		default:
-			c.out.line("Dropped %d payloads from before %s, and kept %d that are in use.", pruned.Dropped, when(before),
-				pruned.Kept)
 		}
+		c.print(pruned, "Dropped %d payloads from before %s, and kept %d that are in use.", pruned.Dropped, when(before),
+			pruned.Kept)
 		return nil
 	})
 	return cmd
@@ -180,15 +168,12 @@ in writ.yaml. If a move is cut short, repeat it.`,
 				return err
 			}
 			chain, err := o.ledger.Move(ctx, to)
-			switch {
-			case err != nil:
-			case c.json:
-				c.out.json(struct {
+			if err == nil {
+				c.print(struct {
 					ledger.Chain
 					To string `json:"to"`
-				}{chain, to.String()})
-			default:
-				c.out.line("Moved %d records. Now write `ledger: %s` in writ.yaml, and restart what runs.", chain.Records, to)
+				}{chain, to.String()}, "Moved %d records. Now write `ledger: %s` in writ.yaml, and restart what runs.",
+					chain.Records, to)
 			}
 			return err
 		}),

@@ -47,7 +47,8 @@ func logLine(e ledger.Entry) string {
 	d := e.Decision
 	detail := string(d.Outcome)
 	if d.Verdict != action.Allow {
-		if detail = agent.Why(d); d.Outcome == action.Delegated {
+		detail = agent.Why(d)
+		if d.Outcome == action.Delegated {
 			detail = "delegated, so the host asked and may have run it; " + detail
 		}
 	} else if d.Error != "" {
@@ -84,7 +85,7 @@ else: with --known, a later check also shows that nothing up to it was rewritten
 		if err != nil {
 			return fmt.Errorf("the record does not verify: %w", err)
 		}
-		c.printChain(chain, "%s", strings.TrimSpace(fmt.Sprintf("ok: %d records %s", chain.Records, chain.Hash)))
+		c.print(chain, "%s", strings.TrimSpace(fmt.Sprintf("ok: %d records %s", chain.Records, chain.Hash)))
 		return nil
 	})
 	return cmd
@@ -103,7 +104,7 @@ cannot change it: "writ log verify --known HASH" then fails if the record was cu
 			if err == nil && chain.Records == 0 {
 				return errors.New("the record is empty, so it has no head yet")
 			} else if err == nil {
-				c.printChain(chain, "%s", chain.Hash)
+				c.print(chain, "%s", chain.Hash)
 			}
 			return err
 		}),

@@ -31,7 +31,7 @@ withheld, it shows the change, which "writ mcp accept" can then accept.`,
 		Example: "  writ mcp tools\n  writ mcp tools files --json",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: c.withLedger(func(ctx context.Context, o opened) error {
-			o.Log, o.OnlyLooks = c.log.WithOptions(zap.IncreaseLevel(zap.WarnLevel)), true
+			o.Log, o.ReadOnly = c.log.WithOptions(zap.IncreaseLevel(zap.WarnLevel)), true
 			names := o.args
 			if len(names) == 0 {
 				names = o.Servers(o.ledger).Names()
@@ -148,11 +148,7 @@ func (c *cli) withheldStatus(ctx context.Context, l *ledger.Ledger) error {
 	pins, err := l.Pins(ctx, "", "")
 	for _, pin := range slices.DeleteFunc(pins, func(p ledger.Pin) bool { return p.Changed == "" }) {
 		if c.json {
-			c.out.json(struct {
-				Type   string `json:"type"`
-				Server string `json:"server"`
-				Tool   string `json:"tool"`
-			}{"withheld", pin.Server, pin.Tool})
+			c.out.typed("withheld", map[string]string{"server": pin.Server, "tool": pin.Tool})
 		} else if pin.Tool == mcp.Instructions {
 			c.out.line("The instructions of %s have changed and are withheld: see `writ mcp tools %[1]s`.", pin.Server)
 		} else {

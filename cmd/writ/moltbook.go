@@ -72,7 +72,8 @@ it. The key is never shown, recorded or overwritten.`,
 // notDone says why a person's own action came to nothing.
 func (c *cli) notDone(headline string, d action.Decision) error {
 	c.errs.line("writ: %s", headline)
-	if c.errs.reasons(d); d.Verdict == action.Allow || d.Because(action.RuleInvalid) || agent.Broken(d) {
+	c.errs.reasons(d)
+	if d.Verdict == action.Allow || d.Because(action.RuleInvalid) || agent.Broken(d) {
 		return exitFailed
 	}
 	return exitDenied

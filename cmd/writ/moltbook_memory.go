@@ -50,7 +50,8 @@ func (c *cli) printAcquaintance(a moltbook.Acquaintance, shown []moltbook.Exchan
 	c.out.line("%q: %d received, %d sent, last at %s", a.Name, a.Received, a.Sent, when(a.Last))
 	for _, e := range shown {
 		c.out.line("  %s, on post %q, they wrote:", when(e.At), e.PostID)
-		if c.out.quote(e.Heard); e.Said != "" {
+		c.out.quote(e.Heard)
+		if e.Said != "" {
 			c.out.line("  It answered:")
 			c.out.quote(e.Said)
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -70,6 +71,18 @@ func (p *printer) json(v any) {
 	}
 }
 
+// typed prints an object with the member "type" first, so that a stream can mix several sorts.
+func (p *printer) typed(name string, object any) {
+	var text strings.Builder
+	inner := &printer{to: &text}
+	inner.json(object)
+	members := strings.TrimPrefix(text.String(), "{")
+	if members != "}\n" {
+		members = "," + members
+	}
+	p.json(json.RawMessage(`{"type":` + strconv.Quote(name) + members))
+}
+
 // quote sets a text of several lines apart, so that no line of it can pass for Writ's own.
 func (p *printer) quote(text string) {
 	for line := range strings.SplitSeq(text, "\n") {
@@ -94,6 +107,19 @@ func (p *printer) reasons(d action.Decision) {
 	if d.Error != "" {
 		p.line("  %s %s: %s", d.Kind, d.Outcome, d.Error)
 	}
+}
+
+// print prints a result: the value under --json, and else the line.
+func (c *cli) print(value any, format string, args ...any) {
+	if c.json {
+		c.out.json(value)
+	} else {
+		c.out.line(format, args...)
+	}
+}
+
+func (c *cli) confirm(status, sentence string) {
+	c.print(map[string]string{"status": status}, "%s", sentence)
 }
 
 var when, span, number = terminal.When, review.Span, review.Number

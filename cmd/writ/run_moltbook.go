@@ -47,7 +47,8 @@ func (c *cli) printMoltbookEvent(e moltbook.Event, dry bool) {
 			line += " (" + d.ID + ")"
 		}
 		c.out.line("%s", line)
-		if c.out.reasons(d); e.Note != "" {
+		c.out.reasons(d)
+		if e.Note != "" {
 			c.out.line("  note: %s", e.Note)
 		}
 		if e.Text != "" && (dry || e.Status == moltbook.Held || e.Status == moltbook.Published) {

@@ -83,14 +83,10 @@ func (c *cli) listen(ctx context.Context, live *app.Live, f server.Config) (app.
 	if s.BehindProxy && k.URL == "" {
 		c.log.Warn("without --url, requests under the proxy's name are refused")
 	}
-	if c.json {
-		c.out.json(struct {
-			URL    string `json:"url"`
-			SignIn string `json:"sign_in"`
-		}{live.ConsoleURL(), link})
-	} else {
-		c.out.line("Sign in: %s", cmp.Or(link, "run `writ token link`"))
-	}
+	c.print(struct {
+		URL    string `json:"url"`
+		SignIn string `json:"sign_in"`
+	}{live.ConsoleURL(), link}, "Sign in: %s", cmp.Or(link, "run `writ token link`"))
 	pages := console.New(console.Config{Live: live, Secure: s.Secure(), Log: c.log})
 	handler := api.Mount(api.Config{Live: live, Exposed: s.Exposed(), Log: c.log}, pages)
 	return func(ctx context.Context) error {

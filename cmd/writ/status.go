@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/writ-engine/writ/engine"
-	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/engine/policy"
 	"github.com/writ-engine/writ/internal/agent/mail"
@@ -102,50 +101,28 @@ func agentStatuses(ctx context.Context, o opened, bundle *policy.Bundle, s ledge
 }
 
 func (c *cli) statusAsJSON(s ledgerStatus, cs connections, agents []app.AgentStatus) {
-	type typed struct {
-		Type string `json:"type"`
-	}
-	c.out.json(struct {
-		typed
+	c.out.typed("engine", struct {
 		Stopped     bool    `json:"stopped"`
 		ClockBehind float64 `json:"clock_behind"` // seconds
 		Pending     int     `json:"pending"`
-	}{typed{"engine"}, s.Stopped, s.ClockBehind.Seconds(), len(s.Waiting)})
+	}{s.Stopped, s.ClockBehind.Seconds(), len(s.Waiting)})
 	for _, account := range cs.signIns {
-		c.out.json(struct {
-			typed
-			signIn
-		}{typed{"sign_in"}, account})
+		c.out.typed("sign_in", account)
 	}
 	if cs.inbox != nil {
-		c.out.json(struct {
-			typed
-			mail.Health
-		}{typed{"inbox"}, *cs.inbox})
+		c.out.typed("inbox", cs.inbox)
 	}
 	for _, a := range agents {
-		c.out.json(struct {
-			typed
-			app.AgentStatus
-		}{typed{"agent"}, a})
+		c.out.typed("agent", a)
 	}
 	for _, f := range s.Failing {
-		c.out.json(struct {
-			typed
-			ledger.Failing
-		}{typed{"failing"}, f})
+		c.out.typed("failing", f)
 	}
 	for _, write := range s.unknown {
-		c.out.json(struct {
-			typed
-			action.Decision
-		}{typed{"unknown"}, write.Decision})
+		c.out.typed("unknown", write.Decision)
 	}
 	for _, w := range s.Work {
-		c.out.json(struct {
-			typed
-			ledger.Work
-		}{typed{"work"}, w})
+		c.out.typed("work", w)
 	}
 }
 

@@ -25,7 +25,7 @@ type bundleStatus struct {
 
 // currentBundle returns the source's fault as its error, and may have a bundle all the same.
 func currentBundle(ctx context.Context, o opened) (*policy.Bundle, bundleStatus, error) {
-	o.OnlyLooks = true
+	o.ReadOnly = true
 	s := bundleStatus{Type: "bundle", Source: o.BundleName()}
 	bundle, fault := o.LoadBundle(ctx, o.ledger)
 	if fault == nil {

@@ -57,13 +57,11 @@ agent and the tier that its calls ask for, which is the flag's, or else the one 
 			return err
 		}
 		t, secret, err := o.ledger.Issue(ctx, ledger.Token{Kind: ledger.TokenAgent, Name: *name, Tier: string(tier)}, 0, *by)
-		if err == nil && c.json {
-			c.out.json(struct {
+		if err == nil {
+			c.print(struct {
 				listedToken
 				Secret string `json:"token"`
-			}{listed(t), secret})
-		} else if err == nil {
-			c.out.line("%s", secret)
+			}{listed(t), secret}, "%s", secret)
 		}
 		return err
 	})
@@ -93,10 +91,8 @@ func (c *cli) linkCommand() *cobra.Command {
 		}
 		address := cmp.Or(strings.TrimRight(*url, "/"), o.LinkURL(s.Runners))
 		link, err := signInLink(ctx, address, o.ledger, *by, cmp.Or(strings.TrimSpace(*name), by.By))
-		if err == nil && c.json {
-			c.out.json(map[string]string{"sign_in": link})
-		} else if err == nil {
-			c.out.line("%s", link)
+		if err == nil {
+			c.print(map[string]string{"sign_in": link}, "%s", link)
 		}
 		return err
 	})
@@ -147,8 +143,9 @@ func (c *cli) revokeCommand() *cobra.Command {
 			if t, err := o.ledger.Token(ctx, ledger.TokenAgent, id); err == nil { // a leaked secret names its token too
 				id = t.ID
 			}
-			err := o.ledger.Revoke(ctx, id, *by)
-			if errs = errors.Join(errs, err); err == nil {
+			if err := o.ledger.Revoke(ctx, id, *by); err != nil {
+				errs = errors.Join(errs, err)
+			} else {
 				c.confirm("revoked", "Revoked "+id+".")
 			}
 		}

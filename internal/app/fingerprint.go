@@ -39,7 +39,8 @@ func addFile(sum io.Writer, path string) {
 // bundleFingerprint sums up the key, and the archive or each file of the folder.
 func (p *Project) bundleFingerprint() string {
 	var sum strings.Builder
-	if addFile(&sum, p.BundleKey); p.Bundle == "" || p.bundleIsRemote() {
+	addFile(&sum, p.BundleKey)
+	if p.Bundle == "" || p.bundleIsRemote() {
 		return sum.String()
 	}
 	if beside, err := os.Stat(p.Beside("rules")); err == nil { // where a rule is most often mislaid

@@ -28,7 +28,8 @@ func (p *Project) OpenLedger(ctx context.Context) (*ledger.Ledger, error) {
 // CreateLedger makes the project's ledger unless it is there, and reports whether it did.
 func (p *Project) CreateLedger(ctx context.Context) (made bool, err error) {
 	l, err := p.OpenLedger(ctx)
-	if made = errors.Is(err, ledger.ErrNotFound); made {
+	made = errors.Is(err, ledger.ErrNotFound)
+	if made {
 		c, _ := p.LedgerAt(p.Ledger) // OpenLedger has checked it
 		l, err = ledger.Open(ctx, c)
 	}

@@ -105,7 +105,8 @@ func (r *serverReader) environment(s config.MCPServer, c *mcp.Config) (fault err
 		if err == nil && !variableName.MatchString(v.Name) {
 			err = errors.New("write it as {name: LOG_LEVEL, value: debug} or {name: TOKEN, secret_file: PATH}")
 		}
-		if c.Env = append(c.Env, v.Name+"="+value); err != nil && fault == nil {
+		c.Env = append(c.Env, v.Name+"="+value)
+		if err != nil && fault == nil {
 			fault = fmt.Errorf("env[%d]: %w", i, err)
 		}
 	}
@@ -116,14 +117,17 @@ func (r *serverReader) endpoint(s config.MCPServer, c *mcp.Config) error {
 	secret, fault := r.secret("url", s.URLEnv, s.URLFile)
 	for i, v := range s.Headers {
 		value, err := r.value(v)
-		if err = cmp.Or(err, egress.CheckHeader(v.Name, value)); v.Value != "" && strings.EqualFold(v.Name, "Authorization") {
+		err = cmp.Or(err, egress.CheckHeader(v.Name, value))
+		if v.Value != "" && strings.EqualFold(v.Name, "Authorization") {
 			err = errors.New("a secret never stands in this file, so write secret_file or secret_env")
 		}
-		if c.Header.Set(v.Name, value); err != nil && fault == nil {
+		c.Header.Set(v.Name, value)
+		if err != nil && fault == nil {
 			fault = fmt.Errorf("headers[%d]: %w", i, err)
 		}
 	}
-	if c.URL = cmp.Or(s.URL, secret); c.URL == "" || fault != nil {
+	c.URL = cmp.Or(s.URL, secret)
+	if c.URL == "" || fault != nil {
 		return fault
 	}
 	origin, err := engine.Origin(c.URL) // its error may quote the URL

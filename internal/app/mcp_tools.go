@@ -71,7 +71,8 @@ func (p *Project) listTools(
 	var all []ListedTool
 	for _, name := range slices.Sorted(maps.Keys(tools)) {
 		t := tools[name]
-		if t.Server, t.Tool = server, name; settings[name] != nil {
+		t.Server, t.Tool = server, name
+		if settings[name] != nil {
 			t.Setting, _ = json.Marshal(settings[name]) // it fits the settings' schema
 		}
 		all = append(all, t)

@@ -28,9 +28,9 @@ type Project struct {
 	Person *oauth.Person // who is there to sign in; with nobody, there is no kind oauth.login
 	Log    *zap.Logger
 
-	OnlyLooks bool       // the command acts on no bundle, and so records no change of it
-	Rollback  bool       // the operator accepts a signed bundle that is older than the last
-	Act       ledger.Act // who records a change
+	ReadOnly bool       // the command acts on no bundle, and so records no change of it
+	Rollback bool       // the operator accepts a signed bundle that is older than the last
+	Act      ledger.Act // who records a change
 
 	inForce     inForce
 	toolServers toolServers

@@ -72,10 +72,11 @@ func (p *Project) adopt(ctx context.Context, l *ledger.Ledger) {
 		return
 	}
 	changes, err := l.CheckLoad(ctx, load)
-	if changes && err == nil && !p.OnlyLooks {
+	if changes && err == nil && !p.ReadOnly {
 		err = l.RecordLoad(ctx, load, f.next.Files())
 	}
-	if f.fault = err; errors.Is(err, ledger.ErrOlder) {
+	f.fault = err
+	if errors.Is(err, ledger.ErrOlder) {
 		f.fault = fmt.Errorf("%w: give it a higher number as its revision, or accept it with `writ policy rollback`", err)
 	} else if err == nil {
 		if f.bundle != nil {
@@ -102,7 +103,8 @@ func (p *Project) WatchBundle(ctx context.Context, l *ledger.Ledger) (stop func(
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
 		for polled := time.Now(); ; {
-			if agent.Sleep(ctx, time.Second); ctx.Err() != nil {
+			agent.Sleep(ctx, time.Second)
+			if ctx.Err() != nil {
 				return
 			} else if time.Since(polled) >= every {
 				p.poll(ctx)
@@ -122,7 +124,8 @@ func (p *Project) poll(ctx context.Context) {
 	if _, unread := errors.AsType[*fs.PathError](f.fault); unread || p.bundleIsRemote() && fingerprint != f.fingerprint {
 		f.fingerprint, etag = "again", "" // access may be back, or the key is another
 	}
-	if f.mu.Unlock(); !p.bundleIsRemote() {
+	f.mu.Unlock()
+	if !p.bundleIsRemote() {
 		return
 	}
 	next, etag, err := p.readBundle(ctx, etag)

@@ -182,7 +182,8 @@ func (o *observer) landed(words []string) []string {
 }
 
 func (o *observer) addMatches(word string, loose bool) {
-	if o.add(word, false, loose); !strings.ContainsAny(word, "*?[") || o.ctx.Err() != nil {
+	o.add(word, false, loose)
+	if !strings.ContainsAny(word, "*?[") || o.ctx.Err() != nil {
 		return
 	}
 	for _, dir := range o.dirs {
@@ -210,7 +211,8 @@ func (o *observer) add(name string, surely, loose bool) {
 			p := path{Named: filepath.Clean(named), Resolved: resolved, Loose: loose}
 			p.Outside = err == nil && !within(resolved, o.project)
 			for _, own := range slices.Sorted(maps.Keys(o.own)) {
-				if p.Above = p.Above || within(own, resolved); within(resolved, own) {
+				p.Above = p.Above || within(own, resolved)
+				if within(resolved, own) {
 					p.Own = o.own[own]
 				}
 			}

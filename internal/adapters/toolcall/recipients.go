@@ -54,7 +54,8 @@ func below(name, key string) (rest string, found bool) {
 
 // parties reads a list of addresses, or one name such as a channel's.
 func parties(text string) (found []string, err error) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return nil, nil
 	} else if !strings.Contains(text[1:], "@") {
 		return []string{strings.ToLower(text)}, nil

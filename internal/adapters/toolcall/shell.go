@@ -41,7 +41,8 @@ func readCommand(line string) *command {
 	for _, r := range plain(line) + " " {
 		switch {
 		case escaped:
-			if escaped = false; quote == '"' && !strings.ContainsRune("$`\"\\", r) {
+			escaped = false
+			if quote == '"' && !strings.ContainsRune("$`\"\\", r) {
 				word.WriteRune('\\')
 			}
 			word.WriteRune(r)
@@ -71,7 +72,8 @@ func readCommand(line string) *command {
 			inWord = true
 		}
 	}
-	if c.Compound = c.Compound || inWord; c.Compound {
+	c.Compound = c.Compound || inWord
+	if c.Compound {
 		c.Words = []string{}
 	}
 	return c

@@ -53,7 +53,8 @@ func (r *round) admit(ctx context.Context, j *job) (err error) {
 		kind, result = action.MailMute, nil
 	}
 	d, ok := agent.Do(ctx, r.Agent.InRun(j.ID), action.New(kind, params, key(kind, j, c.Parent)), result)
-	if c.Allowed = c.Allowed || d.Verdict == action.Allow; !c.Allowed {
+	c.Allowed = c.Allowed || d.Verdict == action.Allow
+	if !c.Allowed {
 		j.Data.Claim = nil // nothing rests on it, and the next try may know more of the thread
 	}
 	if !ok {

@@ -110,7 +110,7 @@ func (a *Assistant) finish(ctx context.Context, fresh bool) error {
 }
 
 // Run answers mail until the context ends, and then returns nil. It returns an error only if it is interrupted, its
-// state cannot be stored, or a person has just started it and must mend something before the inbox can be read.
+// state cannot be stored, or a person has just started it and must fix something before the inbox can be read.
 func (a *Assistant) Run(ctx context.Context) error {
 	switch _, d, err := a.fetch(ctx, 0); {
 	case ctx.Err() != nil:
@@ -135,7 +135,8 @@ func (a *Assistant) Run(ctx context.Context) error {
 		}
 	}
 	stop(nil)
-	if watcher.Wait(); ctx.Err() != nil {
+	watcher.Wait()
+	if ctx.Err() != nil {
 		return nil
 	}
 	return context.Cause(running)

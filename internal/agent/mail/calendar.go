@@ -46,7 +46,8 @@ func listDays(busy []action.Interval, from, to time.Time) string {
 				spans = append(spans, span(b, start, end, zone))
 			}
 		}
-		if listed += len(spans); listed > maxIntervals {
+		listed += len(spans)
+		if listed > maxIntervals {
 			break
 		}
 		day := start.Format(dayLayout)

@@ -66,7 +66,8 @@ func (r *round) compose(ctx context.Context, j *job, draft string) error {
 	if halted(d) {
 		return r.setBack(ctx, j, d)
 	}
-	if p.Unredacted = ""; d.Action != nil {
+	p.Unredacted = ""
+	if d.Action != nil {
 		p.Unredacted = reply.Body
 		if err := json.Unmarshal(d.Action.Params, &reply); err != nil {
 			return err
@@ -79,7 +80,8 @@ func (r *round) compose(ctx context.Context, j *job, draft string) error {
 
 // sign leaves an empty body empty, so that policy sees it for what it is.
 func sign(body, signature string) string {
-	if signature = strings.TrimSpace(signature); body == "" || signature == "" {
+	signature = strings.TrimSpace(signature)
+	if body == "" || signature == "" {
 		return body
 	}
 	return body + "\n\n-- \n" + signature

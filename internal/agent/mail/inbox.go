@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -51,7 +52,8 @@ func (a *Assistant) watch(ctx context.Context, arrived chan<- struct{}) error {
 		}
 		// A message that cannot be filed is listed again at once.
 		stuck := len(list.IDs) > 0 && list.Cursor.Mailbox == "" && slices.Equal(list.IDs, last)
-		if last = list.IDs; d.Outcome == action.Done && !stuck {
+		last = list.IDs
+		if d.Outcome == action.Done && !stuck {
 			failures = 0
 			continue
 		}
@@ -96,7 +98,8 @@ func (a *Assistant) fetch(ctx context.Context, wait int) (list action.MailListRe
 			return list, d, err
 		}
 	}
-	switch d.Result = nil; {
+	d.Result = nil
+	switch {
 	case ctx.Err() != nil:
 		return list, d, nil
 	case !ok:
@@ -156,8 +159,8 @@ func (a *Assistant) noteHealth(ctx context.Context, d action.Decision) error {
 	}
 	if d.Outcome == action.Done {
 		h = Health{Read: a.Now()}
-	} else if h.Trouble = agent.Why(d); h.Since.IsZero() {
-		h.Since = a.Now()
+	} else {
+		h.Trouble, h.Since = agent.Why(d), cmp.Or(h.Since, a.Now())
 	}
 	return a.State.Put(ctx, healthKey, h)
 }

@@ -45,10 +45,10 @@ type job = agent.Job[progress]
 // A round takes all open work as far as it can go.
 type round struct {
 	*Assistant
-	fresh  bool // the operator has just started the assistant, and may have mended what failed
-	broken error
-	ailing bool            // some work waits after a failure
-	tried  map[string]bool // the work that has met its obstacle in this round
+	fresh   bool // the operator has just started the assistant, and may have fixed what failed
+	broken  error
+	failing bool            // some work waits after a failure
+	tried   map[string]bool // the work that has met its obstacle in this round
 }
 
 // run admits all that has arrived before it answers any, so that only a thread's newest message is answered.
@@ -80,7 +80,7 @@ func (r *round) run(ctx context.Context) error {
 // noteIfGood tells the ledger of a round in which no work waited on a failure and the inbox could be read. An idle
 // assistant has a round every two seconds, so it does that only once a minute.
 func (r *round) noteIfGood(ctx context.Context) error {
-	if r.ailing || !r.fresh && r.Now().Sub(r.noted) < time.Minute {
+	if r.failing || !r.fresh && r.Now().Sub(r.noted) < time.Minute {
 		return nil
 	}
 	inbox, _, err := InboxHealth(ctx, r.State)
@@ -136,7 +136,8 @@ func (r *round) admitAll(ctx context.Context, arrivals []*arrival) (admitted []s
 			}
 		}
 		if unadmitted() {
-			if all.add(a); command {
+			all.add(a)
+			if command {
 				commands.add(a)
 			}
 		} else if j.State == ledger.WorkOpen {
@@ -158,7 +159,7 @@ func (r *round) load(ctx context.Context, id string) (*job, error) {
 func (r *round) advance(ctx context.Context, j *job, step func(context.Context, *job) error, needed func() bool) error {
 	for j.State == ledger.WorkOpen && needed() && !r.tried[j.ID] {
 		if j.NotBefore.After(r.Now()) && (!r.fresh || j.Failures == 0) {
-			r.ailing = r.ailing || j.Failures > 0
+			r.failing = r.failing || j.Failures > 0
 			return nil
 		}
 		if err := r.Interrupted(ctx); err != nil {
@@ -190,7 +191,7 @@ func reopen(j *job) {
 func (r *round) setBack(ctx context.Context, j *job, d action.Decision) error {
 	r.tried[j.ID] = true
 	if agent.Broken(d) {
-		r.broken, r.ailing = errors.New(agent.Why(d)), true
+		r.broken, r.failing = errors.New(agent.Why(d)), true
 	}
 	j.Data.Missing = d.Permanent && j.Data.Place == nil
 	e := event(j, Deferred, d)
@@ -212,7 +213,8 @@ func event(j *job, status string, d action.Decision) Event {
 	d.Action, d.Result = nil, nil
 	e := Event{ID: j.ID, Status: status, Decision: d, Judge: j.Data.Judge}
 	if m := j.Data.Message; m != nil {
-		if e.Subject = m.Subject; len(m.From) > 0 {
+		e.Subject = m.Subject
+		if len(m.From) > 0 {
 			e.From = m.From[0].Address
 		}
 	}

@@ -39,7 +39,8 @@ func (r *round) snapshot(ctx context.Context, j *job) error {
 		if halted(d) {
 			return r.setBack(ctx, j, d)
 		}
-		if calendar = text; d.Outcome != action.Done {
+		calendar = text
+		if d.Outcome != action.Done {
 			notes = []string{"the drafter was told that availability is unknown: " + agent.Why(d)}
 		}
 	}
@@ -76,7 +77,8 @@ func (r *round) history(ctx context.Context, j *job, to []action.MailAddress) ([
 	}
 	names := make([]string, len(to))
 	for i, a := range to {
-		if names[i] = a.Address; r.isOwner(a.Party) {
+		names[i] = a.Address
+		if r.isOwner(a.Party) {
 			names[i] += " (the owner)"
 		}
 	}
@@ -101,7 +103,8 @@ func (r *round) history(ctx context.Context, j *job, to []action.MailAddress) ([
 		case !r.seenByAll([]string{e.From.Party}, to): // only the owner may carry history to another guest
 			text = unquoted(text)
 		}
-		if text = shorten(text, length); e.From.Party != "" {
+		text = shorten(text, length)
+		if e.From.Party != "" {
 			text = "From: " + e.From.Address + "\n\n" + text
 		}
 		passages = append(passages,

@@ -74,7 +74,8 @@ func (r *round) keep(ctx context.Context, j *job, d action.Decision, text draft)
 	if err != nil {
 		return false, err
 	}
-	if j.Data.Draft = &text; !fresh {
+	j.Data.Draft = &text
+	if !fresh {
 		return r.finish(ctx, j, Silent, d, "the draft is a near copy of something that it has said")
 	}
 	return j.Advance(ctx, "drafted")

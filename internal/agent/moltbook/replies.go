@@ -76,7 +76,8 @@ func (r *round) openReplies(ctx context.Context, t *thread) (whole bool, err err
 		}
 		if t.post == nil {
 			post, err := r.onePost(ctx, t.postID)
-			if t.post = &post; err != nil {
+			t.post = &post
+			if err != nil {
 				return false, err
 			}
 		}

@@ -35,7 +35,8 @@ var (
 func Entries(text string) ([]string, error) {
 	var entries []string
 	for _, line := range strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "#") {
+		line = strings.TrimSpace(line)
+		if line != "" && !strings.HasPrefix(line, "#") {
 			entries = append(entries, bullet.ReplaceAllString(line, ""))
 		}
 	}

@@ -87,7 +87,8 @@ func readDocument(first line, input *lines) ([]byte, error) {
 	below, last := source.read[1:], source.read[len(source.read)-1]
 	if err == nil {
 		buffered, _ := io.ReadAll(decoder.Buffered()) // it reads from memory
-		if last.text = bytes.Trim(append(buffered, source.rest...), ", \t\n"); len(last.text) > 0 {
+		last.text = bytes.Trim(append(buffered, source.rest...), ", \t\n")
+		if len(last.text) > 0 {
 			input.putBack(last)
 		}
 		return value, nil

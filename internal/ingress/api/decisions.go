@@ -73,7 +73,8 @@ func (a *api) listDecisions(w http.ResponseWriter, r *http.Request, token ledger
 	}
 	decisions := []action.Decision{}
 	for _, e := range slices.Backward(found) {
-		if e.Result, e.Action = nil, nil; own(e, token) {
+		e.Result, e.Action = nil, nil
+		if own(e, token) {
 			decisions = append(decisions, e.Decision)
 		}
 	}

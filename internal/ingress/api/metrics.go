@@ -99,7 +99,8 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	gauge(stopped, one[s.Stopped])
 	gauge(stale, one[m.live.BundleFault() != nil])
 	for agent, pulse := range s.Pulses { // only the built-in agents have one
-		if gauge(running, one[pulse.Running], agent); !pulse.GoodRound.IsZero() {
+		gauge(running, one[pulse.Running], agent)
+		if !pulse.GoodRound.IsZero() {
 			gauge(goodRound, float64(pulse.GoodRound.Unix()), agent)
 		}
 	}

@@ -50,7 +50,8 @@ func (g *gateway) call(ctx context.Context, params action.ToolCallParams) (*sdk.
 // answered waits until a hold is no longer pending, and reports whether that came to pass.
 func (g *gateway) answered(ctx context.Context, id string) bool {
 	for {
-		if agent.Sleep(ctx, pollEvery); ctx.Err() != nil {
+		agent.Sleep(ctx, pollEvery)
+		if ctx.Err() != nil {
 			return false
 		}
 		if hold, err := g.Ledger.Approval(ctx, id); err == nil && hold.State != "pending" {
@@ -94,7 +95,8 @@ func answer(d action.Decision) *sdk.CallToolResult {
 func reasons(d action.Decision) string {
 	var text strings.Builder
 	for _, r := range d.Reasons {
-		if fmt.Fprintf(&text, "%s: %s\n", r.Rule, r.Message); r.Hint != "" {
+		fmt.Fprintf(&text, "%s: %s\n", r.Rule, r.Message)
+		if r.Hint != "" {
 			fmt.Fprintf(&text, "  hint: %s\n", r.Hint)
 		}
 	}

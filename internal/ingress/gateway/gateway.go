@@ -45,8 +45,8 @@ type gateway struct {
 
 // Serve speaks MCP to one caller, until its input or the context ends.
 func Serve(ctx context.Context, c Config, in io.Reader, out io.Writer) error {
-	present, leave := context.WithCancel(ctx)
-	defer leave()
+	present, disconnect := context.WithCancel(ctx)
+	defer disconnect()
 	started, start := context.WithTimeout(present, c.ListWait)
 	defer start()
 	g := &gateway{Config: c, present: present, started: started}
@@ -64,10 +64,11 @@ func Serve(ctx context.Context, c Config, in io.Reader, out io.Writer) error {
 	}
 	watchers.Go(func() { tried.Wait(); start() })
 
-	err := g.server.Run(ctx, &sdk.IOTransport{Reader: input{in, leave}, Writer: output{out}})
+	err := g.server.Run(ctx, &sdk.IOTransport{Reader: input{in, disconnect}, Writer: output{out}})
 	left := present.Err() != nil
-	leave()
-	if watchers.Wait(); left || err == nil {
+	disconnect()
+	watchers.Wait()
+	if left || err == nil {
 		return nil
 	}
 	return errors.Join(errors.New("the input is not MCP: this command is for a host to start, as docs/mcp.md shows"), err)
@@ -109,14 +110,14 @@ func (g *gateway) awaitServers(ctx context.Context) {
 
 // input says when the caller has left. Neither stream is the gateway's to close.
 type input struct {
-	from  io.Reader
-	leave func()
+	from       io.Reader
+	disconnect func()
 }
 
 func (i input) Read(p []byte) (int, error) {
 	n, err := i.from.Read(p)
 	if err != nil {
-		i.leave()
+		i.disconnect()
 	}
 	return n, err
 }

@@ -27,7 +27,8 @@ func (g *gateway) watch(ctx context.Context, server string, tried func()) {
 		last := told
 		told = map[string]bool{}
 		for _, trouble := range troubles(server, listing, err) {
-			if told[trouble] = true; !last[trouble] && ctx.Err() == nil {
+			told[trouble] = true
+			if !last[trouble] && ctx.Err() == nil {
 				g.Log.Warn(trouble)
 			}
 		}

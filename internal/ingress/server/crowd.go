@@ -24,10 +24,12 @@ type crowd struct {
 func (c *crowd) track(conn net.Conn, state http.ConnState) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.remove(conn); state == http.StateClosed || state == http.StateHijacked {
+	c.remove(conn)
+	if state == http.StateClosed || state == http.StateHijacked {
 		return
 	}
-	if c.waiting = append(c.waiting, conn); len(c.waiting) > c.most || c.leaving {
+	c.waiting = append(c.waiting, conn)
+	if len(c.waiting) > c.most || c.leaving {
 		drop(c.waiting[0])
 		c.waiting = c.waiting[1:]
 	}

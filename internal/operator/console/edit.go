@@ -47,7 +47,8 @@ func (v *visit) edit() error {
 	case err != nil:
 		return v.handBack(d, http.StatusUnprocessableEntity, sentence(err.Error()))
 	}
-	if d.Verdict = verdict; review.Denies(verdict) {
+	d.Verdict = verdict
+	if review.Denies(verdict) {
 		return v.handBack(d, http.StatusUnprocessableEntity, "Policy denies your version. The hold still waits.")
 	}
 	// Policy redacted it or holds it under a new rule. The form is changed to match, and can be sent again.

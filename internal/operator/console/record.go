@@ -71,7 +71,8 @@ func parseRecordQuery(query url.Values) (recordPage, error) {
 	f := ledger.Filter{Agent: query.Get("agent"), Verdict: action.Verdict(query.Get("verdict")), Rule: query.Get("rule")}
 	before, err := strconv.ParseInt(cmp.Or(query.Get("before"), "0"), 10, 64)
 	i := slices.IndexFunc(periods, func(p period) bool { return p.Name == cmp.Or(query.Get("period"), periods[0].Name) })
-	if f.Before = before; err != nil || before < 0 || i < 0 || f.Verdict != "" && !slices.Contains(verdicts, f.Verdict) {
+	f.Before = before
+	if err != nil || before < 0 || i < 0 || f.Verdict != "" && !slices.Contains(verdicts, f.Verdict) {
 		return recordPage{}, refusal{http.StatusBadRequest, "The record has no such verdict, period or page."}
 	}
 	return recordPage{Filter: f, Period: periods[i], Verdicts: verdicts, Periods: periods}, nil

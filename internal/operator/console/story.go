@@ -62,7 +62,8 @@ func (v *visit) story() error {
 func (v *visit) sameRun(e ledger.Entry) (entries []ledger.Entry, cut bool, err error) {
 	f := ledger.RunFilter{Owner: e.Owner, Run: e.Run}
 	entries, err = v.Ledger.FindInRun(v.ctx, f, storyLength)
-	if cut = len(entries) == storyLength; cut && entries[0].Place > e.Place {
+	cut = len(entries) == storyLength
+	if cut && entries[0].Place > e.Place {
 		f.Before = e.Place + 1
 		entries, err = v.Ledger.FindInRun(v.ctx, f, storyLength)
 	}

@@ -29,14 +29,14 @@ type event struct {
 	name  string // of the agent, or of the account
 }
 
-// mark is what is remembered of an event that was told. It is a digest, so that masking cannot change it.
-func (e event) mark() string {
+// digest is what is remembered of an event that was told. Masking cannot change it.
+func (e event) digest() string {
 	sum := sha256.Sum256([]byte(e.id))
 	return fmt.Sprintf("%d:%x", e.cause, sum[:8])
 }
 
-// standing returns all that needs the owner now, told or not. It leaves out whatever is about notices.
-func (w *Watcher) standing(ctx context.Context, e *engine.Engine, s ledger.Summary) (events []event, err error) {
+// openEvents returns all that needs the owner now, told or not. It leaves out whatever is about notices.
+func (w *Watcher) openEvents(ctx context.Context, e *engine.Engine, s ledger.Summary) (events []event, err error) {
 	for _, h := range s.Waiting {
 		c := held
 		if h.ExpiresAt.Sub(w.Now()) <= min(lastCall, h.ExpiresAt.Sub(h.At)/4) {
@@ -95,7 +95,8 @@ func (w *Watcher) refusals(ctx context.Context, m *memory) (events []event, err 
 			return nil, err
 		}
 		for _, entry := range page {
-			if m.Place = max(m.Place, entry.Place); refusesOwner(entry) {
+			m.Place = max(m.Place, entry.Place)
+			if refusesOwner(entry) {
 				m.Refusals = append(m.Refusals, refusal{entry.ID, entry.At})
 			}
 		}

@@ -49,7 +49,7 @@ type Watcher struct {
 // memory is what all watchers of a ledger share. It is saved only if no other has saved it since it was read. It is a
 // stored format: add to it, and rename nothing.
 type memory struct {
-	Told     []string  `json:"told,omitempty"`  // the marks of the standing events that were told
+	Told     []string  `json:"told,omitempty"`  // the digests of the open events that were told
 	Place    int64     `json:"place,omitempty"` // how far the record was read
 	Refusals []refusal `json:"refusals,omitempty"`
 	Claim    *claim    `json:"claim,omitempty"`
@@ -59,9 +59,9 @@ type memory struct {
 // A claim is a notice that one watcher is about to propose. If that one dies, another proposes the same bytes under the
 // same key, and so either sends it or learns what became of it.
 type claim struct {
-	Key    string                  `json:"key"`
-	Notice action.NoticeSendParams `json:"notice"`
-	Marks  []string                `json:"marks"`
+	Key     string                  `json:"key"`
+	Notice  action.NoticeSendParams `json:"notice"`
+	Digests []string                `json:"marks"`
 }
 
 func (c *claim) action() action.Action { return action.New(action.NoticeSend, c.Notice, c.Key) }
@@ -104,7 +104,7 @@ func (w *Watcher) look(ctx context.Context, ripe func(untold int) bool) error {
 	if err != nil {
 		return err
 	}
-	j, err := w.recall(ctx, e)
+	j, err := w.load(ctx, e)
 	if err != nil {
 		return err
 	}
@@ -127,7 +127,7 @@ func (w *Watcher) look(ctx context.Context, ripe func(untold int) bool) error {
 		return nil
 	}
 	notice := compose(untold, w.Console(s.Runners))
-	j.Data.Claim = &claim{Key: "notice:" + rand.Text(), Notice: notice, Marks: marks(untold)}
+	j.Data.Claim = &claim{Key: "notice:" + rand.Text(), Notice: notice, Digests: digests(untold)}
 	if j.Data.Denied { // one denial is on record; until that changes policy is only asked, which records nothing
 		if d := operator.Decide(ctx, j.Data.Claim.action()); d.Verdict != action.Allow {
 			return trouble(d)
@@ -144,9 +144,9 @@ func (w *Watcher) takeOver(ctx context.Context, operator *engine.Agent, j *job) 
 	return w.send(ctx, operator, j)
 }
 
-// recall keeps the memory as work that is done, since work is what can be saved against other writers, and work that is
+// load keeps the memory as work that is done, since work is what can be saved against other writers, and work that is
 // done is shown nowhere.
-func (w *Watcher) recall(ctx context.Context, e *engine.Engine) (*job, error) {
+func (w *Watcher) load(ctx context.Context, e *engine.Engine) (*job, error) {
 	env := agent.Env{State: e.State(w.Operator), Now: w.Now}
 	j, err := agent.LoadJob[memory](ctx, env, run)
 	if err != nil && ctx.Err() == nil {
@@ -165,7 +165,7 @@ func (w *Watcher) recall(ctx context.Context, e *engine.Engine) (*job, error) {
 // again is told again. It reports false if another watcher was first.
 func (w *Watcher) untold(ctx context.Context, e *engine.Engine, s ledger.Summary, j *job) ([]event, bool, error) {
 	m, before := &j.Data, j.Data
-	standing, err := w.standing(ctx, e, s)
+	open, err := w.openEvents(ctx, e, s)
 	if err != nil {
 		return nil, false, err
 	}
@@ -173,13 +173,13 @@ func (w *Watcher) untold(ctx context.Context, e *engine.Engine, s ledger.Summary
 	if err != nil {
 		return nil, false, err
 	}
-	events, current := append(standing, refusals...), true
-	all := marks(events)
-	m.Told = slices.DeleteFunc(m.Told, func(mark string) bool { return !slices.Contains(all, mark) })
+	events, current := append(open, refusals...), true
+	all := digests(events)
+	m.Told = slices.DeleteFunc(m.Told, func(digest string) bool { return !slices.Contains(all, digest) })
 	if len(m.Told) != len(before.Told) || m.Place != before.Place {
 		current, err = j.Save(ctx)
 	}
-	return slices.DeleteFunc(events, func(e event) bool { return slices.Contains(m.Told, e.mark()) }), current, err
+	return slices.DeleteFunc(events, func(e event) bool { return slices.Contains(m.Told, e.digest()) }), current, err
 }
 
 // send stores the claim, proposes it, and stores what came of it. A crash in between leaves the claim to be taken over.
@@ -195,7 +195,7 @@ func (w *Watcher) send(ctx context.Context, operator *engine.Agent, j *job) erro
 		return trouble(d)
 	}
 	if d.Outcome == action.Done || d.Outcome == action.Unknown {
-		m.Told = append(m.Told, m.Claim.Marks...)
+		m.Told = append(m.Told, m.Claim.Digests...)
 	}
 	m.Claim, m.Denied, j.NotBefore = nil, d.Verdict != action.Allow, d.RetryAt
 	if d.Outcome == action.Done {
@@ -208,9 +208,9 @@ func (w *Watcher) send(ctx context.Context, operator *engine.Agent, j *job) erro
 	return errors.Join(trouble(d), err)
 }
 
-func marks(events []event) (all []string) {
+func digests(events []event) (all []string) {
 	for _, e := range events {
-		all = append(all, e.mark())
+		all = append(all, e.digest())
 	}
 	return all
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/writ-engine/writ/engine/action"
 )
 
-// A cause is one reason for a notice. The most pressing comes first. Its number is part of a stored mark.
+// A cause is one reason for a notice. The most pressing comes first. Its number is part of a stored digest.
 type cause int
 
 const (
@@ -71,7 +71,8 @@ func names(events []event) string {
 		}
 	}
 	slices.Sort(list)
-	if list = slices.Compact(list); len(list) == 0 {
+	list = slices.Compact(list)
+	if len(list) == 0 {
 		return ""
 	} else if len(list) > maxNames {
 		list = append(list[:maxNames], "and more")

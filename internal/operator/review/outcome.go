@@ -89,17 +89,17 @@ func attempt(e ledger.Entry, when func(time.Time) string) string {
 	return fmt.Sprintf("It was tried at %s, and may or may not have happened (%s).", at, e.Error)
 }
 
-// When says when an approval takes effect. Work has a run of its own, and the standing runs begin with a slash.
+// When says when an approval takes effect. Work has a run of its own, and the endless runs begin with a slash.
 func (c Card) When() string {
-	standing := strings.HasPrefix(c.Run, "/")
+	endless := strings.HasPrefix(c.Run, "/")
 	when := "when `writ run " + c.Owner + "` next runs"
-	if standing {
+	if endless {
 		when = "when " + c.Agent + " submits the same action again (at once, if it is waiting for you)"
 	} else if c.Running {
 		when = "in a few seconds"
 	}
 	switch {
-	case c.Stopped && c.Running && !standing:
+	case c.Stopped && c.Running && !endless:
 		return "only after agents are resumed, since they are stopped now, and if policy still allows it"
 	case c.Stopped:
 		return "only after agents are resumed, since they are stopped now: " + when + ", if policy still allows it"

@@ -62,7 +62,8 @@ func (s Screen) wrap(line string, indent int) (parts []string) {
 			}
 			parts, start, used = append(parts, line[start:afterSpace]), afterSpace, used-usedToSpace+len("    : ")
 		}
-		if used += columns; r == ' ' {
+		used += columns
+		if r == ' ' {
 			afterSpace, usedToSpace = i+1, used
 		}
 	}

@@ -249,7 +249,8 @@ func (p *play) as(agent, run string, st step) (as proposal, err error) {
 func (p *play) submit(ctx context.Context, as proposal, actions ...action.Action) (d action.Decision) {
 	for _, as.action = range actions {
 		p.last = as
-		if d = p.engine.Agent(as.agent, as.tier).InRun(as.run).Submit(ctx, as.action); d.Outcome != action.Done {
+		d = p.engine.Agent(as.agent, as.tier).InRun(as.run).Submit(ctx, as.action)
+		if d.Outcome != action.Done {
 			break
 		}
 	}

@@ -101,7 +101,8 @@ func (p *play) receive(ctx context.Context, st step) (d action.Decision, err err
 	if err := errors.Join(err, os.WriteFile(file, []byte(text), 0o600), os.Chtimes(file, p.now(), p.now())); err != nil {
 		return d, err
 	}
-	if d = p.submit(ctx, as, action.New(action.MailRead, action.MailReadParams{ID: id}, "")); d.Outcome != action.Done {
+	d = p.submit(ctx, as, action.New(action.MailRead, action.MailReadParams{ID: id}, ""))
+	if d.Outcome != action.Done {
 		return d, nil
 	}
 	m.last = arrival{}

@@ -110,7 +110,8 @@ func Read(name string, text []byte) (scenarios []Scenario, faults []load.Finding
 			continue
 		}
 		found := s.decode(value, form)
-		if faults = append(faults, found...); len(found) == 0 {
+		faults = append(faults, found...)
+		if len(found) == 0 {
 			scenarios = append(scenarios, s)
 		}
 	}
@@ -147,7 +148,8 @@ func (s *Scenario) decode(value any, form schema.Schema) (faults []load.Finding)
 		if err == nil {
 			err = st.check()
 		}
-		if expects = expects || st.Expect != ""; err != nil {
+		expects = expects || st.Expect != ""
+		if err != nil {
 			faults = append(faults, s.fault(err.Error(), "steps", strconv.Itoa(i)))
 		}
 	}

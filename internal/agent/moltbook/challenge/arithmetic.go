@@ -29,7 +29,8 @@ func arithmetic(ts tokens) (value *big.Rat, plain bool) {
 			return nil, false
 		}
 	}
-	if value = p.sum(); len(p.rest) > 0 || p.operations == 0 {
+	value = p.sum()
+	if len(p.rest) > 0 || p.operations == 0 {
 		return nil, true
 	}
 	return value, true
@@ -71,7 +72,8 @@ func (p *parser) operand() *big.Rat {
 	}
 	value := p.rest.at(0).value
 	if !p.take("number") && p.take("open") {
-		if value = p.sum(); !p.take("close") {
+		value = p.sum()
+		if !p.take("close") {
 			return nil
 		}
 	}

@@ -7,7 +7,7 @@
 // Call [Solve] first. If it declines, show the model [Prompt], [Schema] and the output of [Clean], and pass the reply
 // to [Compute]. If that fails too, [Guess] is better than silence.
 //
-// The rules run in this order: scan.go mends the words, using the vocabulary in words.txt, and numbers.go joins the
+// The rules run in this order: scan.go repairs the words, using the vocabulary in words.txt, and numbers.go joins the
 // numbers. Plain arithmetic ends in arithmetic.go. For a story, story.go picks the numbers that count, and
 // operation.go finds the operation from its cues, or implied.go from the units.
 package challenge

@@ -38,7 +38,7 @@ func scan(text string) tokens {
 		}
 		pieces = append(pieces, t)
 	}
-	return mend(pieces)
+	return repair(pieces)
 }
 
 // The costs of reading pieces as a word. One word is cheaper than two, so "an ten na" holds no number; two words are
@@ -62,9 +62,9 @@ type reading struct {
 	next, cost int
 }
 
-// mend joins pieces into the words of the cheapest reading. A word starts and ends where a piece does, so no word is
+// repair joins pieces into the words of the cheapest reading. A word starts and ends where a piece does, so no word is
 // ever found inside an unbroken one.
-func mend(pieces tokens) (out tokens) {
+func repair(pieces tokens) (out tokens) {
 	best := make([]reading, len(pieces)+1)
 	for i, p := range slices.Backward(pieces) {
 		best[i] = reading{p, i + 1, best[i+1].cost}
