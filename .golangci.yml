@@ -55,12 +55,17 @@ linters:
             - {pkg: github.com/writ-engine/writ/, desc: imports point inward; see docs/architecture.md}
           allow:
             - github.com/writ-engine/writ/engine
+            - github.com/writ-engine/writ/internal/disk$
             - github.com/writ-engine/writ/internal/plainjson$
             - github.com/writ-engine/writ/internal/schema$
             - github.com/writ-engine/writ/internal/secret$
             - github.com/writ-engine/writ/internal/spelling$
             - github.com/writ-engine/writ/internal/text$
             - github.com/writ-engine/writ/internal/rego/load$
+        engine-tests:
+          files: ["**/engine/*_test.go", "**/engine/**/*_test.go"]
+          deny:
+            - {pkg: github.com/writ-engine/writ/adapters, desc: adapters import the engine and never the reverse}
         # An adapter never queries Rego.
         adapters:
           files: ["**/adapters/**", "!$test"]
@@ -74,6 +79,7 @@ linters:
             - github.com/writ-engine/writ/engine/ledger$
             - github.com/writ-engine/writ/internal/adapters
             - github.com/writ-engine/writ/internal/oneshot$
+            - github.com/writ-engine/writ/internal/disk$
             - github.com/writ-engine/writ/internal/plainjson$
             - github.com/writ-engine/writ/internal/schema$
             - github.com/writ-engine/writ/internal/secret$
@@ -81,12 +87,13 @@ linters:
             - github.com/writ-engine/writ/internal/text$
         # The loader, and so the engine, may import these.
         leaves:
-          files: ["**/internal/kinds/**", "**/internal/plainjson/**", "**/internal/schema/**", "**/internal/secret/**", "**/internal/spelling/**", "**/internal/text/**", "!$test"]
+          files: ["**/internal/kinds/**", "**/internal/disk/**", "**/internal/plainjson/**", "**/internal/schema/**", "**/internal/secret/**", "**/internal/spelling/**", "**/internal/text/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: github.com/writ-engine/writ/, desc: imports point inward; see docs/architecture.md}
           allow:
             - github.com/writ-engine/writ/engine/action$
+            - github.com/writ-engine/writ/internal/disk$
             - github.com/writ-engine/writ/internal/plainjson$
             - github.com/writ-engine/writ/internal/schema$
             - github.com/writ-engine/writ/internal/secret$
@@ -101,6 +108,7 @@ linters:
           allow:
             - github.com/writ-engine/writ/engine/action$
             - github.com/writ-engine/writ/internal/kinds$
+            - github.com/writ-engine/writ/internal/disk$
             - github.com/writ-engine/writ/internal/plainjson$
             - github.com/writ-engine/writ/internal/schema$
             - github.com/writ-engine/writ/internal/secret$
@@ -116,6 +124,7 @@ linters:
           allow:
             - github.com/writ-engine/writ/adapters
             - github.com/writ-engine/writ/engine$
+            - github.com/writ-engine/writ/internal/disk$
             - github.com/writ-engine/writ/internal/plainjson$
             - github.com/writ-engine/writ/internal/schema$
             - github.com/writ-engine/writ/internal/secret$
