@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/writ-engine/writ/adapters/mail" //nolint:depguard // the real address book is measured
+	"github.com/writ-engine/writ/adapters/mail"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/internal/store"
 	"github.com/writ-engine/writ/internal/testkit/enginetest"

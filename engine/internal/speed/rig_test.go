@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/writ-engine/writ/adapters/egress" //nolint:depguard // the real adapter is measured
-	"github.com/writ-engine/writ/adapters/web"    //nolint:depguard // the real adapter is measured
+	"github.com/writ-engine/writ/adapters/egress"
+	"github.com/writ-engine/writ/adapters/web"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/policy"

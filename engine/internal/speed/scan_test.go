@@ -24,6 +24,7 @@ scan := {"patterns": data.writ.rules.patterns.scan}
 mask := scan.patterns
 needs := {}
 decision := {}
+_masks := data.writ.rules.patterns.masks # a bundle in which nothing reads them does not load
 waits := false`
 
 // In place of patterns_likely.rego, this runs one regex per pattern.
