@@ -11,7 +11,7 @@ import (
 
 // Do submits an action and reports whether it was done, with its result decoded unless result is nil.
 func Do(ctx context.Context, as *engine.Agent, a action.Action, result any) (action.Decision, bool) {
-	d := Settled(ctx, func() action.Decision { return as.Submit(ctx, a) })
+	d := Submit(ctx, as, a, Waiting{})
 	if d.Outcome == action.Done && result != nil {
 		if err := json.Unmarshal(d.Result, result); err != nil {
 			d.Outcome, d.Permanent, d.Error = action.Failed, true, "its result cannot be read: "+err.Error()
@@ -20,14 +20,26 @@ func Do(ctx context.Context, as *engine.Agent, a action.Action, result any) (act
 	return d, d.Outcome == action.Done
 }
 
-// Settled proposes a keyed action until its outcome is more than started. Another runner may be carrying it out, or
-// may have died doing so, and then its lease has yet to lapse.
-func Settled(ctx context.Context, propose func() action.Decision) action.Decision {
-	for {
-		if d := propose(); d.Outcome != action.Started {
+// Waiting is the hold, if any, for which an action waits. It is a stored format.
+type Waiting struct {
+	Hold      string    `json:"hold,omitempty"`
+	HoldUntil time.Time `json:"hold_until,omitzero"`
+}
+
+// Submit proposes a keyed action, or resumes its hold, until its outcome is more than started. Another runner may be
+// carrying it out, or may have died doing so, and then its lease has yet to lapse.
+func Submit(ctx context.Context, as *engine.Agent, a action.Action, w Waiting) (d action.Decision) {
+	for ; ; Sleep(ctx, 200*time.Millisecond) {
+		if w.Hold != "" {
+			d = as.Resume(ctx, w.Hold)
+		}
+		// A hold that ended early was withdrawn, and the same bytes will learn what for.
+		if w.Hold == "" || d.Because(action.RuleHoldEnded) && d.At.Before(w.HoldUntil) {
+			d = as.Submit(ctx, a)
+		}
+		if d.Outcome != action.Started {
 			return d
 		}
-		Sleep(ctx, 200*time.Millisecond)
 	}
 }
 

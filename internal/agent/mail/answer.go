@@ -55,20 +55,11 @@ func sendAction(reply *action.MailSendParams) action.Action {
 }
 
 func (r *round) send(ctx context.Context, j *job) error {
-	p, run := &j.Data, r.Agent.InRun(j.ID)
-	d := agent.Settled(ctx, func() action.Decision {
-		if p.Hold != "" {
-			// A hold that ended early was withdrawn, and the same bytes will learn what for.
-			if d := run.Resume(ctx, p.Hold); !d.Because(action.RuleHoldEnded) || !d.At.Before(p.HoldUntil) {
-				return d
-			}
-		}
-		reply := *p.Reply
-		if p.Unredacted != "" && !p.Shown && !p.Reserved {
-			reply.Body = p.Unredacted
-		}
-		return run.Submit(ctx, sendAction(&reply))
-	})
+	p, reply := &j.Data, *j.Data.Reply
+	if p.Unredacted != "" && !p.Shown && !p.Reserved {
+		reply.Body = p.Unredacted
+	}
+	d := agent.Submit(ctx, r.Agent.InRun(j.ID), sendAction(&reply), p.Waiting)
 	p.Shown = (p.Shown || d.Verdict == action.Hold) && !d.Because("autonomy.rejected")
 	p.Reserved = p.Reserved || d.Verdict == action.Allow
 	switch {

@@ -34,10 +34,9 @@ type progress struct {
 	// The body before policy redacted it. That is what is first proposed, so that the decision tells of the redaction.
 	Unredacted string `json:"unredacted,omitempty"`
 	// A reply is never drafted anew once it was shown to a person and not rejected, or once its key is reserved.
-	Shown     bool      `json:"shown,omitempty"`
-	Reserved  bool      `json:"reserved,omitempty"`
-	Hold      string    `json:"hold,omitempty"`
-	HoldUntil time.Time `json:"hold_until,omitzero"`
+	Shown    bool `json:"shown,omitempty"`
+	Reserved bool `json:"reserved,omitempty"`
+	agent.Waiting
 }
 
 type job = agent.Job[progress]
@@ -121,7 +120,7 @@ func (r *round) admitAll(ctx context.Context, arrivals []*arrival) (admitted []s
 		if err != nil {
 			return nil, err
 		}
-		unadmitted := func() bool { return j.State == ledger.WorkOpen && j.Data.Message != nil && j.Data.Place == nil }
+		unadmitted := func() bool { return j.Open() && j.Data.Message != nil && j.Data.Place == nil }
 		waits, command := all.holdsUp(a), unadmitted() && r.isCommand(j.Data.Message)
 		if waits && command && !commands.holdsUp(a) {
 			parent, _, err := r.locate(ctx, j.Data.Message)
@@ -140,7 +139,7 @@ func (r *round) admitAll(ctx context.Context, arrivals []*arrival) (admitted []s
 			if command {
 				commands.add(a)
 			}
-		} else if j.State == ledger.WorkOpen {
+		} else if j.Open() {
 			admitted = append(admitted, a.id)
 		}
 	}
@@ -157,7 +156,7 @@ func (r *round) load(ctx context.Context, id string) (*job, error) {
 
 // advance takes a step for as long as the work needs it and is due. Each step stores its result or its obstacle.
 func (r *round) advance(ctx context.Context, j *job, step func(context.Context, *job) error, needed func() bool) error {
-	for j.State == ledger.WorkOpen && needed() && !r.tried[j.ID] {
+	for j.Open() && needed() && !r.tried[j.ID] {
 		if j.NotBefore.After(r.Now()) && (!r.fresh || j.Failures == 0) {
 			r.failing = r.failing || j.Failures > 0
 			return nil
@@ -213,10 +212,7 @@ func event(j *job, status string, d action.Decision) Event {
 	d.Action, d.Result = nil, nil
 	e := Event{ID: j.ID, Status: status, Decision: d, Judge: j.Data.Judge}
 	if m := j.Data.Message; m != nil {
-		e.Subject = m.Subject
-		if len(m.From) > 0 {
-			e.From = m.From[0].Address
-		}
+		e.Subject, e.From = m.Subject, sender(m).Address
 	}
 	if j.Data.Reply != nil {
 		e.Reply = j.Data.Reply.Body

@@ -35,12 +35,11 @@ func (r *round) snapshot(ctx context.Context, j *job) error {
 	}
 	calendar, notes := unknownAvailability, []string(nil)
 	if r.Calendar {
-		text, d := r.availability(ctx, j, now)
+		var d action.Decision
+		calendar, d = r.availability(ctx, j, now)
 		if halted(d) {
 			return r.setBack(ctx, j, d)
-		}
-		calendar = text
-		if d.Outcome != action.Done {
+		} else if d.Outcome != action.Done {
 			notes = []string{"the drafter was told that availability is unknown: " + agent.Why(d)}
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 const (
 	shortWait = 2 * time.Minute // a longer one ends the round
+	maxWaits  = 3               // in a row; a denial that keeps moving its retry_at ends the round too
 	margin    = 2 * time.Second // the platform counts from a request's arrival, and policy from its allow
 
 	ruleAccount = "moltbook.account"
@@ -100,12 +101,12 @@ func (r *round) goOn(ctx context.Context) error {
 
 // mayComment is goOn, and also sits out the gap between two comments. A single round does not, and gets false.
 func (r *round) mayComment(ctx context.Context) (bool, error) {
-	for {
+	for waits := 0; ; waits++ {
 		if err := r.Interrupted(ctx); err != nil {
 			return false, err
 		}
 		switch d, blocked := r.obstacles(ctx, anyComment); {
-		case blocked && !r.brief(ctx, d):
+		case blocked && (waits == maxWaits || !r.brief(ctx, d)):
 			return false, pause{Decision: d}
 		case !blocked || r.once:
 			return !blocked, nil

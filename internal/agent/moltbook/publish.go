@@ -27,15 +27,7 @@ func (r *round) publish(ctx context.Context, j *job) (bool, error) {
 			return r.setBack(ctx, j, d)
 		}
 	}
-	d := agent.Settled(ctx, func() action.Decision {
-		if t.Hold != "" {
-			// A hold that ended early was withdrawn, and the same bytes will learn what for.
-			if d := run.Resume(ctx, t.Hold); !d.Because(action.RuleHoldEnded) || !d.At.Before(t.HoldUntil) {
-				return d
-			}
-		}
-		return run.Submit(ctx, write)
-	})
+	d := agent.Submit(ctx, run, write, t.Waiting)
 	if d.Action != nil { // the agent goes on with, and remembers, what policy made of its text
 		if err := json.Unmarshal(d.Action.Params, t.Draft); err != nil {
 			return false, err

@@ -93,14 +93,14 @@ func (r *round) own(item action.MoltbookItem) bool { return item.Author != "" &&
 // do submits a read, a vote or a model call, and sits out a brief denial. What would put off the next such action too
 // is a pause. Any other ending is in the decision.
 func (r *round) do(ctx context.Context, as *engine.Agent, a action.Action, result any) (action.Decision, error) {
-	for {
+	for waits := 0; ; waits++ {
 		if err := r.Interrupted(ctx); err != nil {
 			return action.Decision{}, err
 		}
 		d, _ := agent.Do(ctx, as, a, result)
 		if d.Verdict != action.Deny || !d.Deferred() {
 			return d, ctx.Err()
-		} else if r.once || !r.brief(ctx, d) {
+		} else if r.once || waits == maxWaits || !r.brief(ctx, d) {
 			return d, pause{Decision: d}
 		}
 		r.Sleep(ctx, d.RetryAt.Sub(d.At)+margin)

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/internal/agent"
@@ -25,9 +24,8 @@ type task struct {
 	Heard string `json:"heard,omitempty"` // what it answers
 	Draft *draft `json:"draft,omitempty"`
 
-	Hold      string    `json:"hold,omitempty"`
-	HoldUntil time.Time `json:"hold_until,omitzero"`
-	Allowed   bool      `json:"allowed,omitempty"` // its key now belongs to this draft
+	agent.Waiting
+	Allowed bool `json:"allowed,omitempty"` // its key now belongs to this draft
 
 	Challenge *action.MoltbookChallenge `json:"challenge,omitempty"`
 	Answer    string                    `json:"answer,omitempty"`
