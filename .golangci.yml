@@ -62,10 +62,6 @@ linters:
             - github.com/writ-engine/writ/internal/spelling$
             - github.com/writ-engine/writ/internal/text$
             - github.com/writ-engine/writ/internal/rego/load$
-        engine-tests:
-          files: ["**/engine/*_test.go", "**/engine/**/*_test.go"]
-          deny:
-            - {pkg: github.com/writ-engine/writ/adapters, desc: adapters import the engine and never the reverse}
         # An adapter never queries Rego.
         adapters:
           files: ["**/adapters/**", "!$test"]
