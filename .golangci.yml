@@ -136,7 +136,7 @@ linters:
             - {pkg: github.com/writ-engine/writ/internal/operator/terminal, desc: this is built on app}
             - {pkg: github.com/writ-engine/writ/internal/rego/scenario, desc: this is built on app}
             - {pkg: github.com/writ-engine/writ/internal/scaffold, desc: this is built on app}
-            - {pkg: github.com/writ-engine/writ/internal/rego/lint, desc: only tools for authors use the linter}
+            - {pkg: github.com/writ-engine/writ/internal/rego/inspect, desc: only tools for authors run tests and traces}
         testkit:
           files: ["$all", "!**/internal/testkit/**", "!**/internal/demo/**", "!$test"]
           deny:
@@ -150,9 +150,9 @@ linters:
           deny:
             - {pkg: github.com/spf13/viper, desc: only internal/config reads writ.yaml}
         opa:
-          files: ["$all", "!**/engine/policy/**", "!**/internal/rego/load/**", "!**/internal/rego/lint/**"]
+          files: ["$all", "!**/engine/policy/**", "!**/internal/rego/load/**", "!**/internal/rego/inspect/**"]
           deny:
-            - {pkg: github.com/open-policy-agent/opa, desc: only engine/policy and the loader and linter know OPA}
+            - {pkg: github.com/open-policy-agent/opa, desc: only engine/policy, load and inspect know OPA}
     gosec:
       excludes:
         - G104 # errcheck reports unchecked errors

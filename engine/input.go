@@ -13,7 +13,7 @@ import (
 )
 
 // The types in this file are the fields of the policy input that come from the ledger, and policy's answers.
-// policies/schemas/input/schema.json describes the same input.
+// policies/base/schemas/input/schema.json describes the same input.
 
 type agentInput struct {
 	Name   string            `json:"name"`

@@ -33,7 +33,7 @@ func history(t *testing.T) rig {
 
 func TestEachDecisionReplaysFromTheLedgerAlone(t *testing.T) {
 	r := history(t)
-	source, err := fs.ReadFile(policies.FS(), "schemas/input/schema.json")
+	source, err := fs.ReadFile(policies.FS(), "base/schemas/input/schema.json")
 	must(t, err)
 	inputSchema, err := schema.Compile(string(source), nil)
 	must(t, err)

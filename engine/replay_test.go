@@ -88,8 +88,9 @@ func TestAnActionThatIsNewlyAllowedIsChargedOnceForAllItsTries(t *testing.T) {
 		r.submit(engine.Auto, keyed("hello", key))
 	}
 	o := postsPerHour(4)
-	o.Files = map[string]string{"rules/autonomy.rego": "package writ.rules.autonomy\n" +
-		`tier := "auto"` + "\ncounts := false\nprogress := {}"}
+	o.Files = map[string]string{"base/moltbook/autonomy.rego": "package unused",
+		"base/rules/autonomy.rego": "package writ.rules.autonomy\n" +
+			`tier := "auto"` + "\ncounts := false\nprogress := {}"}
 	r.wantReplay(o, "allow", "moot", "allow", "allow", "moot", "moot", "allow", "deny limits.posts")
 }
 

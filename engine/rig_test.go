@@ -113,12 +113,13 @@ func withRule(rego string) map[string]string {
 // ownMain puts other rules in place of all the default bundle's.
 func ownMain(rego string) map[string]string {
 	files := map[string]string{}
-	for _, pattern := range []string{"*.rego", "*/*.rego"} {
+	for _, pattern := range []string{"base/*.rego", "base/*/*.rego"} {
 		names, _ := fs.Glob(policies.FS(), pattern)
 		for _, name := range names {
 			files[name] = "package unused"
 		}
 	}
+	delete(files, "base/settings.rego")
 	files["main.rego"] = "package writ\nneeds := {}\n" + rego
 	return files
 }

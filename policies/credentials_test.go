@@ -130,7 +130,7 @@ func TestCredentialsAreFoundDeepInALongText(t *testing.T) {
 }
 
 func TestAnchorsOnlySaveTime(t *testing.T) {
-	const file = "settings/data.yaml"
+	const file = "base/settings/data.yaml"
 	var settings map[string]any
 	must(t, yaml.Unmarshal(enginetest.Bundle(t, caseSettings(t), nil)[file].Data, &settings))
 	patterns, _ := settings["patterns"].(map[string]any)

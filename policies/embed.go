@@ -1,4 +1,5 @@
-// Package policies holds Writ's default bundle: its rules, their tests, the settings and the schemas.
+// Package policies holds Writ's default bundle. Its folder base has the rules, their tests, the default settings and
+// the schemas. Its folder settings has the grants that a new project starts with.
 package policies
 
 import (
@@ -6,7 +7,7 @@ import (
 	"io/fs"
 )
 
-//go:embed *.rego lib rules settings schemas .regal
+//go:embed base settings .regal
 var files embed.FS
 
 // FS returns the default bundle.

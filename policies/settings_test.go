@@ -11,10 +11,10 @@ import (
 // A rule says nothing when the list that it walks is missing, so these settings must fail at load.
 func TestSettingsThatWouldSilenceARuleAreRefused(t *testing.T) {
 	for settings, place := range map[string]string{
-		`patterns: {keywords: null}`:                           "patterns.keywords",
+		`patterns: {keywords: null}`:                           "patterns: missing property 'keywords'",
 		`patterns: {words: password}`:                          "patterns.words",
-		`patterns: {injections: null}`:                         "patterns.injections",
-		`patterns: {credentials: null}`:                        "patterns.credentials",
+		`patterns: {injections: null}`:                         "patterns: missing property 'injections'",
+		`patterns: {credentials: null}`:                        "patterns: missing property 'credentials'",
 		`patterns: {credentials: {mine: {anchors: [x]}}}`:      "patterns.credentials.mine",
 		`patterns: {credentials: {aws: {anchors: []}}}`:        "patterns.credentials.aws.anchors",
 		`patterns: {credentials: {aws: {anchors: [AKIA]}}}`:    "patterns.credentials.aws.anchors",

@@ -54,6 +54,7 @@ func TestALongSubmitFollowsASignedBundleAtAURL(t *testing.T) {
 	s, bundles := newSite(t, release), new(shelf)
 	server := httptest.NewServer(bundles)
 	defer server.Close()
+	must(t, os.MkdirAll(filepath.Join(s.dir, "policies", "rules"), 0o700))
 	write := func(name, text string) { must(t, os.WriteFile(filepath.Join(s.dir, name), []byte(text), 0o600)) }
 	private, public := enginetest.KeyPair(nil)
 	for name, text := range map[string]string{

@@ -13,7 +13,7 @@ import (
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/operator/explain"
 	"github.com/writ-engine/writ/internal/operator/review"
-	"github.com/writ-engine/writ/internal/rego/load"
+	"github.com/writ-engine/writ/internal/rego/inspect"
 )
 
 const briefValue = 160 // characters
@@ -108,7 +108,7 @@ func (c *cli) printReason(x explain.Explanation, r action.Reason) {
 	}
 }
 
-func (c *cli) printCause(cause load.Cause) {
+func (c *cli) printCause(cause inspect.Cause) {
 	c.out.line("  %s:%d", cause.File, cause.Line)
 	c.out.quote(strings.ReplaceAll(cause.Source, "\t", "  "))
 	if len(cause.Read) > 0 {

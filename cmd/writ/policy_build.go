@@ -99,7 +99,7 @@ func (c *cli) bundleFolder(args []string) (p *app.Project, dir string, err error
 		}
 	}
 	if !isFolder(dir) {
-		return nil, "", fmt.Errorf("%s is not a folder: name the one that holds main.rego", dir)
+		return nil, "", fmt.Errorf("%s is not a folder: name the bundle's, such as policies", dir)
 	}
 	return p, dir, nil
 }

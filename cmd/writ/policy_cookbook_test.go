@@ -2,6 +2,8 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,10 +11,11 @@ import (
 	"strings"
 	"testing"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/internal/rego/load"
 	"github.com/writ-engine/writ/internal/scaffold"
-	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
 const cookbook = "../../docs/examples/cookbook"
@@ -28,7 +31,17 @@ func newKitchen(t *testing.T, recipe string) kitchen {
 	must(t, scaffold.Init(k.dir, scaffold.Mailbox{}))
 	must(t, os.CopyFS(k.dir, os.DirFS(filepath.Join(cookbook, recipe))))
 	if settings, err := os.ReadFile(filepath.Join(k.dir, "settings.yaml")); err == nil {
-		merged := enginetest.Bundle(t, string(settings), nil)[load.SettingsFile].Data
+		var own, added map[string]map[string]any
+		text, err := os.ReadFile(filepath.Join(k.dir, "policies", load.SettingsFile))
+		must(t, errors.Join(err, yaml.Unmarshal(text, &own), yaml.Unmarshal(settings, &added)))
+		for key, entries := range own {
+			if added[key] != nil {
+				maps.Copy(entries, added[key])
+			}
+			added[key] = entries
+		}
+		merged, err := yaml.Marshal(added)
+		must(t, err)
 		must(t, os.WriteFile(filepath.Join(k.dir, "policies", load.SettingsFile), merged, 0o600))
 	}
 	return k
@@ -53,13 +66,7 @@ func TestEachRecipeIsCleanAndPassesItsTests(t *testing.T) {
 		t.Run(recipe.Name(), func(t *testing.T) {
 			t.Parallel()
 			k := newKitchen(t, recipe.Name())
-			shipped, err := filepath.Glob(filepath.Join(k.dir, "policies", "*", "*_test.rego"))
-			must(t, err)
-			for _, file := range append(shipped, filepath.Join(k.dir, "policies", "main_test.rego")) {
-				if !isThere(filepath.Join(cookbook, recipe.Name(), strings.TrimPrefix(file, k.dir))) {
-					must(t, os.Remove(file))
-				}
-			}
+			must(t, os.Remove(filepath.Join(k.dir, "policies", "rules", "example_test.rego")))
 			k.run("writ", "policy", "check", "--strict")
 			out := k.run("writ", "policy", "test")
 			if !regexp.MustCompile(`Rego tests: [1-9].*\nScenarios: 3 of 3`).Match(out) {

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/internal/rego/load"
+	"github.com/writ-engine/writ/internal/rego/inspect"
 	"github.com/writ-engine/writ/internal/rego/scenario"
 )
 
@@ -65,7 +65,7 @@ func (c *cli) addTest(ctx context.Context, bundle, name, test string) error {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
-	results, _, err := load.Test(ctx, os.DirFS(bundle), name)
+	results, _, err := inspect.Test(ctx, os.DirFS(bundle), name, false)
 	passes := err == nil && len(results) == 1 && results[0].Outcome == "pass"
 	switch {
 	case c.json:

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/writ-engine/writ/engine/policy"
-	"github.com/writ-engine/writ/internal/rego/load"
+	"github.com/writ-engine/writ/internal/rego/inspect"
 	"github.com/writ-engine/writ/internal/rego/scenario"
 )
 
@@ -25,7 +25,7 @@ type testRun struct {
 		Type      string  `json:"type"`
 		Tests     tally   `json:"tests"`
 		Scenarios tally   `json:"scenarios"`
-		Coverage  float64 `json:"coverage"` // in percent, with the tests' own lines, as `opa test` has it
+		Coverage  float64 `json:"coverage"` // in percent
 	}
 }
 
@@ -49,13 +49,14 @@ func (t tally) String() string {
 func (c *cli) testCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "test [DIR]",
-		Short:   "Run the Rego tests, with coverage, and the scenarios; nothing is sent",
+		Short:   "Run your Rego tests, with coverage, and the scenarios; nothing is sent",
 		Example: "  writ policy test\n  writ policy test --run mine -v\n  writ policy test --threshold 95 --coverage",
 	}
 	r := &testRun{cli: c}
 	cmd.Flags().BoolVarP(&r.verbose, "verbose", "v", false, "list what passes too")
 	run := cmd.Flags().String("run", "", "run only the tests and scenarios whose names match this `regex`")
-	threshold := cmd.Flags().Float64("threshold", 0, "fail if less than this `percentage` of the Rego is covered")
+	threshold := cmd.Flags().Float64("threshold", 0, "fail if less than this `percentage` of your rules is covered")
+	all := cmd.Flags().Bool("all", false, "run and cover Writ's own rules and tests too")
 	showMissed := cmd.Flags().Bool("coverage", false, "list the lines of rules that no Rego test reaches")
 	return c.authoring(cmd, func(ctx context.Context, w workingCopy) error {
 		filter, err := regexp.Compile(*run)
@@ -65,7 +66,7 @@ func (c *cli) testCommand() *cobra.Command {
 			return fmt.Errorf("--threshold is %v: write a percentage from 0 to 100", *threshold)
 		}
 		bundle, loadErr := policy.Load(ctx, w.files)
-		results, coverage, err := load.Test(ctx, w.files, *run)
+		results, coverage, err := inspect.Test(ctx, w.files, *run, *all)
 		if err != nil {
 			return fmt.Errorf("%w\n%s", err, tryCheck)
 		}
@@ -75,7 +76,7 @@ func (c *cli) testCommand() *cobra.Command {
 			r.report("test", result, &s.Tests)
 		}
 		for _, f := range w.faults {
-			fault := load.TestResult{Name: "scenario", File: f.File, Line: f.Line, Outcome: "error", Detail: f.Message}
+			fault := inspect.TestResult{Name: "scenario", File: f.File, Line: f.Line, Outcome: "error", Detail: f.Message}
 			r.report("scenario", fault, &s.Scenarios)
 		}
 		for _, story := range w.scenarios {
@@ -99,7 +100,7 @@ func (c *cli) testCommand() *cobra.Command {
 	})
 }
 
-func (r *testRun) report(sort string, result load.TestResult, t *tally) {
+func (r *testRun) report(sort string, result inspect.TestResult, t *tally) {
 	switch result.Outcome {
 	case "pass":
 		t.Pass++
@@ -113,7 +114,7 @@ func (r *testRun) report(sort string, result load.TestResult, t *tally) {
 	if r.json {
 		r.out.json(struct {
 			Type string `json:"type"`
-			load.TestResult
+			inspect.TestResult
 		}{sort, result})
 	} else if r.verbose || result.Outcome != "pass" {
 		r.out.line("%s %s:%d: %s", strings.ToUpper(result.Outcome), result.File, result.Line, result.Name)
@@ -123,7 +124,7 @@ func (r *testRun) report(sort string, result load.TestResult, t *tally) {
 	}
 }
 
-func (r *testRun) summarise(w workingCopy, coverage []load.Coverage, showMissed bool) {
+func (r *testRun) summarise(w workingCopy, coverage []inspect.Coverage, showMissed bool) {
 	covered, lines := 0, 0
 	for _, file := range coverage {
 		covered, lines = covered+file.Covered, lines+file.Covered+len(file.Missed)
@@ -132,14 +133,18 @@ func (r *testRun) summarise(w workingCopy, coverage []load.Coverage, showMissed 
 		case r.json:
 			r.out.json(struct {
 				Type string `json:"type"`
-				load.Coverage
+				inspect.Coverage
 			}{"coverage", file})
 		default:
 			r.out.line("%s: not reached: %s", file.File, lineRanges(file.Missed))
 		}
 	}
 	s := &r.summary
-	if s.Type, s.Coverage = "summary", 100*float64(covered)/float64(max(1, lines)); r.json {
+	s.Type, s.Coverage = "summary", 100
+	if lines > 0 {
+		s.Coverage = 100 * float64(covered) / float64(lines)
+	}
+	if r.json {
 		r.out.json(s)
 		return
 	}

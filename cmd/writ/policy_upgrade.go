@@ -14,14 +14,15 @@ import (
 func (c *cli) upgradeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "upgrade [DIR]",
-		Short: "Bring the project's copy of the default rules up to this binary's",
-		Long: `Show how the project's copy of the default rules differs from this binary's, and with --write
-bring it up to date. Your settings and your own rules are never written. While there is a file
-that both you and the default have changed, --write writes nothing and exits 1.`,
+		Short: "Replace policies/base with this binary's default rules and settings",
+		Long: `Say what this binary's defaults change, and with --write replace policies/base with them. A full
+copy of the default bundle is converted, and each of your changes is kept. While you and the
+default have changed the same lines of a rule, --write writes nothing and exits 1.`,
 		Example: "  writ policy upgrade\n  writ policy upgrade --write",
 		Args:    cobra.MaximumNArgs(1),
 	}
 	write := cmd.Flags().Bool("write", false, "make the changes")
+	diffs := cmd.Flags().Bool("diff", false, "show how each default file changes")
 	force := cmd.Flags().Bool("force", false, "take the default in each conflict, and keep yours as FILE.orig")
 	keep := cmd.Flags().Bool("keep", false, "settle each conflict with your version, such as after you merged it")
 	cmd.MarkFlagsMutuallyExclusive("force", "keep")
@@ -40,10 +41,10 @@ that both you and the default have changed, --write writes nothing and exits 1.`
 		if err != nil {
 			return err
 		}
-		c.printPlan(plan, !*write)
+		c.printPlan(plan, *diffs)
 		// The defaults lean on one another: a rule that has moved into a file that stays behind would be lost.
 		if slices.ContainsFunc(plan.Steps, func(s scaffold.Step) bool { return s.Change == scaffold.Conflict }) {
-			const advice = "merge each file in conflict and add --keep, or add --force"
+			const advice = "make the changes that --diff shows to each file in conflict and add --keep, or add --force"
 			if *write {
 				return errors.New("nothing was written: " + advice)
 			} else if !c.json {
@@ -54,8 +55,8 @@ that both you and the default have changed, --write writes nothing and exits 1.`
 		if err := plan.Check(cmd.Context()); err != nil {
 			return fmt.Errorf("nothing was written, since the upgraded bundle would not load: %w", err)
 		}
-		writes := slices.ContainsFunc(plan.Steps, scaffold.Step.Writes)
-		if *write {
+		writes := plan.Writes()
+		if *write && writes {
 			if err := plan.Apply(); err != nil {
 				return fmt.Errorf("the upgrade is half done: mend this, and run it again: %w", err)
 			}
@@ -75,30 +76,49 @@ that both you and the default have changed, --write writes nothing and exits 1.`
 }
 
 func (c *cli) printPlan(plan *scaffold.Plan, diffs bool) {
-	for _, s := range plan.Steps {
-		if c.json {
+	if c.json {
+		for _, s := range plan.Steps {
 			c.out.json(s)
-			continue
 		}
-		note := map[string]string{
-			scaffold.Keep:     ": you changed it, and it stays so",
-			scaffold.Conflict: ": the default has changed, and yours is not as " + scaffold.Origin + " has it",
-		}[s.Change]
-		if s.Backup != "" {
-			note = ": you changed it, and your version goes to " + s.Backup
+		for _, setting := range plan.Settings {
+			c.out.json(map[string]string{"change": "setting", "default": setting})
 		}
-		if c.out.line("%-8s %s%s", s.Change, s.File, note); diffs {
+		return
+	}
+	if plan.Converts {
+		c.out.line("This is a full copy. Writ's files move to base, and yours stay outside it.")
+	}
+	count := map[string]int{}
+	for _, s := range plan.Steps {
+		switch {
+		case s.Why == "":
+			count[s.Change]++
+		case s.Backup != "":
+			c.out.line("%-8s %s: %s; the old file goes to %s", s.Change, s.File, s.Why, s.Backup)
+		default:
+			c.out.line("%-8s %s: %s", s.Change, s.File, s.Why)
+		}
+		if diffs {
 			c.out.printf("%s", s.Diff)
 		}
 	}
-	if len(plan.Settings) > 0 && !c.json {
-		c.out.line("Your settings stay as they are. They lack these of the default's, which you may want:")
+	if len(count) > 0 {
+		c.out.line("Files in base: %d changed, %d new, %d removed. --diff shows them.", count[scaffold.Update],
+			count[scaffold.Add], count[scaffold.Remove])
 	}
-	for _, setting := range plan.Settings {
-		if c.json {
-			c.out.json(map[string]string{"change": "setting", "default": setting})
-		} else {
-			c.out.line("  %s", setting)
+	c.printSome("Fixes:", plan.Fixes)
+	c.printSome("Default settings that change:", plan.Settings)
+}
+
+func (c *cli) printSome(title string, lines []string) {
+	const most = 8
+	for i, line := range lines[:min(most, len(lines))] {
+		if i == 0 {
+			c.out.line("%s", title)
 		}
+		c.out.line("  %.110s", line)
+	}
+	if len(lines) > most {
+		c.out.line("  and %d more", len(lines)-most)
 	}
 }

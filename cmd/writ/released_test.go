@@ -89,7 +89,7 @@ func TestAReleasedProjectOpensWhole(t *testing.T) {
 // upgrade checks that status names the command for as long as the copy of the default rules lacks a fix.
 func (s *site) upgrade() {
 	const advice = "writ policy upgrade --write"
-	current := !strings.Contains(s.writ("policy", "upgrade"), "edition.rego")
+	current := !strings.Contains(s.writ("policy", "upgrade"), "Fixes:")
 	if strings.Contains(s.writ("status"), advice) == current {
 		s.t.Errorf("status says: %s", s.writ("status"))
 	}

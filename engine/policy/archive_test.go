@@ -127,12 +127,12 @@ func TestOnlyWhatTheKeySignedIsUnpacked(t *testing.T) {
 		{foreign, "not by this key"},
 		{with(".signatures.json", func(string) string { return `{"signatures":["` + shared + `"]}` }), "not by this key"},
 		{with(".signatures.json", func(string) string { return `{"signatures":[]}` }), "not by this key"},
-		{with("rules/limits.rego", replacing("deny contains", "_deny contains")), `"rules/limits.rego" was altered`},
-		{with("settings/data.yaml", replacing("max: 5,", "max: 50,")), `"settings/data.yaml" was altered`},
+		{with("base/rules/limits.rego", replacing("deny contains", "_deny contains")), `"base/rules/limits.rego" was altered`},
+		{with("base/settings/data.yaml", replacing("max: 5,", "max: 50,")), `"base/settings/data.yaml" was altered`},
 		{with(".manifest", replacing(`"1"`, `"2"`)), `".manifest" was altered`},
-		{with("rules/limits.rego", func(string) string { return "" }), `"rules/limits.rego" was removed`},
+		{with("base/rules/limits.rego", func(string) string { return "" }), `"base/rules/limits.rego" was removed`},
 		{tarred(t, append(members[:len(members):len(members)], plainFile("rules/x.rego", "package x"))...), "or added"},
-		{tarred(t, append(members[:len(members):len(members)], plainFile("/main.rego", "package writ"))...), "twice"},
+		{tarred(t, append(members[:len(members):len(members)], plainFile("/base/main.rego", "package writ"))...), "twice"},
 	} {
 		if files, err := policy.Unpack(bytes.NewReader(c.archive), public); files != nil ||
 			!strings.Contains(fmt.Sprint(err), c.want) {

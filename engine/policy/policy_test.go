@@ -88,14 +88,15 @@ func TestAFaultySettingIsNamedWithItsLine(t *testing.T) {
 		{"max: 5,", "mxa: 5,", "settings.limits.mail_per_sender.mxa: unknown field"},
 		{"[mail.admit]", "[mail.admti]", `kinds.0: "mail.admti" is neither`},
 		{"[mail.admit]", "[mail.admit, mial.*]", `kinds.1: "mial.*" is neither`},
-		{"max: 5,", "max: 5, agents: [mial],", `"mial" is not listed under agents`},
+		{"custom: {}", "limits: {a: {kinds: [mail.send], per: agent, max: 5, window: 1h, agents: [mial]}}",
+			`"mial" is not listed under agents`},
 		{"per: sender", "per: Sender", "settings.limits.mail_per_sender.per: value must be one of"},
 		{"window: 1h", "window: 1 hour", "a length of time such as"},
 		{"window: 1h", "window: 0s", "settings.limits.mail_per_sender.window"},
 		{"window: 1h", "window: 3600", "got number, want string"},
 		{"custom: {}", "costum: {}", "settings.costum: unknown field"},
 		{"custom: {}", "---\ncustom: {}", "what follows this ---"},
-		{"custom: {}", "mail: {}", `"mail" already defined`},
+		{"custom: {}", "contacts: {}", `"contacts" already defined`},
 		{"'you are now'", "'you (are now'", "missing closing )"},
 		{"[http.request, tool.call]", "[http*]", "a family such as mail.*"},
 		{"tool.call], origins: []", "tool.call], origins: [example.com]", "write scheme://host"},
@@ -108,12 +109,16 @@ func TestAFaultySettingIsNamedWithItsLine(t *testing.T) {
 		t.Run(c.replacement, func(t *testing.T) {
 			t.Parallel()
 			bundle := enginetest.Bundle(t, "", nil)
-			before, after, found := strings.Cut(string(bundle["settings/data.yaml"].Data), c.old)
+			file := "settings/data.yaml"
+			if !strings.Contains(string(bundle[file].Data), c.old) {
+				file = "base/" + file
+			}
+			before, after, found := strings.Cut(string(bundle[file].Data), c.old)
 			if !found {
 				t.Fatalf("the settings have no %q", c.old)
 			}
-			bundle["settings/data.yaml"].Data = []byte(before + c.replacement + after)
-			wantError(t, bundle, "settings/data.yaml", strconv.Itoa(strings.Count(before, "\n")+1)+":", c.want)
+			bundle[file].Data = []byte(before + c.replacement + after)
+			wantError(t, bundle, file, strconv.Itoa(strings.Count(before, "\n")+1)+":", c.want)
 		})
 	}
 }
@@ -140,7 +145,7 @@ func TestABundleWithAPartMissingOrMisnamedFailsAtLoad(t *testing.T) {
 	wantError(t, enginetest.Bundle(t, "", misnamed), "rules/no_load_test.rego: tests are not loaded")
 	bundle := enginetest.Bundle(t, "", nil)
 	delete(bundle, "settings/data.yaml")
-	wantError(t, bundle, "there is no settings/data.yaml")
+	wantError(t, bundle, "settings/data.yaml:1: there are no settings")
 }
 
 func TestALinkedFolderIsNotPassedOverInSilence(t *testing.T) {

@@ -45,7 +45,8 @@ func TestRegoTestsPassWhateverAProjectAdds(t *testing.T) {
 	files := enginetest.Bundle(t, contrarySettings, map[string]string{"rules/mine.rego": contraryRule})
 	_, err := policy.Load(t.Context(), files)
 	enginetest.Must(t, err)
-	var settings map[string]any
+	var settings, defaults map[string]any
+	enginetest.Must(t, yaml.Unmarshal(files["base/settings/data.yaml"].Data, &defaults))
 	enginetest.Must(t, yaml.Unmarshal(files["settings/data.yaml"].Data, &settings))
 	modules := map[string]*ast.Module{}
 	for name := range files {
@@ -56,7 +57,7 @@ func TestRegoTestsPassWhateverAProjectAdds(t *testing.T) {
 			enginetest.Must(t, err)
 		}
 	}
-	store := inmem.NewFromObject(map[string]any{"settings": settings})
+	store := inmem.NewFromObject(map[string]any{"settings": settings, "base": map[string]any{"settings": defaults}})
 	runner := tester.NewRunner().SetStore(store).SetModules(modules).SetTimeout(time.Minute)
 	results, err := runner.RunTests(t.Context(), nil)
 	enginetest.Must(t, err)

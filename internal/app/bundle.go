@@ -73,16 +73,17 @@ func (p *Project) openBundle(ctx context.Context, key, etag string) (fs.FS, stri
 	info, err := os.Stat(p.Bundle)
 	switch {
 	case p.Bundle != "" && err != nil:
-		return nil, "", fmt.Errorf("%w: name the folder that holds main.rego, a .tar.gz or a URL", err)
+		return nil, "", fmt.Errorf("%w: name its folder, such as policies, a .tar.gz or a URL", err)
 	case key != "" && (p.Bundle == "" || info.IsDir()):
 		return nil, "", errors.New("bundle_key is set, so only a signed archive is loaded: " +
 			"make one with `writ policy build --signing-key`, and name it as the bundle")
 	case p.Bundle == "":
 		return policies.FS(), "", nil
 	case info.IsDir() && p.bundleHas("writ.yaml"):
-		return nil, "", errors.New("this is a project: name the folder in it that holds main.rego, such as policies")
-	case info.IsDir() && p.bundleHas("../main.rego") && !p.bundleHas("main.rego"):
-		return nil, "", errors.New("this is part of a bundle: name the folder above it, which holds main.rego")
+		return nil, "", errors.New("this is a project: name the folder of its bundle, such as policies")
+	case info.IsDir() && load.IsBundle(os.DirFS(filepath.Join(p.Bundle, ".."))) &&
+		(!load.IsBundle(os.DirFS(p.Bundle)) || filepath.Base(p.Bundle) == load.Base):
+		return nil, "", errors.New("this is part of a bundle: name the folder above it")
 	case info.IsDir():
 		return os.DirFS(p.Bundle), "", nil
 	}
@@ -100,14 +101,13 @@ func (p *Project) CheckStrayRules() error {
 	if p.File == "" || p.BundleNamed {
 		return nil
 	}
-	if _, err := os.Stat(p.Beside("policies/main.rego")); err == nil && p.Bundle+p.BundleKey == "" {
+	if load.IsBundle(os.DirFS(p.Beside("policies"))) && p.Bundle+p.BundleKey == "" {
 		return errors.New("the folder policies would not be loaded: write `bundle: policies` in writ.yaml")
 	}
 	bundle, _ := os.Stat(p.Bundle)
 	isBundle := func(folder string) bool {
-		_, noMain := os.Stat(filepath.Join(p.Beside(folder), "main.rego"))
 		info, _ := os.Stat(p.Beside(folder))
-		return noMain == nil || bundle != nil && os.SameFile(info, bundle)
+		return load.IsBundle(os.DirFS(p.Beside(folder))) || bundle != nil && os.SameFile(info, bundle)
 	}
 	if isBundle(".") {
 		return nil

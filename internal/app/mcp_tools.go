@@ -36,7 +36,10 @@ func (p *Project) ListTools(
 		return nil, err
 	}
 	var settings struct{ Tools map[string]map[string]any }
-	_ = yaml.Unmarshal([]byte(bundle.Files()[load.SettingsFile]), &settings) // the bundle has loaded
+	text, err := load.Settings(bundle.Files())
+	if err := errors.Join(err, yaml.Unmarshal(text, &settings)); err != nil {
+		return nil, err
+	}
 
 	found, faults := make([][]ListedTool, len(names)), make([]error, len(names))
 	var listers sync.WaitGroup

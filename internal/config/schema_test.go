@@ -16,7 +16,7 @@ import (
 
 func configSchema(t *testing.T) []byte {
 	t.Helper()
-	source, err := fs.ReadFile(policies.FS(), "schemas/config/schema.json")
+	source, err := fs.ReadFile(policies.FS(), "base/schemas/config/schema.json")
 	enginetest.Must(t, err)
 	return source
 }
@@ -38,7 +38,7 @@ func (d described) agrees(t *testing.T, key string, with reflect.Type) {
 		reflect.Bool: "boolean", reflect.Int: "integer", reflect.Float64: "number",
 	}[with.Kind()]
 	if !strings.Contains(string(d.Type), `"`+want+`"`) {
-		t.Errorf("policies/schemas/config/schema.json needs %s, of the type %s", key, want)
+		t.Errorf("policies/base/schemas/config/schema.json needs %s, of the type %s", key, want)
 		return
 	}
 	switch with.Kind() {

@@ -64,7 +64,7 @@ func MCP(ctx context.Context, out io.Writer) error {
 		if err := errors.Join(
 			edit(dir, "writ.yaml", "\nagents:", "\n"+demoServers+"\nagents:"),
 			edit(dir, settings, "tool.call], origins: []", `tool.call], origins: ["`+toolsOrigin+`"]`),
-			edit(dir, settings, "\ntools:", "\ntools:"+demoSettings),
+			edit(dir, settings, "\ncontacts:", "\ntools:"+demoSettings+"\ncontacts:"),
 		); err != nil {
 			return err
 		}

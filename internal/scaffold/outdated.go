@@ -24,21 +24,24 @@ var editionRule = regexp.MustCompile(`(?m)^edition := (\d+)$`)
 // The condition of the first example rule, which /%61dmin gets past. That file is the user's, so no upgrade writes it.
 const firstExample = "regex.match(`(?i)^[^/]*//[^/]*/admin([/?#]|$)`, input.action.params.url)"
 
-// Outdated says, in a sentence each, which fixes a bundle's files lack and how to get them. It says nothing of a bundle
-// that is no copy of the default one.
-func Outdated(files map[string]string) (advice []string) {
-	if files["rules/grants.rego"] == "" {
+// lackedFixes says nothing of a bundle that has none of the default rules.
+func lackedFixes(files map[string]string) (lacking []string) {
+	if files["rules/grants.rego"]+files[base+"rules/grants.rego"] == "" {
 		return nil
 	}
 	edition := 1
-	if match := editionRule.FindStringSubmatch(files["edition.rego"]); match != nil {
-		edition, _ = strconv.Atoi(match[1]) // the bundle has loaded
+	if match := editionRule.FindStringSubmatch(files[base+"edition.rego"]); match != nil {
+		edition, _ = strconv.Atoi(match[1]) // it is a number
 	}
-	var lacking []string
 	for edition++; fixes[edition] != nil; edition++ {
 		lacking = append(lacking, fixes[edition]...)
 	}
-	if lacking != nil {
+	return lacking
+}
+
+// Outdated says, in a sentence each, which fixes a bundle's files lack and how to get them.
+func Outdated(files map[string]string) (advice []string) {
+	if lacking := lackedFixes(files); lacking != nil {
 		advice = append(advice, "This copy of the default rules is old: run `writ policy upgrade --write`, and build the "+
 			"bundle again if it is an archive. It lacks these fixes: "+strings.Join(lacking, "; ")+".")
 	}

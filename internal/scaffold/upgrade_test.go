@@ -1,90 +1,253 @@
 package scaffold
 
 import (
-	"fmt"
+	"archive/zip"
+	"encoding/json"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
+	"go.yaml.in/yaml/v3"
+
+	"github.com/writ-engine/writ/internal/rego/load"
 	"github.com/writ-engine/writ/internal/testkit/enginetest"
+	"github.com/writ-engine/writ/policies"
 )
 
 var must = enginetest.Must
 
-func rule(name, version string) string {
-	return "package writ.rules." + name + "\n\n# " + version + "\n"
+type folder struct {
+	*testing.T
+	dir string
 }
 
-func release(t *testing.T, settings string, versions map[string]string) fs.FS {
-	files := map[string]string{}
-	for name, version := range versions {
-		files["rules/"+name+".rego"] = rule(name, version)
-	}
-	return enginetest.Bundle(t, settings, files)
-}
-
-func changes(p *Plan) (all []string) {
-	for _, s := range p.Steps {
-		all = append(all, s.Change+" "+strings.TrimSuffix(filepath.Base(s.File), ".rego"))
-	}
-	return all
-}
-
-func TestAnUpgradeLosesNoEdit(t *testing.T) {
-	old := release(t, "", map[string]string{"both": "1", "crlf": "1", "dropped": "1", "edited": "1", "gone": "1"})
-	newer := release(t, "limits: {fresh: {kinds: [web.search], per: agent, max: 1, window: 1h}}",
-		map[string]string{"added": "2", "both": "2", "crlf": "2", "dropped": "1", "edited": "1", "taken": "2"})
-	dir := filepath.Join(t.TempDir(), "policies")
-	must(t, os.CopyFS(dir, old))
-	must(t, Stamp(dir, old))
-	must(t, os.Remove(filepath.Join(dir, "rules", "dropped.rego")))
-	for name, text := range map[string]string{
-		"both": rule("both", "mine"), "edited": rule("edited", "mine"), "own": rule("own", "mine"),
-		"taken": rule("taken", "mine"), "crlf": strings.ReplaceAll(rule("crlf", "1"), "\n", "\r\n"),
-	} {
-		must(t, os.WriteFile(filepath.Join(dir, "rules", name+".rego"), []byte(text), 0o600))
-	}
-	want, err := read(os.DirFS(dir))
+func fullCopy(t *testing.T) folder {
+	archive, err := zip.NewReader(strings.NewReader(firstEdition), int64(len(firstEdition)))
 	must(t, err)
-	upgrade := func(onConflict string, steps ...string) *Plan {
-		t.Helper()
-		p, err := Compare(dir, newer, onConflict)
-		if must(t, err); !slices.Equal(changes(p), steps) {
-			t.Fatalf("got %q, want %q", changes(p), steps)
+	f := folder{t, t.TempDir()}
+	must(t, os.CopyFS(f.dir, archive))
+	return f
+}
+
+func layered(t *testing.T) folder {
+	dir := t.TempDir()
+	must(t, Init(dir, Mailbox{}))
+	return folder{t, filepath.Join(dir, "policies")}
+}
+
+func (f folder) files() map[string]string {
+	files, err := read(os.DirFS(f.dir))
+	must(f, err)
+	return files
+}
+
+// edit replaces each old text with the one after it. An empty one stands for the end of the file.
+func (f folder) edit(name string, pairs ...string) {
+	f.Helper()
+	text := f.files()[name]
+	for pair := range slices.Chunk(pairs, 2) {
+		if pair[0] == "" {
+			text += pair[1]
+		} else if !strings.Contains(text, pair[0]) {
+			f.Fatalf("%s lacks %q", name, pair[0])
+		} else {
+			text = strings.Replace(text, pair[0], pair[1], 1)
 		}
-		must(t, p.Check(t.Context()))
-		must(t, p.Apply())
-		got, err := read(os.DirFS(dir))
-		must(t, err)
-		if want[Origin] = got[Origin]; !maps.Equal(got, want) {
-			t.Fatalf("after %q, the files are %q", steps, slices.Sorted(maps.Keys(got)))
+	}
+	must(f, writeFile(filepath.Join(f.dir, name), text))
+}
+
+func (f folder) remove(pattern string) {
+	names, _ := filepath.Glob(filepath.Join(f.dir, pattern))
+	for _, name := range names {
+		must(f, os.Remove(name))
+	}
+}
+
+func (f folder) upgrade(defaults fs.FS, onConflict string) map[string]string {
+	f.Helper()
+	before := f.files()
+	p, err := Compare(f.dir, defaults, onConflict)
+	must(f, err)
+	if !maps.Equal(before, f.files()) || slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Change == Conflict }) {
+		f.Fatalf("it wrote too early, or has a conflict: %v", p.Steps)
+	}
+	must(f, p.Check(f.Context()))
+	must(f, p.Apply())
+	if again, err := Compare(f.dir, defaults, Conflict); err != nil || again.Writes() || len(again.Steps) > 0 {
+		f.Fatalf("a second upgrade has more to do: %v, %v", again.Steps, err)
+	}
+	return f.files()
+}
+
+func settingsOf(t *testing.T, files map[string]string) (settings map[string]any) {
+	text, err := load.Settings(files)
+	must(t, err)
+	must(t, json.Unmarshal(text, &settings))
+	return settings
+}
+
+// next is a later release, with each old text in a file replaced.
+func next(t *testing.T, name string, pairs ...string) fs.FS {
+	files, err := read(policies.FS())
+	must(t, err)
+	files[name] = strings.NewReplacer(pairs...).Replace(files[name])
+	return load.FS(files)
+}
+
+func TestAnUntouchedCopyBecomesWhatInitWrites(t *testing.T) {
+	t.Parallel()
+	got, want := fullCopy(t).upgrade(policies.FS(), Conflict), layered(t).files()
+	if !reflect.DeepEqual(settingsOf(t, got), settingsOf(t, want)) || strings.Count(got[load.SettingsFile], "\n") > 30 {
+		t.Errorf("the settings are:\n%s", got[load.SettingsFile])
+	}
+	for _, files := range []map[string]string{got, want} {
+		maps.DeleteFunc(files, func(name, _ string) bool {
+			return strings.HasPrefix(name, "settings/") || strings.HasPrefix(name, "rules/example")
+		})
+	}
+	if !maps.Equal(got, want) {
+		t.Errorf("the files are %q", slices.Sorted(maps.Keys(got)))
+	}
+}
+
+func TestAConversionKeepsEachChangeOfTheSettings(t *testing.T) {
+	t.Parallel()
+	f := fullCopy(t)
+	f.edit(load.SettingsFile,
+		"tool.call], origins: []}", `tool.call], origins: &mine ["https://a.example"], links: *mine} # ours`,
+		"max: 5, window: 1h, closes: true}", "max: 7, window: 1h}",
+		"  mail_per_day: {kinds: [mail.admit], per: agent, max: 100, window: 24h}\n", "",
+		"expire_after: 24h", "expire_after: &day 24h", "max_age: 48h", "max_age: *day",
+		"words: [password, secret]", "words: [secret, falcon]", "    - 'you are now'\n", "",
+		"    aws:\n", "    amazon:\n", "    WebSearch: [sends, untrusted]\n", "", "[--config, --pastebin,", "[--config, --mine,",
+		"Bash: {commands: true}", "Bash: [writes]", "  block: []", "  block: [x@b.example]")
+	f.edit(load.SettingsFile, "\n", "\r\n")
+	var want map[string]any
+	must(t, yaml.Unmarshal([]byte(f.files()[load.SettingsFile]), &want))
+	files := f.upgrade(policies.FS(), Conflict)
+	got := settingsOf(t, files)
+	text, _ := json.Marshal(want)
+	must(t, json.Unmarshal(text, &want))
+	var differences []string
+	for _, line := range changedSettings(want, got, "") {
+		differences = append(differences, line[:strings.Index(line, ":")])
+	}
+	// What is left is new in the defaults, or a list in another order.
+	if !slices.Equal(differences, []string{"add_ons", "commands.works.unless", "domains.literal_paths", "without"}) ||
+		!reflect.DeepEqual(got["agents"], want["agents"]) || !strings.Contains(files[load.SettingsFile], "# ours") ||
+		strings.Count(files[load.SettingsFile], "\n") > 90 || files[load.SettingsFile+".orig"] == "" {
+		t.Errorf("these differ: %q\n%s", changedSettings(want, got, ""), files[load.SettingsFile])
+	}
+}
+
+const ownRule = "\ndeny contains {\"rule\": \"mine.cap\", \"message\": \"no\"} if data.settings.holds.max_pending == 7\n"
+
+func TestAConversionKeepsEachChangeOfTheRules(t *testing.T) {
+	t.Parallel()
+	f := fullCopy(t)
+	f.edit("rules/domains.rego", "", "\n# reviewed in March\n")
+	f.edit("rules/contacts.rego", "", ownRule)
+	f.edit("rules/mail_send.rego", `"message": "`, `"message": "ours: `)
+	f.edit("rules/mine.rego", "", "package writ.rules.mine\n"+ownRule)
+	f.edit("rules/mine_test.rego", "", `package writ.rules.mine_test
+
+test_whole if count(data.writ.rules.mine.deny) == 1 with data.settings as {"holds": {"max_pending": 7}}
+
+test_part if count(data.writ.rules.mine.deny) == 1 with data.settings.holds.max_pending as 7
+`)
+	f.remove("rules/brakes_verification*")
+	f.remove("rules/moltbook*")
+	for _, defaults := range []fs.FS{policies.FS(), next(t, "base/mail/mail_send.rego", "\npackage", "\n\n# later\npackage")} {
+		files := f.upgrade(defaults, Conflict)
+		for name, text := range map[string]string{
+			"rules/domains.rego": "# reviewed in March", "base/rules/domains.rego": "literal_paths",
+			"rules/contacts.rego": "_in_public", "mail/mail_send.rego": "ours: ", "rules/mine.rego": "data.writ.settings.holds",
+		} {
+			if !strings.Contains(files[name], text) {
+				t.Errorf("%s lacks %q", name, text)
+			}
 		}
-		return p
+		for name := range files {
+			if strings.Contains(name, "moltbook") && !strings.HasSuffix(name, off) {
+				t.Errorf("%s is back", name)
+			}
+		}
 	}
-
-	delete(want, "rules/gone.rego")
-	want["rules/added.rego"], want["rules/crlf.rego"] = rule("added", "2"), rule("crlf", "2")
-	p := upgrade(Conflict, "add added", "conflict both", "update crlf", "keep dropped", "keep edited", "remove gone",
-		"conflict taken")
-	if !strings.Contains(p.Steps[1].Diff, "-# mine\n+# 2\n") ||
-		fmt.Sprint(p.Settings) != "[limits.fresh: {kinds: [web.search], max: 1, per: agent, window: 1h}]" {
-		t.Errorf("it shows %s and %q", p.Steps[1].Diff, p.Settings)
+	if files := f.files(); !strings.Contains(files["mail/mail_send.rego"], "# later") ||
+		!strings.Contains(files["rules/contacts.rego"], "mine.cap") {
+		t.Error("a merge has lost one side")
 	}
-	upgrade(Conflict, "conflict both", "keep dropped", "keep edited", "conflict taken")
+}
 
-	for _, name := range []string{"both", "taken"} {
-		want["rules/"+name+".rego.orig"], want["rules/"+name+".rego"] = rule(name, "mine"), rule(name, "2")
+func TestAConflictWaitsForTheUser(t *testing.T) {
+	t.Parallel()
+	later := next(t, "base/rules/limits.rego", "package writ.rules.limits", "package writ.rules.limits # theirs")
+	for onConflict, want := range map[string]string{Keep: "rules/limits.rego", Replace: "rules/limits.rego.orig"} {
+		f := fullCopy(t)
+		f.edit("rules/limits.rego", "package writ.rules.limits", "package writ.rules.limits # mine", "", ownRule)
+		p, err := Compare(f.dir, later, Conflict)
+		if must(t, err); !slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Change == Conflict }) {
+			t.Fatal("there is no conflict")
+		}
+		files := f.upgrade(later, onConflict)
+		if !strings.Contains(files[want], "mine.cap") || (files["base/rules/limits.rego"] == "") != (onConflict == Keep) {
+			t.Errorf("after %s, the files are %q", onConflict, slices.Sorted(maps.Keys(files)))
+		}
 	}
-	upgrade(Replace, "replace both", "keep dropped", "keep edited", "replace taken")
+}
 
-	// Without the digests, every difference may be an edit.
-	must(t, os.Remove(filepath.Join(dir, Origin)))
-	want["rules/dropped.rego"] = rule("dropped", "1")
-	upgrade(Conflict, "add dropped", "conflict edited")
-	upgrade(Keep, "keep edited")
-	upgrade(Conflict, "keep edited")
+func TestAnUpgradeReplacesBaseWholeAndSavesEdits(t *testing.T) {
+	t.Parallel()
+	f := layered(t)
+	want := f.files()
+	f.edit("base/rules/flow.rego", "", "# mine\n")
+	f.edit("base/rules/own.rego", "", "package writ.rules.own\n")
+	f.remove("base/moltbook/*")
+	later := next(t, load.DefaultsFile, "words: [password,", "words: [passphrase, password,")
+	p, err := Compare(f.dir, later, Conflict)
+	if must(t, err); !slices.Equal(p.Settings, []string{"patterns.words: [passphrase, password, secret]"}) {
+		t.Errorf("it says %q", p.Settings)
+	}
+	got := f.upgrade(later, Conflict)
+	want["replaced/rules/flow.rego.orig"] = want["base/rules/flow.rego"] + "# mine\n"
+	want["replaced/rules/own.rego.orig"] = "package writ.rules.own\n"
+	want[sums], want[load.DefaultsFile] = got[sums], strings.Replace(want[load.DefaultsFile], "[password", "[passphrase, password", 1)
+	if !maps.Equal(got, want) {
+		t.Errorf("the files are %q", slices.Sorted(maps.Keys(got)))
+	}
+}
+
+func TestAnUpgradeThatWasCutShortIsFinished(t *testing.T) {
+	t.Parallel()
+	f, whole := fullCopy(t), fullCopy(t)
+	p, err := Compare(f.dir, policies.FS(), Conflict)
+	must(t, err)
+	obstacle := filepath.Join(f.dir, "base", "mail", "mail.rego", "x")
+	must(t, os.MkdirAll(obstacle, 0o700))
+	if p.Apply() == nil {
+		t.Fatal("it wrote over a folder")
+	}
+	must(t, os.RemoveAll(filepath.Dir(obstacle)))
+	if got := f.upgrade(policies.FS(), Conflict); !maps.Equal(got, whole.upgrade(policies.FS(), Conflict)) {
+		t.Errorf("the files are %q", slices.Sorted(maps.Keys(got)))
+	}
+}
+
+func TestMerge(t *testing.T) {
+	lines := func(s string) string { return strings.Join(strings.Split(s, ""), "\n") + "\n" }
+	for _, c := range [][4]string{
+		{"abcde", "aXcde", "abcYe", "aXcYe"}, {"abcde", "aXcde", "abYde", "aXYde"}, {"abc", "aXc", "aXc", "aXc"},
+		{"abc", "abcX", "abcY", "abcYX"}, {"abcd", "acd", "abcdY", "acdY"}, {"abc", "Xabc", "abc", "Xabc"},
+		{"abc", "aXc", "aYc", ""}, {"abc", "aXbc", "aYbc", ""}, {"abcd", "abXcd", "ad", ""},
+	} {
+		if got, _ := merge(lines(c[0]), lines(c[1]), lines(c[2])); strings.ReplaceAll(got, "\n", "") != c[3] {
+			t.Errorf("%q gives %q", c, got)
+		}
+	}
 }

@@ -13,7 +13,7 @@ rules:
     # The settings are a data file, which Writ checks against its schema.
     unresolved-reference:
       level: error
-      except-paths: [data.settings, data.settings.**]
+      except-paths: [data.settings, data.settings.**, data.base.settings, data.writ.settings.**]
   performance:
     # A table of cases shares one helper, which says `with` once.
     with-outside-test-context:

@@ -29,17 +29,17 @@ waits := false`
 
 // In place of patterns_likely.rego, this runs one regex per pattern.
 const everyPattern = `package writ.rules.patterns
-_likely_credentials := object.keys(data.settings.patterns.credentials)
-_likely_keywords := data.settings.patterns.keywords
-_likely_words := data.settings.patterns.words
+_likely_credentials := object.keys(data.writ.settings.patterns.credentials)
+_likely_keywords := data.writ.settings.patterns.keywords
+_likely_words := data.writ.settings.patterns.words
 _likely_phrases := _phrases`
 
 // scanners returns the default bundle's scan, and the plain one.
 func scanners(t testing.TB, settings string) (shipped, plain *policy.Bundle) {
-	files := map[string]string{"main.rego": findingsOnly}
+	files := map[string]string{"base/main.rego": findingsOnly}
 	shipped, err := policy.Load(t.Context(), enginetest.Bundle(t, settings, files))
 	must(t, err)
-	files["rules/patterns_likely.rego"] = everyPattern
+	files["base/rules/patterns_likely.rego"] = everyPattern
 	plain, err = policy.Load(t.Context(), enginetest.Bundle(t, settings, files))
 	must(t, err)
 	return shipped, plain

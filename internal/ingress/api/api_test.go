@@ -117,6 +117,7 @@ func TestAnAgentSeesWhatBecameOfItsOwnActionsOnly(t *testing.T) {
 func TestNothingIsDecidedWithoutABundleAndThenTheLastGoodOneStays(t *testing.T) {
 	r := newRig(t, false)
 	token, rule := r.token(ledger.TokenAgent, "bot", engine.Auto), filepath.Join(r.dir, "policies", "rules", "mine.rego")
+	must(t, os.MkdirAll(filepath.Dir(rule), 0o700))
 	write := func(rest string) { must(t, os.WriteFile(rule, []byte("package writ.rules.mine\n\ndeny "+rest), 0o600)) }
 	write("contains")
 	r.call(http.StatusServiceUnavailable, "", "GET /healthz", nil)

@@ -96,7 +96,7 @@ func TestAnUnknownOutcomeIsMarkedOnceAndNeverSentAgain(t *testing.T) {
 	c.post("/unknown/"+id, "finding", "not_happened", "note", "not on the board").want(http.StatusSeeOther)
 	defer r.unchanged()()
 	c.post("/unknown/"+id, "finding", "not_happened", "note", "not on the board").want(http.StatusSeeOther)
-	c.post("/unknown/"+id, "finding", "happened").want(http.StatusConflict, "Too late", "by first")
+	c.post("/unknown/"+id, "finding", "happened").want(http.StatusConflict, "Too late", "first has already")
 	c.get("/unknown").want(http.StatusOK, "Every outcome is known")
 	c.get("/record/"+id).want(http.StatusOK, "unknown, marked as not happened",
 		"first found that it did not happen", "in the console", r.Now().Format("2 Jan"), "not on the board")

@@ -10,10 +10,8 @@ import (
 	"github.com/writ-engine/writ/internal/app"
 )
 
-// withoutMail reports whether the project is for Moltbook or the gateway, and has no mail assistant.
-func (d *doctor) withoutMail() bool {
-	return (d.wiring.HasMoltbook() || len(d.MCP.Servers) > 0) && d.Mail.Address == "" && d.Mail.Inbox == ""
-}
+// withoutMail reports whether the project has no mail assistant.
+func (d *doctor) withoutMail() bool { return d.Mail.Address == "" && d.Mail.Inbox == "" }
 
 // checkMoltbook says nothing in a project that has no key.
 func (d *doctor) checkMoltbook(ctx context.Context) {

@@ -88,7 +88,8 @@ type settings struct {
 }
 
 func (d *doctor) settings() (s settings) {
-	_ = yaml.Unmarshal([]byte(d.wiring.Bundle.Files()[load.SettingsFile]), &s) // the bundle has loaded
+	text, _ := load.Settings(d.wiring.Bundle.Files()) // the bundle has loaded
+	_ = yaml.Unmarshal(text, &s)
 	return s
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/engine/policy"
 	"github.com/writ-engine/writ/internal/operator/review"
-	"github.com/writ-engine/writ/internal/rego/load"
+	"github.com/writ-engine/writ/internal/rego/inspect"
 )
 
 const timeout = time.Minute // tracing is many times slower than deciding
@@ -23,7 +23,7 @@ const timeout = time.Minute // tracing is many times slower than deciding
 // An Explanation is a decision with its causes, and with what came of it.
 type Explanation struct {
 	action.Decision
-	Rules []load.Cause     `json:"rules"`
+	Rules []inspect.Cause  `json:"rules"`
 	Usage []counterReading `json:"usage"`
 	Hold  *ledger.Approval `json:"hold,omitempty"` // that it is, or that it spent
 
@@ -44,7 +44,7 @@ type counterReading struct {
 // Decision explains an entry. With an error it still returns what the record itself says.
 func Decision(ctx context.Context, l *ledger.Ledger, e ledger.Entry) (x Explanation, err error) {
 	x = Explanation{
-		Decision: e.Decision, Rules: []load.Cause{}, Usage: []counterReading{}, Settled: e.Settled, Entry: e,
+		Decision: e.Decision, Rules: []inspect.Cause{}, Usage: []counterReading{}, Settled: e.Settled, Entry: e,
 	}
 	x.Result = nil
 	if e.Queued() || e.Approval != "" {
@@ -70,7 +70,7 @@ func Decision(ctx context.Context, l *ledger.Ledger, e ledger.Entry) (x Explanat
 	var input struct {
 		Usage map[string]struct{ Used float64 }
 	}
-	causes, err := load.Explain(ctx, bundle.Files(), e.Input)
+	causes, err := inspect.Explain(ctx, bundle.Files(), e.Input)
 	eval, inputErr := recordedEvaluation(bundle, e)
 	err = errors.Join(err, inputErr, eval.Ask(ctx, policy.Needs, &needs), json.Unmarshal(e.Input, &input))
 	if err != nil {
@@ -103,22 +103,22 @@ func recordedEvaluation(bundle *policy.Bundle, e ledger.Entry) (*policy.Evaluati
 }
 
 // deciding picks the causes of the verdict. The entry point answers for whatever no other rule has said.
-func deciding(d action.Decision, causes []load.Cause) (picked []load.Cause) {
-	pick := func(r action.Reason, fits func(load.Cause) bool) {
-		found := slices.DeleteFunc(slices.Clone(causes), func(c load.Cause) bool { return !fits(c) })
+func deciding(d action.Decision, causes []inspect.Cause) (picked []inspect.Cause) {
+	pick := func(r action.Reason, fits func(inspect.Cause) bool) {
+		found := slices.DeleteFunc(slices.Clone(causes), func(c inspect.Cause) bool { return !fits(c) })
 		if len(found) == 0 && len(causes) > 0 {
-			found = []load.Cause{causes[len(causes)-1]}
+			found = []inspect.Cause{causes[len(causes)-1]}
 			found[0].Rule, found[0].Message = r.Rule, r.Message
 		}
 		picked = append(picked, found...)
 	}
 	for _, r := range d.Reasons {
-		pick(r, func(c load.Cause) bool {
+		pick(r, func(c inspect.Cause) bool {
 			return c.Says == string(d.Verdict) && c.Rule == r.Rule && c.Message == r.Message
 		})
 	}
 	if d.Verdict == action.Allow {
-		pick(action.Reason{}, func(c load.Cause) bool { return c.Says == "granted" || c.Says == "hold" })
+		pick(action.Reason{}, func(c inspect.Cause) bool { return c.Says == "granted" || c.Says == "hold" })
 	}
 	return picked
 }

@@ -14,9 +14,8 @@ import (
 )
 
 var (
-	rulesRoot   = ast.MustParseRef("data.writ.rules")
-	scanRef     = ast.MustParseRef("data.writ.scan")
-	decisionRef = ast.MustParseRef("data.writ.decision")
+	rulesRoot = ast.MustParseRef("data.writ.rules")
+	scanRef   = ast.MustParseRef("data.writ.scan")
 )
 
 // The position of the pattern among the operands of each built-in that takes one.
@@ -149,7 +148,7 @@ func (c *checker) dangling(ref ast.Ref) string {
 	switch {
 	case ref.HasPrefix(ast.InputRootRef) && !c.input.has(ref[1:]):
 		return fmt.Sprintf("%s is not in the policy input%s", written(ref),
-			cmp.Or(c.input.hint(ref[1:]), ": see schemas/input/schema.json"))
+			cmp.Or(c.input.hint(ref[1:]), ": see base/schemas/input/schema.json"))
 	case ref.HasPrefix(settingsRoot) && c.data["settings"] == nil:
 		return "this rule reads the settings, but there is no settings/data.yaml"
 	case ref.HasPrefix(settingsRoot) && !c.settings.has(ref[2:]):

@@ -29,50 +29,41 @@ func Compile(files map[string]string) (Program, error) { return compile(files, f
 // the rules and the settings, and returns the first.
 func CompileChecked(files map[string]string) (Program, error) { return compile(files, true) }
 
-func compile(files map[string]string, checked bool) (p Program, err error) {
-	// A hook loads the bundle for each call, so whatever can runs beside the compiler.
-	var s *settings
-	var faults, mistakes []Finding
-	var reading, linting sync.WaitGroup
-	reading.Go(func() {
-		if p.Data, s, faults = readData(files); checked {
-			faults = append(faults, s.faults()...)
-		}
-	})
-	modules, broken := parse(files, replayable())
-	resolved := resolve(modules)
-	reading.Wait()
-	if len(broken) > 0 {
-		return Program{}, broken[:1]
+func compile(files map[string]string, checked bool) (Program, error) {
+	s := newSource(files, replayable())
+	if len(s.broken) > 0 {
+		return Program{}, s.broken[:1]
 	}
-	if !resolved.Failed() { // or else the compiler below fails too, with better advice
-		modules = withMessageDefaults(resolved)
-	}
-	linting.Go(func() {
-		if checked && len(faults) == 0 {
-			mistakes = slices.DeleteFunc(lint(resolved, p.Data, s, shipped(files)...),
-				func(f Finding) bool { return f.Warning })
+	// A hook loads the bundle for each call, so the checks run beside the compiler.
+	var mistakes []Finding
+	var checking sync.WaitGroup
+	checking.Go(func() {
+		if !checked || len(s.faults) > 0 {
+			return
 		}
+		s.faults = s.settings.faults()
+		mistakes = slices.DeleteFunc(append(s.lint(shipped(files)...), s.unmerged...), func(f Finding) bool {
+			return f.Warning
+		})
 	})
-	defer linting.Wait()
 	compiler, err := typedCompiler()
-	if err != nil {
-		return Program{}, err
+	if err == nil {
+		compiler.Compile(withMessageDefaults(s))
 	}
-	compiler.Compile(modules)
+	checking.Wait()
 	switch {
+	case err != nil:
 	case compiler.Failed():
-		return Program{}, advise(compiler)
-	case len(faults) > 0:
-		return Program{}, errors.New(faults[0].String())
+		err = advise(compiler)
+	case len(s.faults) > 0:
+		err = errors.New(s.faults[0].String())
 	case checked:
-		err = checkRules(compiler, p.Data)
+		err = checkRules(compiler, s.data)
 	}
-	linting.Wait()
 	if err == nil && len(mistakes) > 0 {
 		err = errors.New(slices.MinFunc(mistakes, Finding.compare).String())
 	}
-	return Program{compiler, p.Data}, err
+	return Program{compiler, s.data}, err
 }
 
 // shipped returns the files that are this binary's own default rules, which its tests have checked. If one of those was
@@ -90,15 +81,8 @@ func shipped(files map[string]string) (names []string) {
 	return names
 }
 
-// resolve returns a compiler whose modules have each name resolved, and are otherwise as they were written.
-func resolve(modules map[string]*ast.Module) *ast.Compiler {
-	compiler := ast.NewCompiler().WithCapabilities(offline()).WithOnlyStagesUpTo(ast.StageSetRuleTree)
-	compiler.Compile(modules)
-	return compiler
-}
-
-// offline is what a test may use: every built-in, and no host.
-func offline() *ast.Capabilities {
+// Offline is what a test may use: every built-in, and no host.
+func Offline() *ast.Capabilities {
 	capabilities := ast.CapabilitiesForThisVersion()
 	capabilities.AllowNet = []string{}
 	return capabilities
@@ -106,38 +90,12 @@ func offline() *ast.Capabilities {
 
 // replayable is what a rule may use.
 func replayable() *ast.Capabilities {
-	capabilities := offline()
+	capabilities := Offline()
 	capabilities.Builtins = slices.DeleteFunc(capabilities.Builtins, func(b *ast.Builtin) bool {
 		// The certificate checks are not marked, but compare with the clock.
 		return b.Nondeterministic || strings.HasPrefix(b.Name, "crypto.x509.parse_and_verify")
 	})
 	return capabilities
-}
-
-// parse returns the modules that parse, and the first fault of each of the others.
-func parse(files map[string]string, with *ast.Capabilities) (modules map[string]*ast.Module, faults ast.Errors) {
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), isData)
-	parsed, errs := make([]*ast.Module, len(names)), make([]error, len(names))
-	var parsers sync.WaitGroup
-	for i, name := range names {
-		parsers.Go(func() {
-			parsed[i], errs[i] = ast.ParseModuleWithOpts(name, files[name],
-				ast.ParserOptions{ProcessAnnotation: true, Capabilities: with})
-		})
-	}
-	parsers.Wait()
-	modules = map[string]*ast.Module{}
-	for i, name := range names {
-		module, err := parsed[i], errs[i]
-		if list, ok := errors.AsType[ast.Errors](err); ok && len(list) > 0 {
-			faults = append(faults, list[0])
-		} else if err != nil {
-			faults = append(faults, ast.NewError(ast.ParseErr, &ast.Location{File: name, Row: 1}, "%v", err))
-		} else {
-			modules[name] = module
-		}
-	}
-	return modules, faults
 }
 
 // typedCompiler knows the schema of the input.
@@ -190,7 +148,7 @@ func ruleName(rule *ast.Rule) string { return rule.Head.Ref()[0].String() }
 
 // readSchema reads the binary's own schema, not the bundle's copy.
 func readSchema(name string, into any) error {
-	source, err := fs.ReadFile(policies.FS(), "schemas/"+name+"/schema.json")
+	source, err := fs.ReadFile(policies.FS(), Base+"/schemas/"+name+"/schema.json")
 	if err != nil {
 		return err
 	}

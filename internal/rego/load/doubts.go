@@ -58,7 +58,7 @@ func (s *settings) doubts(conditions []string) (found []Finding) {
 	for i, entry := range s.Mail.FreeBusy.Tell {
 		warn(contactDoubt(entry), "mail", "free_busy", "tell", strconv.Itoa(i))
 	}
-	const restore = ": restore the list that `writ init` writes"
+	const restore = ": take it out of your settings, so that the default holds"
 	if p := s.Patterns; p.Credentials != nil && len(p.Credentials) == 0 {
 		warn("it is empty, so others' credentials are neither denied nor masked"+restore, "patterns", "credentials")
 	}
@@ -69,7 +69,8 @@ func (s *settings) doubts(conditions []string) (found []Finding) {
 		warn("it is empty, so known injection phrases reach the model"+restore, "patterns", "injections")
 	}
 	for name, limit := range s.Limits {
-		if limit.Unless != "" && conditions != nil && !slices.Contains(conditions, limit.Unless) {
+		if limit.Unless != "" && conditions != nil && !slices.Contains(conditions, limit.Unless) &&
+			!s.isDefault("limits", name) {
 			warn(fmt.Sprintf("no rule states the condition %q, so the limit is never waived%s", limit.Unless,
 				spelling.Hint(limit.Unless, conditions)), "limits", name, "unless")
 		}

@@ -2,6 +2,7 @@ package load
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -44,11 +45,10 @@ func Check(fsys fs.FS) []Finding {
 	if len(files) == 0 {
 		return found
 	}
-	data, s, faults := readData(files)
-	found = slices.Concat(found, faults, s.faults())
-	modules, broken := parse(files, offline())
-	found = append(found, findings(broken)...)
-	linted := lint(resolve(modules), data, s)
+	b := newSource(files, Offline())
+	modules, broken, data, s := b.modules, b.broken, b.data, b.settings
+	found = slices.Concat(found, b.faults, s.faults(), b.unmerged, findings(broken))
+	linted := b.lint()
 	if slices.ContainsFunc(broken, func(e *ast.Error) bool { return e.Location == nil || !isTest(e.Location.File) }) {
 		// The compiler, the tests and the warnings would blame whatever depends on the file that does not parse.
 		sure := slices.DeleteFunc(linted, func(f Finding) bool { return f.Warning || isTest(f.File) })
@@ -74,7 +74,7 @@ func sameLine(a, b Finding) bool { return a.File == b.File && a.Line == b.Line }
 func compileAll(modules map[string]*ast.Module, data map[string]any) (stages [][]Finding) {
 	rules := maps.Clone(modules)
 	maps.DeleteFunc(rules, func(name string, _ *ast.Module) bool { return isTest(name) })
-	untyped := ast.NewCompiler().WithCapabilities(offline()).WithOnlyStagesUpTo(ast.StageRewriteDynamicTerms)
+	untyped := ast.NewCompiler().WithCapabilities(Offline()).WithOnlyStagesUpTo(ast.StageRewriteDynamicTerms)
 	if untyped.Compile(rules); untyped.Graph != nil {
 		if c, err := newChecker(untyped, data); err == nil {
 			c.run()
@@ -85,7 +85,7 @@ func compileAll(modules map[string]*ast.Module, data map[string]any) (stages [][
 		typed.SetErrorLimit(0).Compile(rules)
 		stages = append(stages, findings(advise(typed)))
 	}
-	tests := ast.NewCompiler().WithCapabilities(offline()).SetErrorLimit(0)
+	tests := ast.NewCompiler().WithCapabilities(Offline()).SetErrorLimit(0)
 	tests.Compile(modules)
 	return append(stages, findings(advise(tests)))
 }
@@ -107,6 +107,25 @@ func findings(faults ast.Errors) (found []Finding) {
 
 func isTest(name string) bool { return strings.HasSuffix(name, "_test.rego") }
 
+// ReadWithTests returns a bundle's rules and tests, less those to skip, and its data as the stock opa reads it.
+func ReadWithTests(
+	fsys fs.FS, skip func(name, text string) bool,
+) (modules map[string]*ast.Module, data map[string]any, err error) {
+	files, faults := readAll(fsys)
+	maps.DeleteFunc(files, skip)
+	data, _, dataFaults := readData(files)
+	modules, broken := parse(files, Offline())
+	if faults = slices.Concat(faults, dataFaults, findings(broken)); len(faults) > 0 {
+		return nil, nil, errors.New(faults[0].String())
+	}
+	return modules, data, nil
+}
+
+// FirstError returns why a compiler failed, with the way out.
+func FirstError(compiler *ast.Compiler) error {
+	return errors.New(findings(advise(compiler))[0].String())
+}
+
 // readAll returns the bundle's files with its tests, and a finding for each file that Load refuses to read.
 func readAll(fsys fs.FS) (files map[string]string, found []Finding) {
 	rest := without{fsys, map[string]bool{}}
@@ -120,7 +139,7 @@ func readAll(fsys fs.FS) (files map[string]string, found []Finding) {
 			return nil, append(found, Finding{Message: err.Error()})
 		}
 		if len(found) == maxStrays {
-			return nil, append(found, Finding{Message: "there are more such files: name the folder that holds main.rego"})
+			return nil, append(found, Finding{Message: "there are more such files: name the bundle's folder, such as policies"})
 		}
 		rest.hidden[name], found = true, append(found, Finding{File: name, Message: message})
 	}

@@ -69,7 +69,8 @@ func TestEveryMistakeInARuleIsFoundAtOnce(t *testing.T) {
 		some text in input.effect.texts; _long(text)
 		+_long(t) if count(t.foldde) > 9 # error: input.effect.texts[_].foldde
 		every link in input.effect.links { lower(link.orgin) == "" } # error: did you mean "origin"?
-		some limit in data.settings.limits; limit.windw # error: is not a setting: did you mean "window"?
+		some limit in data.writ.settings.limits; limit.windw # error: is not a setting: did you mean "window"?
+		data.settings.holds.max_pending > 1 # error: lacks the defaults: write data.writ.settings.holds.max_pending
 		lib.agent.orgins # error: did you mean "origins"?
 		data.settings.custom.caps.dya > 1 # warning: did you mean "day"?
 		input.facts.run.message.subjcet # error: did you mean "subject"?
@@ -154,7 +155,7 @@ func TestEveryFaultyOrGenerousSettingIsFoundAtOnce(t *testing.T) {
 	wantMarked(t, enginetest.Bundle(t, "", map[string]string{"settings/data.yaml": `
 agents:
   all:
-    kinds: # warning: no limit covers its moltbook.comment or moltbook.post
+    kinds:
       - "*" # warning: grants every kind
   bot:
     must_earn: false # warning: the tier that it asks for
@@ -187,10 +188,9 @@ contacts: {allow: ["@gmail.com", "@example.com"]} # warning: anyone can get an a
 mail: {max_age: 48h, max_without_owner: 9, free_busy: {tell: [contacts], ahead: 31d}}
 patterns:
   max_prose: 4000
-  keywords: [] # warning: it is empty
-  words: []
-  injections: [] # warning: it is empty
-  credentials: {} # warning: it is empty
+  keywords: null # warning: it is empty
+  words: null
+  injections: null # warning: it is empty
 `}))
 }
 

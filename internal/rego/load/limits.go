@@ -15,7 +15,7 @@ func (s *settings) idleLimits() (found []Finding) {
 	granted, agents := s.granted(), slices.Collect(maps.Keys(s.Agents))
 	for _, name := range slices.Sorted(maps.Keys(s.Limits)) {
 		for i, agent := range s.Limits[name].Agents {
-			if !slices.Contains(agents, agent) {
+			if !slices.Contains(agents, agent) && !s.isDefault("limits", name) {
 				message := fmt.Sprintf("%q is not listed under agents%s", agent, spelling.Hint(agent, agents))
 				found = append(found, s.at(message, "limits", name, "agents", strconv.Itoa(i)))
 			}

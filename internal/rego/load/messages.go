@@ -12,7 +12,11 @@ var textFields = []string{"message", "hint"}
 
 // withMessageDefaults returns a copy of the modules in which each reason's message and hint has a default. In Rego, a
 // message that reads an absent value makes its whole rule undefined, and the denial would vanish.
-func withMessageDefaults(resolved *ast.Compiler) map[string]*ast.Module {
+func withMessageDefaults(s *bundleSource) map[string]*ast.Module {
+	resolved := s.resolved
+	if resolved.Failed() {
+		return s.modules
+	}
 	modules := map[string]*ast.Module{}
 	for name, module := range resolved.Modules {
 		modules[name] = module.Copy()

@@ -11,6 +11,7 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"testing/fstest"
 	"unicode/utf8"
 )
 
@@ -24,7 +25,7 @@ func Read(fsys fs.FS) (map[string]string, error) {
 		if err != nil || name == "." {
 			return err
 		}
-		if strings.HasPrefix(entry.Name(), ".") || name == "schemas" {
+		if strings.HasPrefix(entry.Name(), ".") || name == "schemas" || name == Base+"/schemas" {
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
@@ -72,3 +73,15 @@ func Read(fsys fs.FS) (map[string]string, error) {
 }
 
 var verdictRule = regexp.MustCompile(`(?m)^[ \t]*(deny|hold)[ \t]+contains\b`)
+
+// FS returns a folder that holds the files.
+func FS(files map[string]string) fstest.MapFS {
+	folder := fstest.MapFS{}
+	for name, text := range files {
+		folder[name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	return folder
+}
+
+// IsBundle reports whether a folder has an entry point.
+func IsBundle(folder fs.FS) bool { return has(folder, "main.rego") || has(folder, Base+"/main.rego") }

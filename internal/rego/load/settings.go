@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -15,20 +16,17 @@ import (
 	"github.com/writ-engine/writ/internal/schema"
 )
 
-// SettingsFile is where a bundle has its user's settings.
-const SettingsFile = "settings/data.yaml"
-
-var settingsRoot = ast.MustParseRef("data.settings")
-
 func isData(name string) bool {
 	return slices.Contains([]string{"data.yaml", "data.yml", "data.json"}, path.Base(name))
 }
 
-// settings is the settings file, as far as it could be read.
+// settings are a bundle's, as far as they could be read.
 type settings struct {
-	file  string // empty if there is none
-	doc   *yaml.Node
-	value any
+	file     string     // the user's; empty if there is none
+	doc      *yaml.Node // of that file
+	defaults *yaml.Node // of the defaults' file, if the bundle has one
+	value    any        // as rules read them
+	yaml     []byte     // the same, before the patterns were folded
 
 	Agents map[string]struct {
 		Kinds, Origins, Links []string
@@ -80,12 +78,31 @@ func readData(files map[string]string) (root map[string]any, s *settings, faults
 			faults = append(faults, Finding{File: name, Line: line, Message: message})
 			_ = mount(root, folders, map[string]any{}) // so that the rules that read it are not blamed as well
 		} else if folders[0] == "settings" {
-			_ = doc.Decode(s) // a value of the wrong type is left out, and the schema reports it
 			s.file, s.doc, s.value = name, doc, value
-			foldPatterns(value)
+		} else if name == DefaultsFile {
+			s.defaults = doc
 		}
 	}
 	return root, s, faults
+}
+
+// merge lays the user's settings over the defaults if the bundle has layers, and puts the result in data.
+func (s *settings) merge(merger *ast.Module, data map[string]any) (faults []Finding) {
+	if merger != nil && s.value == nil {
+		return []Finding{{File: SettingsFile, Line: 1, Message: "there are no settings, so no agent is granted anything: " +
+			"restore this file, or copy it from a project that `writ init` makes"}}
+	} else if merger != nil {
+		faults = emptyKeys(s.doc.Content[0])
+		merged, err := merge(merger, data)
+		if err != nil {
+			return append(faults, Finding{File: SettingsFile, Message: err.Error()})
+		}
+		s.value, data["settings"] = merged, merged
+	}
+	s.yaml, _ = json.Marshal(s.value) // JSON is YAML, and this came from JSON
+	_ = yaml.Unmarshal(s.yaml, s)     // a value of the wrong type is left out, and the schema reports it
+	foldPatterns(s.value)
+	return faults
 }
 
 func mount(parent map[string]any, folders []string, value any) error {
@@ -110,26 +127,84 @@ func (s *settings) faults() (found []Finding) {
 	if s.file == "" {
 		return nil
 	}
-	compiled, err := settingsSchema()
-	if err != nil {
-		return []Finding{{File: s.file, Message: err.Error()}}
-	}
-	for _, fault := range compiled.Faults(s.value) {
-		found = append(found, s.at(fault.Message, fault.Place...))
+	// What is missing counts only once all else is sound, since it may be misspelt.
+	for _, name := range []string{"settings", "merged"} {
+		var source json.RawMessage
+		readErr := readSchema(name, &source)
+		compiled, err := schema.Compile(string(source), formats)
+		if err := errors.Join(readErr, err); err != nil {
+			return []Finding{{File: s.file, Message: err.Error()}}
+		} else if len(found) > 0 {
+			break
+		}
+		for _, fault := range compiled.Faults(s.value) {
+			if s.defaults != nil && len(fault.Place) == 2 && fault.Place[0] == "limits" {
+				fault.Message += ": a limit replaces its default whole, so start from its line in " + DefaultsFile
+			}
+			found = append(found, s.at(fault.Message, fault.Place...))
+		}
 	}
 	return slices.Concat(found, s.strayCharacters(found), s.idleLimits(), s.idleAnchors())
 }
 
-// at makes a finding about one setting.
+// at makes a finding about one setting, in the file that has it.
 func (s *settings) at(message string, place ...string) Finding {
+	file, doc := s.file, s.doc
+	if s.isDefault(place...) {
+		file, doc = DefaultsFile, s.defaults
+	} else if last := len(place) - 1; last > 0 { // in a list that adds to its default, the user's entries come last
+		own, _ := valueAt(decoded(doc), place[:last]).([]any)
+		merged, _ := valueAt(s.value, place[:last]).([]any)
+		if i, err := strconv.Atoi(place[last]); err == nil && len(merged) > len(own) {
+			place = append(slices.Clone(place[:last]), strconv.Itoa(i-len(merged)+len(own)))
+		}
+	}
 	name := strings.Join(append([]string{"settings"}, place...), ".")
-	return Finding{File: s.file, Line: schema.Line(s.doc, place...), Message: name + ": " + message}
+	return Finding{File: file, Line: schema.Line(doc, place...), Message: name + ": " + message}
 }
 
-func settingsSchema() (schema.Schema, error) {
-	var source json.RawMessage
-	if err := readSchema("settings", &source); err != nil {
-		return schema.Schema{}, err
+// isDefault reports whether only the defaults have a setting, or the list that it is in.
+func (s *settings) isDefault(place ...string) bool {
+	own, standard := decoded(s.doc), decoded(s.defaults)
+	for _, key := range place {
+		ownMap, _ := own.(map[string]any)
+		standardMap, isMap := standard.(map[string]any)
+		var written bool
+		if own, written = ownMap[key]; !isMap || !written {
+			return standardMap[key] != nil
+		}
+		standard = standardMap[key]
 	}
-	return schema.Compile(string(source), formats)
+	return false
+}
+
+func decoded(doc *yaml.Node) (value any) {
+	if doc != nil {
+		_ = doc.Decode(&value) // it has been read
+	}
+	return value
+}
+
+func valueAt(value any, place []string) any {
+	for _, key := range place {
+		value = field(value, key)
+	}
+	return value
+}
+
+// Locate returns the file and the line of a value in the bundle's data.
+func Locate(files map[string]string, place []string) (file string, line int) {
+	if _, s, _ := readData(files); len(place) > 0 && place[0] == "settings" && s.doc != nil {
+		f := s.at("", place[1:]...)
+		return f.File, f.Line
+	}
+	for name, text := range files {
+		folders := strings.Split(path.Dir(name), "/")
+		var doc yaml.Node
+		if isData(name) && slices.Equal(folders, place[:min(len(place), len(folders))]) &&
+			yaml.Unmarshal([]byte(text), &doc) == nil {
+			return name, schema.Line(&doc, place[len(folders):]...)
+		}
+	}
+	return "", 0
 }

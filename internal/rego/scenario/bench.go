@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
-	"testing/fstest"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -22,6 +20,7 @@ import (
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/engine/policy"
 	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/rego/inspect"
 	"github.com/writ-engine/writ/internal/rego/load"
 	"github.com/writ-engine/writ/internal/schema"
 	"github.com/writ-engine/writ/internal/spelling"
@@ -64,8 +63,8 @@ func (s Scenario) String() string {
 }
 
 // Run plays a scenario until a step ends otherwise than it expects. The result's line is that step's.
-func (b Bench) Run(ctx context.Context, s Scenario) load.TestResult {
-	r := load.TestResult{Name: s.String(), File: s.file, Line: schema.Line(s.doc), Outcome: "pass"}
+func (b Bench) Run(ctx context.Context, s Scenario) inspect.TestResult {
+	r := inspect.TestResult{Name: s.String(), File: s.file, Line: schema.Line(s.doc), Outcome: "pass"}
 	p := &play{Scenario: s, project: b.Project}
 	err := p.setUp(ctx, b.Bundle)
 	for i := 0; i < len(s.Steps) && err == nil; i++ {
@@ -110,56 +109,28 @@ func (p *play) adjust(ctx context.Context, bundle *policy.Bundle) (*policy.Bundl
 	if !p.Earned && p.Settings == nil {
 		return bundle, nil
 	}
-	files := bundle.Files()
-	name, settings := settingsFile(files), map[string]any{}
-	if err := yaml.Unmarshal([]byte(files[name]), &settings); err != nil {
-		return nil, err
-	}
-	if merge(settings, p.Settings); p.Earned {
-		merge(settings, map[string]any{"autonomy": map[string]any{"must_earn": false}})
-		agents, _ := settings["agents"].(map[string]any)
-		for _, agent := range agents {
-			if entry, ok := agent.(map[string]any); ok {
-				delete(entry, "must_earn")
-			}
+	changes := []map[string]any{p.Settings}
+	if p.Earned {
+		var settings struct{ Agents map[string]any }
+		text, err := load.Settings(bundle.Files())
+		if err := errors.Join(err, yaml.Unmarshal(text, &settings)); err != nil {
+			return nil, err
 		}
+		waived := map[string]any{"must_earn": false}
+		for name := range settings.Agents {
+			settings.Agents[name] = waived
+		}
+		changes = append(changes, map[string]any{"autonomy": waived, "agents": settings.Agents})
 	}
-	merged, err := yaml.Marshal(settings)
+	files, err := load.WithSettings(bundle.Files(), changes...)
 	if err != nil {
 		return nil, err
 	}
-	delete(files, name)
-	fsys := fstest.MapFS{load.SettingsFile: {Data: merged}}
-	for name, text := range files {
-		fsys[name] = &fstest.MapFile{Data: []byte(text)}
-	}
-	if bundle, err = policy.Load(ctx, fsys); err != nil { // its line is in a file that nobody has
+	if bundle, err = policy.Load(ctx, load.FS(files)); err != nil { // its line is in a file that nobody has
 		_, fault, _ := strings.Cut(err.Error(), ": ")
 		return nil, errors.New(fault)
 	}
 	return bundle, nil
-}
-
-func settingsFile(files map[string]string) string {
-	for name := range files {
-		if strings.HasPrefix(name, "settings/data.") {
-			return name
-		}
-	}
-	return load.SettingsFile
-}
-
-func merge(base, over map[string]any) {
-	for key, value := range over {
-		above, isObject := value.(map[string]any)
-		if below, was := base[key].(map[string]any); isObject && was {
-			merge(below, above)
-		} else if isObject {
-			base[key] = maps.Clone(above)
-		} else {
-			base[key] = value
-		}
-	}
 }
 
 func (p *play) repeat(ctx context.Context, i int) error {

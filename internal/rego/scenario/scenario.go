@@ -27,7 +27,7 @@ import (
 	"github.com/writ-engine/writ/policies"
 )
 
-// A Scenario is one YAML document, as policies/schemas/scenario/schema.json describes it.
+// A Scenario is one YAML document, as policies/base/schemas/scenario/schema.json describes it.
 type Scenario struct {
 	Name       string
 	Start      time.Time
@@ -85,7 +85,7 @@ func (s *span) UnmarshalText(text []byte) error {
 
 // Read returns the sound scenarios in a file, and the faults of the others. The name is only for messages.
 func Read(name string, text []byte) (scenarios []Scenario, faults []load.Finding) {
-	source, err := fs.ReadFile(policies.FS(), "schemas/scenario/schema.json")
+	source, err := fs.ReadFile(policies.FS(), "base/schemas/scenario/schema.json")
 	form, compileErr := schema.Compile(string(source), nil)
 	if err := errors.Join(err, compileErr); err != nil {
 		return nil, []load.Finding{{File: name, Message: err.Error()}}

@@ -14,10 +14,9 @@ import (
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/engine/policy"
+	"github.com/writ-engine/writ/internal/rego/load"
 	"github.com/writ-engine/writ/policies"
 )
-
-const settingsFile = "settings/data.yaml"
 
 // Options says how a rig differs from a fresh project.
 type Options struct {
@@ -84,28 +83,22 @@ func Bundle(t testing.TB, settings string, files map[string]string) fstest.MapFS
 		return err
 	}))
 	if settings != "" {
-		var base, over map[string]any
-		Must(t, yaml.Unmarshal(bundle[settingsFile].Data, &base))
-		Must(t, yaml.Unmarshal([]byte(settings), &over))
-		merged, err := yaml.Marshal(merge(base, over))
+		var changes map[string]any
+		Must(t, yaml.Unmarshal([]byte(settings), &changes))
+		layers := map[string]string{}
+		for _, name := range []string{load.SettingsFile, load.DefaultsFile, load.Base + "/settings.rego"} {
+			layers[name] = string(bundle[name].Data)
+		}
+		layers, err := load.WithSettings(layers, changes)
 		Must(t, err)
-		bundle[settingsFile].Data = merged
+		for name, text := range layers {
+			bundle[name].Data = []byte(text)
+		}
 	}
 	for name, content := range files {
 		bundle[name] = &fstest.MapFile{Data: []byte(content)}
 	}
 	return bundle
-}
-
-func merge(base, over map[string]any) map[string]any {
-	for key, value := range over {
-		below, wasMap := base[key].(map[string]any)
-		if above, isMap := value.(map[string]any); wasMap && isMap {
-			value = merge(below, above)
-		}
-		base[key] = value
-	}
-	return base
 }
 
 // Must ends the test on an error.

@@ -1,14 +1,18 @@
-# yaml-language-server: $schema=../policies/schemas/scenario/schema.json
+{{if or .Mail .Tools -}}
+# yaml-language-server: $schema=../policies/base/schemas/scenario/schema.json
 # `writ policy test` plays these through the real engine with your settings. Nothing is sent.
+{{if .Mail -}}
 name: the sixth mail in an hour is refused
 steps:
   - {mail: {from: owner}, repeat: 5, every: 1m, expect: allow}
   - {mail: {from: owner}, expect: deny, rules: [limits.mail_per_sender]}
   - {after: 1h, mail: {from: owner}, expect: allow}
----
+{{end}}{{if and .Mail .Tools}}---
+{{end}}{{if .Tools -}}
 name: admin pages are out of bounds
 steps:
   - kind: http.request
     params: {method: GET, url: "https://example.com/%61dmin"}
     expect: deny
     rules: [example.no_admin]
+{{end}}{{end -}}

@@ -1,3 +1,4 @@
+{{if or .Mail .Tools .Moltbook -}}
 # Checks and tests the policy. It needs no secret, model or ledger.
 name: writ
 
@@ -23,3 +24,4 @@ jobs:
       - run: go install "github.com/writ-engine/writ/cmd/writ@$RELEASE"
       - run: writ policy check # with --strict, a warning fails too
       - run: writ policy test
+{{end -}}

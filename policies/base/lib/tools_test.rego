@@ -1,0 +1,70 @@
+package writ.lib_test
+
+import data.writ.fixtures
+
+_every_trait := {"writes", "sends", "private", "untrusted"}
+
+_says(changes) := answer if {
+	world := fixtures.changed(fixtures.call, changes)
+	answer := data.writ.tool with input as world with data.writ.settings as world.settings
+}
+
+_outside := {"effect/local/paths": [fixtures.path_with({"outside": true})]}
+
+test_a_tool_has_the_traits_of_its_entry[name] if {
+	entry := "settings/tools/box/tool"
+	reader := {"traits": ["private"], "outside": ["untrusted"]}
+	some name, [changes, want] in {
+		"not listed": [{}, _every_trait],
+		"no settings": [{"settings/tools": fixtures.absent}, _every_trait],
+		"none": [{entry: []}, set()],
+		"a list": [{entry: ["sends"]}, {"sends"}],
+		"null": [{entry: null}, _every_trait],
+		"only recipients": [{entry: {"recipients": ["to"]}}, _every_trait],
+		"in the project": [{entry: reader, "effect/local/paths": [fixtures.path_with({})]}, {"private"}],
+		"outside it": [object.union({entry: reader}, _outside), {"private", "untrusted"}],
+	}
+	_says(changes).traits == want
+}
+
+test_a_command_has_the_traits_of_every_prefix_that_it_has[name] if {
+	some name, [words, changes, want] in {
+		"one word": [["ls", "-l"], {}, {"private"}],
+		"two groups": [["git", "log"], {}, {"private", "writes"}],
+		"outside": [["ls", "/etc"], _outside, {"private", "untrusted"}],
+		"a longer name": [["lsof"], {}, _every_trait],
+		"not first": [["sudo", "ls"], {}, _every_trait],
+		"an exception": [["ls", "--run=x"], {}, _every_trait],
+		"its shape": [["ls", "a -b"], {"settings/commands/looks/only": `ls \S+`}, {"private"}],
+		"another shape": [["ls", "a", "-b"], {"settings/commands/looks/only": `ls \S+`}, _every_trait],
+		"compound": [["ls"], {"effect/local/command": {"words": ["ls"], "compound": true, "flat": ""}}, _every_trait],
+		"no shell": [["ls"], {"settings/tools/box/tool": {"commands": false}}, _every_trait],
+	}
+	_says(object.union(fixtures.shell(words), changes)).traits == want
+}
+
+test_the_settings_name_the_arguments_with_recipients if {
+	_says({}).recipients == set()
+	_says({"settings/tools/box/tool": {"traits": [], "recipients": ["to"]}}).recipients == {"to"}
+}
+
+test_a_send_also_has_the_recipients_that_are_named_so[name] if {
+	arguments := {"action/params/arguments": {"to": "fr", "message": {"Bcc": ["jo@a.example"]}}}
+	some name, [entry, want] in {
+		"traits alone": [["sends"], {"message.Bcc"}],
+		"beside the settings'": [{"recipients": ["to"]}, {"to", "message.Bcc"}],
+		"turned off": [{"recipients": []}, set()],
+		"exempt": [{"not_recipients": ["message"]}, set()],
+		"no send": [["writes"], set()],
+	}
+	_says(object.union(arguments, {"settings/tools/box/tool": entry})).recipients == want
+}
+
+test_only_an_address_counts_as_a_recipient[name] if {
+	some name, [arguments, want] in {
+		"a path": [{"to": "icons/logo@2x.png"}, set()],
+		"a colour": [{"to": "#ff0000"}, set()],
+		"an attendee": [{"attendees": [{"email": "jo@a.example", "comment": "ask al@a.example"}]}, {"attendees.email"}],
+	}
+	_says({"action/params/arguments": arguments, "settings/tools/box/tool": ["sends"]}).recipients == want
+}

@@ -1,0 +1,112 @@
+# These tests put made-up families in the place of all the real ones.
+package writ_test
+
+import data.writ
+import data.writ.fixtures
+
+_base := {
+	"grants": {"granted": true},
+	"autonomy": {"tier": "auto", "counts": true, "progress": {"tier": "auto"}},
+	"domains": {"private": set()},
+	"limits": {"quotas": [{"name": "posts"}]},
+	"patterns": {"masks": {{"pattern": "x"}}},
+}
+
+_no := {"rule": "a.no", "message": "no"}
+
+_wait := {"rule": "a.wait", "message": "wait"}
+
+_look := {"rule": "b.look", "message": "look"}
+
+_soon := {"rule": "a.soon", "message": "soon", "retry_at": "2030-01-10T13:00:00Z"}
+
+_later := {"rule": "b.later", "message": "later", "retry_at": "2030-01-10T13:00:00.5Z"}
+
+_allowed := {"verdict": "allow", "reasons": [], "marks": set(), "private": set()}
+
+_ungranted := {"verdict": "deny", "reasons": [{
+	"rule": "grants.none",
+	"message": "no rule grants this action",
+	"hint": "restore base/rules/grants.rego with `writ policy upgrade --write`",
+}]}
+
+_held(reasons) := {"verdict": "hold", "reasons": reasons, "hold_for": 3600, "marks": set()}
+
+_denied(reasons) := {"verdict": "deny", "reasons": reasons}
+
+_decision(families, changes) := decision if {
+	rules := fixtures.changed(_base, families)
+	world := fixtures.changed(fixtures.world, changes)
+	decision := writ.decision with writ.rules as rules with input as world with writ.settings as world.settings
+}
+
+_answer(verdict) := object.union({"redact": set(), "tier": "auto", "counts": true}, verdict)
+
+test_deny_beats_hold_and_hold_beats_allow[name] if {
+	some name, [families, want] in {
+		"nothing objects": [{}, _allowed],
+		"a hold": [{"a": {"hold": {_wait}}}, _held({_wait})],
+		"a denial and a hold": [{"a": {"deny": {_no}}, "b": {"hold": {_look}}}, _denied({_no})],
+		"no grant": [{"grants": {}}, _ungranted],
+		"no grant, and a hold": [{"grants": {}, "a": {"hold": {_wait}}}, _ungranted],
+	}
+	_decision(families, {}) == _answer(want)
+}
+
+test_a_denial_is_deferred_only_if_every_reason_is[name] if {
+	some name, [reasons, retry] in {
+		"one": [{_soon}, {"retry_at": _soon.retry_at}],
+		"the latest of two": [{_soon, _later}, {"retry_at": _later.retry_at}],
+		"one of two": [{_soon, _no}, {}],
+		"null": [{object.union(_no, {"retry_at": null})}, {}],
+	}
+	_decision({"a": {"deny": reasons}}, {}) == _answer(object.union(_denied(reasons), retry))
+}
+
+test_an_approval_covers_the_rules_that_were_shown[name] if {
+	some name, [approval, want] in {
+		"both": [{"state": "approved", "rules": ["a.wait", "b.look"]}, _allowed],
+		"one": [{"state": "approved", "rules": ["a.wait"]}, _held({_wait, _look})],
+		"none named": [{"state": "approved"}, _held({_wait, _look})],
+		"null": [{"state": "approved", "rules": null}, _held({_wait, _look})],
+		"pending": [{"state": "pending", "rules": ["a.wait", "b.look"]}, _held({_wait, _look})],
+		"missing": [fixtures.absent, _held({_wait, _look})],
+	}
+	_decision({"a": {"hold": {_wait}}, "b": {"hold": {_look}}}, {"approval": approval}) == _answer(want)
+}
+
+test_an_approval_overrides_no_denial if {
+	approval := {"state": "approved", "rules": ["a.wait", "a.no"]}
+	_decision({"a": {"hold": {_wait}, "deny": {_no}}}, {"approval": approval}) == _answer(_denied({_no}))
+}
+
+test_a_hold_that_could_not_expire_is_denied if {
+	_decision({"a": {"hold": {_wait}}}, {"settings/holds": fixtures.absent}) == _answer(_ungranted)
+}
+
+test_only_an_allow_opens_private_addresses if {
+	families := {"a": {"marks": {"m"}, "redact": {"r"}}, "domains": {"private": {"http://localhost"}}}
+	allowed := object.union(_allowed, {"marks": {"m"}, "private": {"http://localhost"}, "redact": {"r"}})
+	_decision(families, {}) == _answer(allowed)
+
+	held := object.union(_held({_look}), {"marks": {"m"}, "redact": {"r"}})
+	_decision(object.union(families, {"b": {"hold": {_look}}}), {}) == _answer(held)
+}
+
+test_needs_and_scan_gather_every_family if {
+	rules := {"a": {"counters": {"c1"}, "parties": {"p"}, "scan": 1}, "b": {"counters": {"c2"}}}
+	writ.needs == {"counters": {"c1", "c2"}, "parties": {"p"}} with writ.rules as rules
+	writ.scan == {"a": 1} with writ.rules as rules
+}
+
+test_mask_and_status_pass_on_what_their_families_say if {
+	writ.mask == {"redact": {{"pattern": "x"}}} with writ.rules as _base
+	status := writ.status with writ.rules as _base
+	status == {"tier": "auto", "limits": [{"name": "posts"}], "brakes": set(), "notes": set()}
+}
+
+test_status_gathers_brakes_and_every_familys_notes if {
+	rules := object.union(_base, {"brakes": {"engaged": {"b"}, "notes": {"n1"}}, "a": {"notes": {"n2"}}})
+	status := writ.status with writ.rules as rules
+	[status.brakes, status.notes] == [{"b"}, {"n1", "n2"}]
+}

@@ -1,0 +1,123 @@
+# METADATA
+# title: contacts
+# description: Who may address an agent, and whom it may reach. A block beats everything.
+package writ.rules.contacts
+
+import data.writ.lib
+
+deny contains {
+	"rule": "contacts.blocked",
+	"message": sprintf("%q is blocked", [party]),
+	"hint": "take it off contacts.block in settings/data.yaml",
+} if {
+	some party in array.concat(input.effect.recipients, [sender | some sender in parties])
+	_on(_mailbox(party), _block)
+}
+
+# Writ cannot know which arguments a tool delivers to, so a blocked party may stand in none.
+deny contains {
+	"rule": "contacts.blocked",
+	"message": sprintf("%q is blocked, and this call sends and names it", [party]),
+	"hint": "leave it out of the arguments, or take it off contacts.block in settings/data.yaml",
+} if {
+	count(_block) > 0
+	some party in _mentioned
+	not party in input.effect.recipients
+	_on(_mailbox(party), _block)
+}
+
+deny contains {
+	"rule": "contacts.unknown_sender",
+	"message": sprintf("the sender %q %s", [sender, _not_found]),
+	"hint": "add it to the address book, or see contacts.allow and contacts.introductions in settings/data.yaml",
+} if {
+	not _sender_aside
+	some sender in parties
+	not _may_address(sender)
+}
+
+deny contains {
+	"rule": "contacts.unknown_recipient",
+	"message": sprintf("the recipient %q %s", [party, _not_found]),
+	"hint": "add it to the address book, or to contacts.allow in settings/data.yaml",
+} if {
+	not _in_public
+	some party in input.effect.recipients
+	not known(party)
+	not lib.guest(party)
+}
+
+parties contains input.facts.run.sender
+
+default _not_found := "is not in the address book"
+
+_not_found := sprintf("may be in an address book that cannot be read: %s", [input.effect.local.address_book_error])
+
+_mentioned contains party if some party in input.effect.local.mentions
+
+# A channel, a handle or a phone number counts where it is the whole of an argument.
+_mentioned contains lower(text.text) if {
+	"sends" in lib.traits
+	some text in input.effect.texts
+	strings.any_prefix_match(text.text, ["#", "@", "+"])
+	regex.match(`^(.[^\s@]{1,100}|\+[\d ().-]+)$`, text.text)
+}
+
+# An add-on may say that these two hold for some of its kinds.
+default _in_public := false
+
+default _sender_aside := false
+
+_may_address(party) if known(party)
+
+_may_address(party) if {
+	data.writ.settings.contacts.introductions == true
+	lib.guest(party)
+}
+
+# METADATA
+# description: The party is the owner, in the address book, or on contacts.allow.
+# scope: document
+known(party) if lib.owner(party)
+
+known(party) if input.parties[party].known == true
+
+known(party) if _on(party, _allow)
+
+# METADATA
+# description: The party is on a list of addresses and @domains.
+listed(party, list) if _on(party, {_normal(entry) | some entry in list})
+
+_allow contains _normal(entry) if some entry in data.writ.settings.contacts.allow
+
+_block contains _mailbox(entry) if some entry in data.writ.settings.contacts.block
+
+# A blocked name is blocked as a handle too, and may be written as the path of its profile.
+_block contains concat("", ["@", name]) if {
+	some entry in data.writ.settings.contacts.block
+	name := regex.replace(lower(entry), `^(.*/)?u/`, "")
+	regex.match(`^[\w-]+$`, name)
+}
+
+_on(party, entries) if party in entries
+
+# A name may be listed with an @ before it.
+_on(party, entries) if {
+	not contains(party, "@")
+	concat("", ["@", party]) in entries
+}
+
+_on(party, entries) if regex.replace(party, `^.*@`, "@") in entries
+
+# The mail adapter normalises parties in the same way: Gmail ignores dots and tags.
+_normal(entry) := concat("@", [replace(parts[1], ".", ""), parts[2]]) if {
+	[parts] := regex.find_all_string_submatch_n(`^\*?([^+@]*)[^@]*@(gmail\.com|googlemail\.com)\.?$`, lower(entry), 1)
+} else := trim_suffix(trim_prefix(lower(entry), "*"), ".")
+
+# A block reaches further than an allowance: to every +tag, to both of Gmail's names, and to a phone number however it
+# is grouped.
+_mailbox(party) := regex.replace(party, `[ ().-]`, "") if {
+	regex.match(`^\+[\d ().-]+$`, party)
+} else := regex.replace(untagged, `@googlemail\.com$`, "@gmail.com") if {
+	untagged := regex.replace(_normal(party), `^([^+@]+)\+[^@]*@`, "$1@")
+}

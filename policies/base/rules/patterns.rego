@@ -1,0 +1,203 @@
+# METADATA
+# title: patterns
+# description: |
+#   What must not leave: credentials, forbidden keywords, and empty or over-long prose; and what must not reach a
+#   model: known injection phrases. All patterns run on the folded copy of a text.
+package writ.rules.patterns
+
+import data.writ.lib
+import data.writ.rules.autonomy
+
+deny contains {
+	"rule": "patterns.held_credential",
+	"message": sprintf("the action carries one of Writ's own credentials, at %q", [path]),
+	"hint": "leave it out: the adapter attaches what credentials in writ.yaml names for the origin",
+} if {
+	some path in input.effect.credentials
+}
+
+deny contains {
+	"rule": "patterns.credential",
+	"message": sprintf("the text at %q holds a credential (%s)", [hit.path, hit.name]),
+	"hint": "take it out; if it is none, change patterns.credentials in settings/data.yaml",
+} if {
+	some hit in _credentials
+}
+
+deny contains {
+	"rule": "patterns.empty",
+	"message": sprintf("the text at %q is empty", [path]),
+	"hint": "propose nothing when there is nothing to say; no setting allows it",
+} if {
+	some path in _found.empty
+}
+
+deny contains {
+	"rule": "patterns.too_long",
+	"message": sprintf("the text at %q is longer than %v characters", [path, _max_prose]),
+	"hint": "shorten it, or raise patterns.max_prose in settings/data.yaml",
+} if {
+	some path in _found.too_long
+}
+
+deny contains _keyword_reason(hit) if {
+	autonomy.tier == "guarded"
+	input.effect.writes
+	some hit in _found.keywords
+}
+
+hold contains _keyword_reason(hit) if {
+	some hit in _found.keywords
+	not hit.prose
+}
+
+redact contains {"rule": "patterns.keyword", "path": hit.path, "pattern": hit.pattern, "with": "[REDACTED]"} if {
+	autonomy.tier != "guarded"
+
+	# A credential's marker must survive to be denied, and so must the length.
+	count(_credentials) + count(_found.too_long) == 0
+	some hit in _found.keywords
+	hit.prose
+}
+
+redact contains {"rule": "patterns.injection", "path": hit.path, "pattern": hit.pattern, "with": "[FILTERED]"} if {
+	count(_credentials) == 0
+	some hit in _found.injections
+}
+
+# METADATA
+# description: The credentials in the texts. The engine replaces each by a marker, which is denied as the value was.
+masks contains {"rule": "patterns.credential", "pattern": _bounded(kind), "with": marker} if {
+	some hit in _values
+	kind := data.writ.settings.patterns.credentials[hit.name]
+	marker := sprintf("[CREDENTIAL:%s]", [hit.name])
+}
+
+# METADATA
+# description: All the work on texts. The rules above read it as data.writ.scan.patterns, which is evaluated once.
+scan := {
+	"values": _values,
+	"markers": _markers,
+	"keywords": _keywords,
+	"injections": _injections,
+	"empty": {text.path | some text in _prose; trim_space(text.folded) == ""},
+	"too_long": {text.path | some text in _prose; not _short(text)},
+}
+
+_max_prose := object.get(data.writ.settings, ["patterns", "max_prose"], 0)
+
+_short(text) if _max_prose - count(text.text) >= 0
+
+_found := data.writ.scan.patterns
+
+_credentials contains hit if some hit in _found.values
+
+_credentials contains hit if {
+	not lib.local_prompt
+	some hit in _found.markers
+}
+
+_keyword_reason(hit) := {
+	"rule": "patterns.keyword",
+	"message": sprintf("the text at %q holds the forbidden keyword %q", [hit.path, hit.keyword]),
+	"hint": "take it out, or change patterns.keywords or patterns.words in settings/data.yaml",
+}
+
+_prose := [text | some text in input.effect.texts; text.prose]
+
+_untrusted := [text | some text in input.effect.texts; text.untrusted]
+
+_all := concat("\u0000", [text.folded | some text in input.effect.texts])
+
+_values contains {"path": text.path, "name": name} if {
+	some name in _likely_credentials
+	some text in input.effect.texts
+	_holds(data.writ.settings.patterns.credentials[name], text.folded)
+}
+
+_holds(kind, folded) if {
+	not kind.needs_digit
+	regex.match(_bounded(kind), folded)
+}
+
+_holds(kind, folded) if {
+	kind.needs_digit
+	regex.match(`\d`, concat("", regex.find_n(_bounded(kind), folded, -1)))
+}
+
+# In JSON or source code, the n of \n stands right before the next word.
+_bounded(kind) := sprintf(`(?im)(?:^|[^a-z0-9]|\\[nrt])(?P<match>%s)`, [kind.pattern]) if {
+	kind.starts_word
+} else := concat("", ["(?im)", kind.pattern])
+
+_markers contains {"path": text.path, "name": marker[1]} if {
+	contains(_all, "[credential:")
+	some text in input.effect.texts
+	some marker in regex.find_all_string_submatch_n(`\[credential:(\w+)\]`, text.folded, 10)
+	not _reported_as_held(marker[1])
+}
+
+_markers contains {"path": "key", "name": "in the action's key"} if contains(input.action.key, "[CREDENTIAL:")
+
+_reported_as_held("writ") if count(input.effect.credentials) > 0
+
+_keywords contains {"path": text.path, "prose": text.prose, "keyword": keyword, "pattern": pattern} if {
+	_leaves
+	some [keyword, pattern] in _keyword_patterns
+	some text in input.effect.texts
+	regex.match(pattern, text.folded)
+}
+
+# A tool that only writes a local file sends nothing, and one that sends a query need not write.
+_leaves := "sends" in lib.traits if {
+	lib.tool_call
+} else := input.effect.writes
+
+_keyword_patterns contains [keyword, sprintf(`(?i)%[1]s%[2]s`, [_literal(keyword), _after(keyword)])] if {
+	some keyword in _likely_keywords
+}
+
+# A word ends where the Latin letters do, so SMTP_PASSWORD has one and secretary has none.
+_keyword_patterns contains [word, pattern] if {
+	some word in _likely_words
+	pattern := sprintf(
+		`(?i)(?:^|\P{Latin}|\\[nrt])(?:(?P<match>%[1]s(?:[\d_-][\w-]{0,40})?%[2]s)|(?P<match>%[1]s\d*)(?:\P{Latin}|$))`,
+		[_literal(word), _value],
+	)
+}
+
+# A space is a plus in a query or a form.
+_literal(keyword) := sprintf(`\Q%s\E`, [replace(keyword, " ", `\E[\s\v\pZ+]+\Q`)])
+
+# After "Bearer " the value comes at once, even if a careless program wrote the keyword twice.
+_after(keyword) := sprintf(`(?:%s)*(?:%s)?`, [_literal(keyword), _token]) if {
+	endswith(keyword, " ")
+} else := sprintf(`(?:[\w-]{0,40}%s)?`, [_value])
+
+# A value follows a colon, an equals sign or "is", or else it has a digit. In "password: admin: x" it is all the rest.
+_value := sprintf(
+	`(?:(?:%[1]s|["'*\x60]*[ \t]+is:?\s+)%[2]s(?:%[1]s%[2]s)*|[ \t]+[^\s。、]*\d(?:%[3]s)?)`,
+	[_assignment, sprintf(`(?:(?:bearer|basic|token)\s+)*%s`, [_token]), _bare],
+)
+
+# The keyword may have stood in quotes or in Markdown's bold.
+_assignment := `[\\"'*\x60”]*[ \t]*(?::=?|=>?)\**\s*`
+
+_token := sprintf(`(?:"(?:[^"\\\n]|\\.)+"|\\"[^"\n]+"|'[^'\n]+'|\x60[^\x60\n]+\x60|“[^”\n]+”|%s)`, [_bare])
+
+# Without quotes, a value runs to the next space and leaves the sentence its punctuation.
+_bare := `[^\s。、]*[^\s。、.,;:?)]`
+
+_injections contains {"path": text.path, "pattern": pattern} if {
+	some text in _untrusted
+	some phrase in _likely_phrases
+	pattern := concat("", ["(?i)", phrase])
+	regex.match(pattern, text.folded)
+}
+
+# In a phrase, a space is any white space, and .* stops at the end of a sentence or paragraph.
+_phrases contains spaced if {
+	some phrase in data.writ.settings.patterns.injections
+	bounded := regex.replace(phrase, `(^|[^\\])\.\*\??`, `${1}(?:[^.!?。\n]|\n[^.!?。\r\n])*?\n?`)
+	spaced := replace(regex.replace(bounded, ` ([*+?{])`, `\s$1`), " ", `\s+`)
+}
