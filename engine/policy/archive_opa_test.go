@@ -47,7 +47,7 @@ func TestArchivesGoBothWaysWithStockOPA(t *testing.T) {
 		{".", "-b ours.tar.gz --verification-key pub.pem --signing-key key.pem", public},
 	} {
 		b := unpacked(t, build(c.in, c.args), c.key)
-		if files := b.Files(); b.Release().Revision != "18" || !strings.Contains(files["rules/limits.rego"], "deny") ||
+		if files := b.Files(); b.Release().Revision != "18" || !strings.Contains(files["base/rules/limits.rego"], "deny") ||
 			!strings.Contains(files["settings/data.json"], "mail_per_day") {
 			t.Errorf("%s: the revision is %q, with %d files", c.args, b.Release().Revision, len(files))
 		}
