@@ -42,7 +42,7 @@ func (c *cli) initCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringSliceVar(&uses, "for", nil, "its `use`: coding, tools, mail or moltbook; repeat it for more (default all)")
+	cmd.Flags().StringSliceVar(&uses, "for", nil, "each `use`: coding, tools, mail or moltbook (default all)")
 	cmd.Flags().StringVar(&mailbox.Provider, "provider", "", "the mail provider's `name`: gmail, microsoft or fastmail")
 	cmd.Flags().StringVar(&mailbox.Address, "address", "", "the assistant's own `address`")
 	cmd.Flags().StringVar(&mailbox.Owner, "owner", "", "the owner's `address`")

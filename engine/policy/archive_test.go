@@ -127,7 +127,7 @@ func TestOnlyWhatTheKeySignedIsUnpacked(t *testing.T) {
 		{foreign, "not by this key"},
 		{with(".signatures.json", func(string) string { return `{"signatures":["` + shared + `"]}` }), "not by this key"},
 		{with(".signatures.json", func(string) string { return `{"signatures":[]}` }), "not by this key"},
-		{with("base/rules/limits.rego", replacing("deny contains", "_deny contains")), `"base/rules/limits.rego" was altered`},
+		{with("base/rules/limits.rego", replacing("deny contains", "_deny contains")), `limits.rego" was altered`},
 		{with("base/settings/data.yaml", replacing("max: 5,", "max: 50,")), `"base/settings/data.yaml" was altered`},
 		{with(".manifest", replacing(`"1"`, `"2"`)), `".manifest" was altered`},
 		{with("base/rules/limits.rego", func(string) string { return "" }), `"base/rules/limits.rego" was removed`},

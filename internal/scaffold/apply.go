@@ -40,7 +40,7 @@ func (p *Plan) Apply() error {
 	if err == nil {
 		err = p.write(journal, string(all))
 	}
-	// While a full copy and base both have an entry point, nothing loads. So the new one comes first, and the old goes last.
+	// While a full copy and base both have an entry point, nothing loads. So the new comes first, and the old goes last.
 	rank := map[string]int{base + "main.rego": -1, "main.rego": 1}
 	for _, name := range slices.SortedFunc(maps.Keys(changes), func(a, b string) int { return rank[a] - rank[b] }) {
 		if err == nil && changes[name] != nil {

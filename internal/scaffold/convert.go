@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"archive/zip"
+	"cmp"
 	_ "embed" // for the first edition
 	"maps"
 	"path"
@@ -67,7 +68,7 @@ func (p *Plan) convert() error {
 		rule := strings.Replace(name, "_test.rego", ".rego", 1)
 		if gone[p.group(name)] || p.isOff(rule) && p.after[override(rule)] == "" {
 			delete(p.after, name)
-			p.after[name+off] = p.after[name+off] // an empty one is filled in by the upgrade
+			p.after[name+off] = cmp.Or(p.after[name+off], p.defaults[name])
 		}
 	}
 	return p.convertSettings(shipped[load.SettingsFile])

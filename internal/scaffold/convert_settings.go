@@ -65,7 +65,9 @@ func prune(mine *yaml.Node, was any, path string) (left bool, without any) {
 		removed := slices.DeleteFunc(slices.Clone(wasList), func(entry any) bool {
 			return slices.ContainsFunc(mine.Content, func(n *yaml.Node) bool { return entry == any(n.Value) })
 		})
-		mine.Content = slices.DeleteFunc(mine.Content, func(n *yaml.Node) bool { return slices.Contains(wasList, any(n.Value)) })
+		mine.Content = slices.DeleteFunc(mine.Content, func(n *yaml.Node) bool {
+			return slices.Contains(wasList, any(n.Value))
+		})
 		if len(removed) > 0 {
 			without = removed
 		}

@@ -150,7 +150,7 @@ func (p *Plan) replace(name string) {
 func (p *Plan) mergeOverride(name, onConflict string) bool {
 	file, ancestor, theirs := override(name), p.after[name+off], p.defaults[name]
 	mine := p.after[file]
-	if mine == "" || theirs == "" || ancestor == "" || ancestor == theirs && !p.Converts {
+	if mine == "" || theirs == "" || ancestor == theirs && !p.Converts {
 		return true
 	}
 	step := Step{File: file, Change: onConflict, Diff: difference(name, ancestor, theirs)}

@@ -125,7 +125,8 @@ func TestAConversionKeepsEachChangeOfTheSettings(t *testing.T) {
 		"  mail_per_day: {kinds: [mail.admit], per: agent, max: 100, window: 24h}\n", "",
 		"expire_after: 24h", "expire_after: &day 24h", "max_age: 48h", "max_age: *day",
 		"words: [password, secret]", "words: [secret, falcon]", "    - 'you are now'\n", "",
-		"    aws:\n", "    amazon:\n", "    WebSearch: [sends, untrusted]\n", "", "[--config, --pastebin,", "[--config, --mine,",
+		"    aws:\n", "    amazon:\n", "    WebSearch: [sends, untrusted]\n", "",
+		"[--config, --pastebin,", "[--config, --mine,",
 		"Bash: {commands: true}", "Bash: [writes]", "  block: []", "  block: [x@b.example]")
 	f.edit(load.SettingsFile, "\n", "\r\n")
 	var want map[string]any
@@ -146,7 +147,9 @@ func TestAConversionKeepsEachChangeOfTheSettings(t *testing.T) {
 	}
 }
 
-const ownRule = "\ndeny contains {\"rule\": \"mine.cap\", \"message\": \"no\"} if data.settings.holds.max_pending == 7\n"
+const ownRule = `
+deny contains {"rule": "mine.cap", "message": "no"} if data.settings.holds.max_pending == 7
+`
 
 func TestAConversionKeepsEachChangeOfTheRules(t *testing.T) {
 	t.Parallel()
@@ -163,7 +166,8 @@ test_part if count(data.writ.rules.mine.deny) == 1 with data.settings.holds.max_
 `)
 	f.remove("rules/brakes_verification*")
 	f.remove("rules/moltbook*")
-	for _, defaults := range []fs.FS{policies.FS(), next(t, "base/mail/mail_send.rego", "\npackage", "\n\n# later\npackage")} {
+	later := next(t, "base/mail/mail_send.rego", "\npackage", "\n\n# later\npackage")
+	for _, defaults := range []fs.FS{policies.FS(), later} {
 		files := f.upgrade(defaults, Conflict)
 		for name, text := range map[string]string{
 			"rules/domains.rego": "# reviewed in March", "base/rules/domains.rego": "literal_paths",
@@ -217,7 +221,8 @@ func TestAnUpgradeReplacesBaseWholeAndSavesEdits(t *testing.T) {
 	got := f.upgrade(later, Conflict)
 	want["replaced/rules/flow.rego.orig"] = want["base/rules/flow.rego"] + "# mine\n"
 	want["replaced/rules/own.rego.orig"] = "package writ.rules.own\n"
-	want[sums], want[load.DefaultsFile] = got[sums], strings.Replace(want[load.DefaultsFile], "[password", "[passphrase, password", 1)
+	want[sums] = got[sums]
+	want[load.DefaultsFile] = strings.Replace(want[load.DefaultsFile], "[password", "[passphrase, password", 1)
 	if !maps.Equal(got, want) {
 		t.Errorf("the files are %q", slices.Sorted(maps.Keys(got)))
 	}

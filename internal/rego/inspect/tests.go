@@ -1,5 +1,5 @@
-// Package inspect looks into a bundle for its author: it runs the Rego tests with their coverage, traces a decision, and
-// compares two versions of a file. No decision depends on it.
+// Package inspect looks into a bundle for its author: it runs the Rego tests with their coverage, traces a decision,
+// and compares two versions of a file. No decision depends on it.
 package inspect
 
 import (
