@@ -64,7 +64,7 @@ func (c *cli) printNextSteps(dir string, mailbox scaffold.Mailbox, uses []string
 	}
 	for _, use := range scaffold.Uses {
 		if slices.Contains(uses, use.Name) {
-			c.out.line("For %s, run in that folder:", use.Name)
+			c.out.line("For %s, run these in %s:", use.Name, dir)
 			c.out.line("  %s", use.Next[0])
 			c.out.line("  %s", use.Next[1])
 		}

@@ -53,7 +53,7 @@ default have changed the same lines of a rule, --write writes nothing and exits 
 			return nil
 		}
 		if err := plan.Check(cmd.Context()); err != nil {
-			return fmt.Errorf("nothing was written, since the upgraded bundle would not load: %w", err)
+			return fmt.Errorf("nothing was written, since %w", err)
 		}
 		writes := plan.Writes()
 		if *write && writes {
@@ -107,6 +107,9 @@ func (c *cli) printPlan(plan *scaffold.Plan, diffs bool) {
 			count[scaffold.Add], count[scaffold.Remove])
 	}
 	c.printSome("Fixes:", plan.Fixes)
+	if plan.Fixes != nil && plan.LeavesOff() {
+		c.out.line("A fix does not reach a default that is off, or your version of one that you keep as it is.")
+	}
 	c.printSome("Default settings that change:", plan.Settings)
 }
 

@@ -18,10 +18,18 @@ import (
 // Writes reports whether the plan changes anything.
 func (p *Plan) Writes() bool { return !maps.Equal(p.before, p.after) }
 
-// Check returns the reason why the bundle would not load after the upgrade.
+// Check returns the reason why the bundle would not load after the upgrade, or a link would be lost.
 func (p *Plan) Check(ctx context.Context) error {
-	_, err := policy.Load(ctx, load.FS(p.after))
-	return err
+	for name, text := range p.after {
+		if target, err := os.Readlink(filepath.Join(p.dir, name)); err == nil && text != p.before[name] {
+			return fmt.Errorf("%s must change, but is a link: put a copy of %s in its place, and link it again afterwards",
+				name, target)
+		}
+	}
+	if _, err := policy.Load(ctx, load.FS(p.after)); err != nil {
+		return fmt.Errorf("the upgraded bundle would not load: %w", err)
+	}
+	return nil
 }
 
 // Apply carries the plan out. It writes the journal first, so after a crash a second upgrade finishes the first.
@@ -75,6 +83,9 @@ func (p *Plan) write(name, text string) error {
 	draft := filepath.Join(filepath.Dir(path), journal+".tmp")
 	if err := writeFile(draft, text); err != nil {
 		return err
+	}
+	if old, err := os.Stat(strings.TrimSuffix(path, ".orig")); err == nil && old.Mode().IsRegular() {
+		_ = os.Chmod(draft, old.Mode()) // not every file system has modes
 	}
 	return os.Rename(draft, path)
 }

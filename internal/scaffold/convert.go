@@ -3,7 +3,9 @@ package scaffold
 import (
 	"archive/zip"
 	"cmp"
+	"crypto/sha256"
 	_ "embed" // for the first edition
+	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -21,17 +23,8 @@ var firstEdition string
 
 const firstSums = ".defaults.sum" // the digests of a full copy's files as Writ wrote them
 
-// Rules read the merged settings. A test that replaces one setting must do so in the user's layer.
-var settingsRef = regexp.MustCompile(`(\bwith\s+data\.settings[.\[])|\bdata\.settings\b`)
-
-func readMerged(source string) string {
-	return settingsRef.ReplaceAllStringFunc(source, func(ref string) string {
-		if strings.HasPrefix(ref, "with") {
-			return ref
-		}
-		return "data.writ.settings"
-	})
-}
+// The SHA-256 of the first example rule and its test, one after the other.
+const firstExampleSum = "2ac7079f9fe734949d6c59efd9ecb377767284115b564b48dca6c1e5b5b299c8"
 
 // convert turns a full copy into the layered bundle that the first edition would have been, for the upgrade to go on
 // from. A shipped file that the user changed or deleted is turned off in base.
@@ -44,21 +37,32 @@ func (p *Plan) convert() error {
 	if err != nil {
 		return err
 	}
+	if err := p.convertSettings(shipped[load.SettingsFile]); err != nil {
+		return err
+	}
 	delete(p.after, firstSums)
+	p.replaceExample()
+	readsCustom := slices.ContainsFunc(slices.Collect(maps.Values(p.before)), func(text string) bool {
+		return strings.Contains(text, "data.settings.custom") && packageLine.MatchString(text)
+	})
 	for _, name := range slices.Sorted(maps.Keys(p.before)) {
-		if text := p.before[name]; path.Ext(name) == ".rego" && readMerged(text) != text {
-			p.after[name] = readMerged(text)
-			if shipped[name] == "" {
-				p.note(Step{File: name, Change: Update, Why: "it now reads data.writ.settings, which has the defaults too"})
-			}
+		if path.Ext(name) != ".rego" || shipped[name] != "" {
+			continue
+		}
+		if text := inspect.ReadMerged(p.before[name], readsCustom); text != p.before[name] {
+			p.after[name] = text
+			p.note(Step{File: name, Change: Update, Why: "it now reads data.writ.settings, which has the defaults too"})
 		}
 	}
-	gone := map[string]bool{} // by group: whether all of its rules were deleted
+	gone := map[string]bool{}     // by group: whether all of its rules were deleted
+	untested := map[string]bool{} // the packages of which a test file, and so perhaps a helper, was deleted
 	for _, name := range slices.Sorted(maps.Keys(shipped)) {
 		if place := p.placeOf(name); place != "" && name != load.SettingsFile {
 			p.move(name, place, shipped[name])
 			if all, seen := gone[p.group(place)]; !strings.HasSuffix(name, "_test.rego") {
 				gone[p.group(place)] = (all || !seen) && p.before[name] == ""
+			} else if p.before[name] == "" {
+				untested[packageLine.FindString(shipped[name])] = true
 			}
 		} else if place == "" && p.before[name] == shipped[name] {
 			p.after[name] = p.defaults[name]
@@ -66,17 +70,44 @@ func (p *Plan) convert() error {
 	}
 	for name := range p.defaults { // what is new, or is a test, goes with the rules that it belongs to
 		rule := strings.Replace(name, "_test.rego", ".rego", 1)
-		if gone[p.group(name)] || p.isOff(rule) && p.after[override(rule)] == "" {
+		lacksHelpers := rule != name && p.after[name] == "" &&
+			(untested[packageLine.FindString(p.defaults[name])] || p.before["fixtures_test.rego"] == "")
+		if gone[p.group(name)] || lacksHelpers || p.isOff(rule) && p.after[override(rule)] == "" {
 			delete(p.after, name)
 			p.after[name+off] = cmp.Or(p.after[name+off], p.defaults[name])
 		}
 	}
-	return p.convertSettings(shipped[load.SettingsFile])
+	return nil
+}
+
+// replaceExample puts today's example rule in place of the first, which /%61dmin gets past, unless the user changed it.
+func (p *Plan) replaceExample() {
+	const rule, test = "rules/example.rego", "rules/example_test.rego"
+	if fmt.Sprintf("%x", sha256.Sum256([]byte(p.before[rule]+p.before[test]))) == firstExampleSum {
+		for _, name := range []string{rule, test} {
+			text, _ := starter.ReadFile("starter/policies/" + name) // both are built in
+			p.after[name] = string(text)
+		}
+		p.note(Step{File: rule, Change: Update, Why: "the example now reads the normalised path"})
+	}
+}
+
+// keepWhole turns off what was split from a file into the add-ons, where the user's version still has those rules.
+func (p *Plan) keepWhole(file string) {
+	for _, addOn := range addOns {
+		part := base + addOn + path.Base(file)
+		head := ruleHead.FindString(p.after[part])
+		if head != "" && part != base+file && strings.Contains(p.after[file], head) {
+			p.after[part+off] = p.after[part]
+			delete(p.after, part)
+			p.note(Step{File: part, Change: Keep, Why: "it is off, since " + file + " has your version of its rules"})
+		}
+	}
 }
 
 // placeOf returns where in base a file of the first edition now is, if it is there.
 func (p *Plan) placeOf(name string) string {
-	for _, place := range []string{name, "mail/" + path.Base(name), "moltbook/" + path.Base(name)} {
+	for _, place := range []string{name, addOns[0] + path.Base(name), addOns[1] + path.Base(name)} {
 		if p.defaults[base+place] != "" {
 			return base + place
 		}
@@ -84,7 +115,11 @@ func (p *Plan) placeOf(name string) string {
 	return ""
 }
 
-var packageLine = regexp.MustCompile(`(?m)^package (\S+?)(?:_test)?$`)
+var (
+	addOns      = []string{"mail/", "moltbook/"}
+	packageLine = regexp.MustCompile(`(?m)^package (\S+?)(?:_test)?$`)
+	ruleHead    = regexp.MustCompile(`\n\w+ (?:if|contains|:=) `)
+)
 
 // group names the files that stand or fall together: an add-on's folder, or else a package.
 func (p *Plan) group(name string) string {
@@ -96,19 +131,20 @@ func (p *Plan) group(name string) string {
 
 func (p *Plan) move(name, place, shipped string) {
 	mine, there := p.before[name]
+	ancestor := inspect.ReadMerged(shipped, false)
 	delete(p.after, name)
 	switch comments, sameCode := inspect.AddedComments(shipped, mine); {
 	case !there:
-		p.after[place+off] = readMerged(shipped)
+		p.after[place+off] = ancestor
 		p.note(Step{File: name, Change: Keep, Why: "you deleted it, so it is off in base"})
 	case mine == shipped || sameCode && comments == "" || strings.Contains(p.before[firstSums], sumLine(name, mine)):
-		p.after[place] = readMerged(shipped)
+		p.after[place] = ancestor
 	case path.Ext(name) != ".rego": // a schema, which only editors read
 		p.after[place], p.after[name] = shipped, mine
 	case sameCode:
-		p.after[place], p.after[name] = readMerged(shipped), packageLine.FindString(shipped)+"\n\n"+comments
+		p.after[place], p.after[name] = ancestor, packageLine.FindString(shipped)+"\n\n"+comments
 		p.note(Step{File: name, Change: Keep, Why: "your comments stay here, and its rules move to base"})
 	default:
-		p.after[place+off], p.after[override(place)] = readMerged(shipped), readMerged(mine)
+		p.after[place+off], p.after[override(place)] = ancestor, inspect.ReadMerged(mine, false)
 	}
 }

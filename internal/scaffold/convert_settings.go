@@ -100,13 +100,12 @@ func prune(mine *yaml.Node, was any, path string) (left bool, without any) {
 // expandAliases copies in what each alias stands for, since its anchor may be pruned.
 func expandAliases(n *yaml.Node) {
 	if n.Alias != nil {
-		var value any
-		_ = n.Decode(&value) // the whole has been decoded
-		*n = *node(value)
+		*n = *n.Alias
 	}
-	n.Anchor = ""
-	for _, child := range n.Content {
-		expandAliases(child)
+	n.Anchor, n.Content = "", slices.Clone(n.Content)
+	for i, child := range n.Content {
+		n.Content[i] = new(*child)
+		expandAliases(n.Content[i])
 	}
 }
 

@@ -79,6 +79,11 @@ func Init(dir string, m Mailbox, uses ...string) error {
 	if err == nil && m.Provider != "" {
 		err = os.MkdirAll(filepath.Join(dir, "secrets"), 0o700)
 	}
+	for _, folder := range []string{"new", "cur", "tmp"} {
+		if p.Chosen && p.Mail && m.Provider == "" {
+			err = cmp.Or(err, os.MkdirAll(filepath.Join(dir, p.Inbox, folder), 0o700))
+		}
+	}
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -92,6 +93,11 @@ func Compare(dir string, defaults fs.FS, onConflict string) (p *Plan, err error)
 	return p, err
 }
 
+// LeavesOff reports whether a default file will be off.
+func (p *Plan) LeavesOff() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(p.defaults)), p.isOff)
+}
+
 func inBase(name string) bool { return strings.HasPrefix(name, base) }
 
 // override returns where the user's version of a file in base is.
@@ -146,11 +152,13 @@ func (p *Plan) replace(name string) {
 	p.note(step)
 }
 
+var hasCode = regexp.MustCompile(`(?m)^package .*\n(?:.*\n)*?\s*[^#\s]`)
+
 // mergeOverride brings the default's changes into the user's version, and reports whether the default stays off.
 func (p *Plan) mergeOverride(name, onConflict string) bool {
 	file, ancestor, theirs := override(name), p.after[name+off], p.defaults[name]
 	mine := p.after[file]
-	if mine == "" || theirs == "" || ancestor == theirs && !p.Converts {
+	if !hasCode.MatchString(mine) || theirs == "" || ancestor == theirs && !p.Converts {
 		return true
 	}
 	step := Step{File: file, Change: onConflict, Diff: difference(name, ancestor, theirs)}
@@ -162,6 +170,9 @@ func (p *Plan) mergeOverride(name, onConflict string) bool {
 		delete(p.after, file)
 	case onConflict == Keep:
 		step.Why = "your version stands in for " + name + ", without its changes"
+		if p.Converts {
+			defer p.keepWhole(file)
+		}
 	default:
 		step.Why = "you and the default have changed the same lines"
 	}

@@ -14,6 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/writ-engine/writ/internal/rego/inspect"
 	"github.com/writ-engine/writ/internal/rego/load"
 	"github.com/writ-engine/writ/internal/testkit/enginetest"
 	"github.com/writ-engine/writ/policies"
@@ -186,6 +187,70 @@ test_part if count(data.writ.rules.mine.deny) == 1 with data.settings.holds.max_
 	if files := f.files(); !strings.Contains(files["mail/mail_send.rego"], "# later") ||
 		!strings.Contains(files["rules/contacts.rego"], "mine.cap") {
 		t.Error("a merge has lost one side")
+	}
+}
+
+func TestAConversionChangesNoRulesMeaning(t *testing.T) {
+	t.Parallel()
+	f := fullCopy(t)
+	f.edit(load.SettingsFile, "per: sender, max: 5,", "per: sender, max: 6,")
+	f.edit("rules/contacts.rego", `in {"moltbook.comment", "moltbook.upvote"}`, `in {"moltbook.upvote"}`)
+	f.remove("rules/contacts_test.rego")
+	f.edit("lib/mine.rego", "", `package mine
+
+import data.settings.holds
+
+all := {"é": data["settings"], "holds": holds, "url": "/data.settings"} # data.settings
+
+own := data.settings.custom.own
+
+param := input.action.params.arguments.data.settings
+`)
+	f.edit("lib/mine_test.rego", "", `package mine_test
+
+import data.mine.all
+
+test_text if all.url == concat("", ["/data.", "settings"])
+
+test_input if data.mine.param with input as {"action": {"params": {"arguments": {"data": {"settings": true}}}}}
+
+test_custom if {
+	data.mine.own == 1 with data.settings.custom as {"own": 1}
+	data.mine.own == 2 with data.settings as {"custom": {"own": 2}}
+}
+
+test_map if all.holds == {} with data.settings.holds as {}
+
+test_list if all["é"].patterns.words == ["x"] with data.settings.patterns.words as ["x"] with input as {}
+
+test_limits if {
+	limits := all["é"].limits with data.settings.limits.mail_per_day.max as 1
+		with data.settings.limits.mail_per_sender.max as 2
+	[limits.mail_per_day.max, limits.mail_per_day.per] == [1, "agent"]
+	[limits.mail_per_sender.max, limits.mail_per_sender.per] == [2, "sender"]
+}
+`)
+	files := f.upgrade(policies.FS(), Keep)
+	results, _, err := inspect.Test(t.Context(), os.DirFS(f.dir), "mine_test", true)
+	if must(t, err); len(results) != 6 || slices.ContainsFunc(results, func(r inspect.TestResult) bool {
+		return r.Outcome != "pass"
+	}) {
+		t.Errorf("got %+v of\n%s", results, files["lib/mine_test.rego"])
+	}
+	if files["base/moltbook/contacts.rego"] != "" {
+		t.Error("the exception that the user narrowed is back")
+	}
+}
+
+func TestALinkIsNotReplaced(t *testing.T) {
+	t.Parallel()
+	f, shared := fullCopy(t), filepath.Join(t.TempDir(), "mine.rego")
+	must(t, writeFile(shared, "package writ.rules.mine\n"+ownRule))
+	must(t, os.Symlink(shared, filepath.Join(f.dir, "rules", "mine.rego")))
+	p, err := Compare(f.dir, policies.FS(), Conflict)
+	must(t, err)
+	if err := p.Check(t.Context()); err == nil || !strings.Contains(err.Error(), "rules/mine.rego must change") {
+		t.Errorf("got %v", err)
 	}
 }
 

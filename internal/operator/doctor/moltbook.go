@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
@@ -13,10 +14,14 @@ import (
 // withoutMail reports whether the project has no mail assistant.
 func (d *doctor) withoutMail() bool { return d.Mail.Address == "" && d.Mail.Inbox == "" }
 
-// checkMoltbook says nothing in a project that has no key.
+// checkMoltbook says nothing in a project that has neither a key nor the agent.
 func (d *doctor) checkMoltbook(ctx context.Context) {
 	const check = "moltbook"
 	_, _, err := d.MoltbookManner()
+	if !d.wiring.HasMoltbook() && slices.Contains(d.AgentNames(), moltbook.Name) {
+		d.report(Finding{Check: check, Status: Warn, Message: "there is no key",
+			Advice: []string{"`writ moltbook register NAME` makes the account"}})
+	}
 	if !d.wiring.HasMoltbook() || d.faulty(check, d.wiring.Faults[app.Moltbook], d.wiring.Faults[app.Model], err) {
 		return
 	}

@@ -2,6 +2,7 @@ package load
 
 import (
 	"fmt"
+	"maps"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -43,6 +44,11 @@ func (s *settings) doubts(conditions []string) (found []Finding) {
 		}
 	}
 	s.agentDoubts(warn)
+	if s.defaults != nil {
+		own, standard := decoded(s.doc), decoded(s.defaults)
+		idleRemovals(own, standard, warn)
+		idleRemovals(field(own, "without"), standard, warn, "without")
+	}
 	if waived := s.Autonomy.MustEarn; waived != nil && !*waived {
 		warn("every agent gets the tier that it asks for, with no approved write: waive it for one agent instead",
 			"autonomy", "must_earn")
@@ -84,6 +90,28 @@ func (s *settings) doubts(conditions []string) (found []Finding) {
 		}
 	}
 	return found
+}
+
+// idleRemovals finds each null, and each entry under without, that removes no default.
+func idleRemovals(own, standard any, warn func(message string, place ...string), place ...string) {
+	if list, isList := own.([]any); isList && len(place) > 0 && place[0] == "without" {
+		defaults, _ := standard.([]any)
+		for i, entry := range list {
+			if text, isText := entry.(string); isText && !slices.Contains(defaults, entry) {
+				warn(fmt.Sprintf("the default has no %q to take out", text), append(slices.Clone(place), strconv.Itoa(i))...)
+			}
+		}
+	}
+	entries, _ := own.(map[string]any)
+	defaults, _ := standard.(map[string]any)
+	for key, value := range entries {
+		at := append(slices.Clone(place), key)
+		if value == nil && defaults[key] == nil {
+			warn("there is no such default to remove"+spelling.Hint(key, slices.Collect(maps.Keys(defaults))), at...)
+		} else if len(place) > 0 || key != "custom" && key != "without" {
+			idleRemovals(value, defaults[key], warn, at...)
+		}
+	}
 }
 
 func (s *settings) agentDoubts(warn func(message string, place ...string)) {

@@ -184,6 +184,9 @@ limits:
   e: {kinds: [model.generate], per: agent, max: 5, window: 1h, sum: max_token} # error: did you mean "max_tokens"?
   f: {kinds: [mail.send], per: agent, max: 5, window: 1h, unless: moltbook.establised} # warning: did you mean
   g: {kinds: [mail.send], per: agent, max: 5, window: 1h, agents: [bto]} # error: did you mean "bot"?
+  mail_per_dya: null # warning: no such default to remove: did you mean "mail_per_day"?
+  mail_per_thread: null
+without: {patterns: {words: [secrets]}} # warning: the default has no "secrets"
 contacts: {allow: ["@gmail.com", "@example.com"]} # warning: anyone can get an address
 mail: {max_age: 48h, max_without_owner: 9, free_busy: {tell: [contacts], ahead: 31d}}
 patterns:
