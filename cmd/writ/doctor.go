@@ -11,9 +11,9 @@ import (
 func (c *cli) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
-		Short: "Try each connection, and say what to mend",
+		Short: "Try each connection, and say what to fix",
 		Long: `Try the bundle, ledger, model, mailbox, sending, calendar, address books, search,
-Moltbook account, webhook and MCP servers, and say what to mend. It says whether the
+Moltbook account, webhook and MCP servers, and say what to fix. It says whether the
 owner's latest message would be admitted. It sends one test notice, but no mail and no
 post, and exits 1 if a check fails.`,
 		Example: "  writ doctor\n  writ doctor --json",

@@ -61,7 +61,7 @@ func (s *sufferer) limitFiles(size uint64) {
 
 func TestALedgerThatFailsDeniesWithItsCauseUntilThatIsGone(t *testing.T) {
 	t.Parallel()
-	for cause, strike := range map[string]func(*sufferer) (mend func()){
+	for cause, strike := range map[string]func(*sufferer) (fix func()){
 		"disk is full": func(s *sufferer) func() {
 			s.limitFiles(1)
 			return func() { s.limitFiles(unix.RLIM_INFINITY) }
@@ -95,7 +95,7 @@ func TestALedgerThatFailsDeniesWithItsCauseUntilThatIsGone(t *testing.T) {
 			t.Parallel()
 			s := newSufferer(t)
 			first := s.propose("one")
-			mend := strike(s)
+			fix := strike(s)
 			d := s.propose("two")
 			if d.Verdict != action.Deny || !d.Because(action.RuleLedger) || !strings.Contains(d.Reasons[0].Message, cause) {
 				t.Errorf("got %+v", d)
@@ -103,7 +103,7 @@ func TestALedgerThatFailsDeniesWithItsCauseUntilThatIsGone(t *testing.T) {
 			if n := s.requests.Load(); n != 1 {
 				t.Errorf("the server got %d requests", n)
 			}
-			mend()
+			fix()
 			if d := s.propose("two"); d.Outcome != action.Done || d.Repeat {
 				t.Errorf("once the cause was gone: %+v", d)
 			}

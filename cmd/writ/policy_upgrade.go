@@ -58,7 +58,7 @@ default have changed the same lines of a rule, --write writes nothing and exits 
 		writes := plan.Writes()
 		if *write && writes {
 			if err := plan.Apply(); err != nil {
-				return fmt.Errorf("the upgrade is half done: mend this, and run it again: %w", err)
+				return fmt.Errorf("the upgrade is half done: fix this, and run it again: %w", err)
 			}
 		}
 		switch {

@@ -34,7 +34,7 @@ var Uses = []Use{
 	{"tools", []string{"default"}, [2]string{"writ mcp tools   # once your servers are under mcp in writ.yaml",
 		"writ mcp   # as the server of your MCP host"}},
 	{"mail", []string{"mail", "mail-drafter"}, [2]string{"writ doctor", "writ run mail"}},
-	{"moltbook", []string{"moltbook"}, [2]string{"writ moltbook register NAME", "writ run moltbook"}},
+	{"moltbook", []string{"moltbook"}, [2]string{"writ moltbook register --name NAME", "writ run moltbook"}},
 }
 
 // A Mailbox is what a new project's mail section starts from. Without a Provider, the addresses are optional too.

@@ -1,4 +1,4 @@
-// Package doctor tries each part of a project and says what to mend. It sends no mail, admits none and moves no cursor.
+// Package doctor tries each part of a project and says what to fix. It sends no mail, admits none and moves no cursor.
 //
 // Each try is an action of the agent operator, decided and recorded like any other. Whether the assistant itself may
 // take the same action is only decided. Start with [Run].
@@ -19,7 +19,7 @@ import (
 // What a check came to.
 const (
 	OK   = "ok"
-	Off  = "off" // it is optional and not set up, or cannot be tried until something else is mended
+	Off  = "off" // it is optional and not set up, or cannot be tried until something else is fixed
 	Warn = "warn"
 	Fail = "fail"
 )
@@ -58,7 +58,7 @@ func Run(ctx context.Context, p *app.Project, report func(Finding)) {
 	d := &doctor{Project: p, report: report, unlisted: map[string][]string{}}
 	report(d.checkBundle(ctx, l))
 	if !usable || d.engine == nil {
-		report(Finding{Check: "connections", Status: Off, Message: "none can be tried until that is mended"})
+		report(Finding{Check: "connections", Status: Off, Message: "none can be tried until that is fixed"})
 		return
 	}
 	d.operator = d.engine.Agent(app.Operator, engine.Auto).InRun("/doctor")

@@ -38,7 +38,7 @@ func (d *doctor) checkMailbox(ctx context.Context) {
 func (d *doctor) checkSending(ctx context.Context) {
 	const check = "sending"
 	if d.wiring.Faults[app.Mail] != nil {
-		d.report(Finding{Check: check, Status: Off, Message: "it cannot be tried until the mail section is mended"})
+		d.report(Finding{Check: check, Status: Off, Message: "it cannot be tried until the mail section is fixed"})
 		return
 	}
 	// Policy would deny this reply for many reasons. Only the grant and the origins are of interest.

@@ -20,7 +20,7 @@ func (d *doctor) checkMoltbook(ctx context.Context) {
 	_, _, err := d.MoltbookManner()
 	if !d.wiring.HasMoltbook() && slices.Contains(d.AgentNames(), moltbook.Name) {
 		d.report(Finding{Check: check, Status: Warn, Message: "there is no key",
-			Advice: []string{"`writ moltbook register NAME` makes the account"}})
+			Advice: []string{"`writ moltbook register --name NAME` makes the account"}})
 	}
 	if !d.wiring.HasMoltbook() || d.faulty(check, d.wiring.Faults[app.Moltbook], d.wiring.Faults[app.Model], err) {
 		return

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=policies/base/schemas/config/schema.json
 # What to connect to. What is allowed is in policies/settings/data.yaml.
-# Paths are relative to this file. Secrets never go in it. After a change, `writ doctor` says what is left to mend.
+# Paths are relative to this file. Secrets never go in it. After a change, `writ doctor` says what is left to fix.
 
 bundle: policies
 # bundle_key: bundle.pub.pem # then the bundle is an archive or a URL, and signed
