@@ -275,8 +275,8 @@ func TestKillsCatchALedgerThatWritesBehind(t *testing.T) {
 	must(t, err)
 	mutant := string(source)
 	for whole, broken := range map[string]string{
-		"if <-b.done; ": "if ",
-		"db.passOn(b)":  "time.AfterFunc(50*time.Millisecond, func() { db.passOn(b) })",
+		"do)\n\t<-b.done": "do)",
+		"db.passOn(b)":    "time.AfterFunc(50*time.Millisecond, func() { db.passOn(b) })",
 	} {
 		if mutant = strings.Replace(mutant, whole, broken, 1); !strings.Contains(string(source), whole) {
 			t.Fatalf("%s no longer has %q", path, whole)

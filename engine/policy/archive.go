@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/util"
+
+	"github.com/writ-engine/writ/internal/rego/load"
 )
 
 const (
@@ -150,6 +152,9 @@ func asFolder(files map[string][]byte) (fs.FS, error) {
 		}
 	}
 	prefix := commonFolder(slices.Collect(maps.Values(inner)))
+	if path.Base(prefix) == load.Base && folder[load.Base+"/data.json"] != nil { // the user has no rules of their own
+		prefix = strings.TrimSuffix(prefix, load.Base+"/")
+	}
 	for _, name := range slices.Sorted(maps.Keys(inner)) {
 		if err := add(strings.TrimPrefix(inner[name], prefix), files[name]); err != nil {
 			return nil, err

@@ -23,6 +23,8 @@ func TestArchivesGoBothWaysWithStockOPA(t *testing.T) {
 	private, public := enginetest.KeyPair(key)
 	_, ours := packed(t, policy.Release{Revision: "17"}, private)
 	enginetest.Must(t, os.CopyFS(filepath.Join(dir, "policies"), policies.FS()))
+	// A default limit names an agent that this project does not have.
+	enginetest.Must(t, os.WriteFile(filepath.Join(dir, "policies/settings/data.yaml"), []byte("agents: {}"), 0o600))
 	for name, content := range map[string]string{"key.pem": private, "pub.pem": public, "ours.tar.gz": string(ours)} {
 		enginetest.Must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
@@ -43,12 +45,12 @@ func TestArchivesGoBothWaysWithStockOPA(t *testing.T) {
 		{".", "-b policies --signing-key key.pem", public},
 		{".", "-b DIR/policies --signing-key key.pem --signing-alg PS384", public},
 		{"policies", "-b . --signing-key ../key.pem", public},
-		{"policies/lib", "-b ../../policies --signing-key ../../key.pem", public},
+		{"policies/base", "-b ../../policies --signing-key ../../key.pem", public},
 		{".", "-b ours.tar.gz --verification-key pub.pem --signing-key key.pem", public},
 	} {
 		b := unpacked(t, build(c.in, c.args), c.key)
 		if files := b.Files(); b.Release().Revision != "18" || !strings.Contains(files["base/rules/limits.rego"], "deny") ||
-			!strings.Contains(files["settings/data.json"], "mail_per_day") {
+			!strings.Contains(files["base/data.json"], "mail_per_day") {
 			t.Errorf("%s: the revision is %q, with %d files", c.args, b.Release().Revision, len(files))
 		}
 	}

@@ -81,6 +81,9 @@ func readData(files map[string]string) (root map[string]any, s *settings, faults
 			s.file, s.doc, s.value = name, doc, value
 		} else if name == DefaultsFile {
 			s.defaults = doc
+		} else if name == Base+"/data.json" && field(value, "settings") != nil { // as `opa build` writes them
+			s.defaults = new(yaml.Node)
+			_ = s.defaults.Encode(field(value, "settings")) // it came from JSON
 		}
 	}
 	return root, s, faults
