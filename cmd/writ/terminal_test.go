@@ -185,7 +185,9 @@ func TestARunningAgentGoesOnWhileItAsks(t *testing.T) {
 	}
 	// The second line was typed before the second hold was shown.
 	s.types("a\na\n").shows("Approved. It is carried out in a few seconds", `on "two"`, "was ignored", choices)
-	s.types("l\n").shows(`sent: "one"`)
+	s.types("l\n").shows("Left for later")
+	s.read = 0 // the first may have gone out before the second was shown
+	s.shows(`sent: "one"`)
 	s.types("\x03").end()
 	d.sent("Noon.")
 	if waiting := d.writ("approvals", "list"); strings.Count(waiting, "mail.send") != 1 {

@@ -152,6 +152,7 @@ func giveDefault(resolved *ast.Compiler, term *ast.Term, field string) bool {
 	if len(conditions) > 0 {
 		value = ast.RefTerm(ast.ArrayTerm(ast.ArrayTerm(conditions...), value), ast.IntNumberTerm(1))
 	}
+	value = value.Copy() // OPA shares the terms of a built-in's name
 	ast.WalkNodes(value, func(node ast.Node) bool {
 		if node.Loc() == nil {
 			node.SetLoc(term.Location)
