@@ -28,9 +28,9 @@ var (
 	customRoot   = ast.MustParseRef("data.settings.custom")
 )
 
-// ReadMerged rewrites a module of a full copy so that it means the same in a layered bundle: it reads data.writ.settings
-// for all but custom. If the rules read custom, a test that replaces all the settings goes on replacing that too. A file
-// that does not parse stays as it is.
+// ReadMerged rewrites a module of a full copy so that it means the same in a layered bundle: it reads
+// data.writ.settings for all but custom. If the rules read custom, a test that replaces all the settings goes on
+// replacing that too. A file that does not parse stays as it is.
 func ReadMerged(source string, readsCustom bool) string {
 	module, _ := ast.ParseModule("", source)
 	if module == nil {
