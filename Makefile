@@ -1,10 +1,10 @@
 # A contributor's loop. quick and lint need neither root nor ../shared; docs/development.md has the rest.
 .PHONY: quick lint ci
 
-# The deciding path, the default rules with their Rego tests, and the loader.
+# The deciding path, the ledger and the default rules.
 quick:
 	go build ./...
-	go test -skip 'ItsModel|EachPoint' ./engine/... ./policies ./internal/rego/load
+	go test -skip 'ItsModel|EachPoint' ./engine ./engine/action ./engine/ledger ./policies
 
 lint:
 	.ci/run lint
