@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/writ-engine/writ/adapters/mail"
 	"github.com/writ-engine/writ/engine"
 )
@@ -93,7 +95,7 @@ var (
 func mentions(texts []engine.Text, recipients []string) []string {
 	found := map[string]bool{}
 	for _, t := range texts {
-		text := decoded(t.Text)
+		text := norm.NFKC.String(decoded(t.Text)) // a full-width @ is one too
 		if !strings.Contains(text, "@") {
 			continue
 		}

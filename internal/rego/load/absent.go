@@ -28,11 +28,29 @@ func (l *linter) absences(rule *ast.Rule) {
 	for field, terms := range reasonTexts(l.compiler, rule) {
 		for _, term := range terms {
 			for _, s := range l.optionalIn(term, rule, present) {
-				l.report(term.Location, true, "the %s of %s reads %s, and has no value when that is absent: write %s", field,
-					name, s.path, withDefault(s))
+				l.report(term.Location, !l.assignedOnlyFor(term, rule, s),
+					"the %s of %s reads %s, and has no value when that is absent: write %s", field, name, s.path, withDefault(s))
 			}
 		}
 	}
+}
+
+// assignedOnlyFor reports whether a rule's body puts a value in a variable that only a text reads. No default for the
+// text helps then: the assignment itself fails, and the rule with it.
+func (l *linter) assignedOnlyFor(term *ast.Term, rule *ast.Rule, s source) bool {
+	uses := map[ast.Var]int{}
+	ast.WalkVars(rule.Body, func(name ast.Var) bool {
+		uses[name]++
+		return false
+	})
+	return slices.ContainsFunc(rule.Body, func(expr *ast.Expr) bool {
+		if !expr.IsAssignment() || buildsText(expr.Operand(1)) {
+			return false
+		}
+		name, _ := expr.Operand(0).Value.(ast.Var)
+		return uses[name] == 1 && term.Vars().Contains(name) &&
+			slices.ContainsFunc(l.optionalIn(expr.Operand(1), rule, nil), func(read source) bool { return read.path == s.path })
+	})
 }
 
 // conditions goes through a rule's body, and the bodies of the rules that must hold for it.

@@ -204,6 +204,8 @@ func TestARuleThatSaysNothingOfAnAbsentValueIsFound(t *testing.T) {
 		team := _params.headers.b; lower(team) != "b" # warning: a.b says nothing when input.action.params.headers.b is
 		not input.action.key in {"a"} # warning: write object.get(input.action, ["key"], "")
 		not startswith(_params.arguments.path, "/tmp") # warning: is absent
+		+deny contains {"rule": "a.k", "message": sprintf("%s", [k])} if k := input.action.key # error: reads input.action.key
+		+deny contains {"rule": "a.k", "message": k} if { k := input.action.key; k == "a" }
 		_other_body
 		+_other_body if _params.schema != "a" # warning: a.b says nothing
 		_params.headers["X-B"] == "1" # warning: write data.writ.lib.header("X-B")
