@@ -94,8 +94,8 @@ func (p *Plan) replaceExample() {
 
 // keepWhole turns off what was split from a file into the add-ons, where the user's version still has those rules.
 func (p *Plan) keepWhole(file string) {
-	for _, addOn := range addOns {
-		part := base + addOn + path.Base(file)
+	for _, use := range Uses {
+		part := path.Join(base, use.Name, path.Base(file))
 		head := ruleHead.FindString(p.after[part])
 		if head != "" && part != base+file && strings.Contains(p.after[file], head) {
 			p.after[part+off] = p.after[part]
@@ -107,16 +107,18 @@ func (p *Plan) keepWhole(file string) {
 
 // placeOf returns where in base a file of the first edition now is, if it is there.
 func (p *Plan) placeOf(name string) string {
-	for _, place := range []string{name, addOns[0] + path.Base(name), addOns[1] + path.Base(name)} {
-		if p.defaults[base+place] != "" {
-			return base + place
+	if p.defaults[base+name] != "" {
+		return base + name
+	}
+	for _, use := range Uses {
+		if place := path.Join(base, use.Name, path.Base(name)); p.defaults[place] != "" {
+			return place
 		}
 	}
 	return ""
 }
 
 var (
-	addOns      = []string{"mail/", "moltbook/"}
 	packageLine = regexp.MustCompile(`(?m)^package (\S+?)(?:_test)?$`)
 	ruleHead    = regexp.MustCompile(`\n\w+ (?:if|contains|:=) `)
 )

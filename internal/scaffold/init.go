@@ -10,10 +10,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/writ-engine/writ/adapters/mail"
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/agent/moltbook"
 	"github.com/writ-engine/writ/internal/rego/load"
@@ -25,29 +23,50 @@ type Use struct {
 	Name   string
 	Agents []string  // whose grants it needs
 	Next   [2]string // the commands to run first
+
+	folder string                            // of its own, which must not be there yet
+	setUp  func(p project, dir string) error // makes what it needs besides the starter's files
 }
 
-// Uses are all that a project can be for.
+// Uses are all that a project can be for. One that has rules of its own has them in base, in a folder of its name.
 var Uses = []Use{
-	{"coding", []string{"default", "claude-code", "codex", "openclaw"}, [2]string{"writ doctor",
+	{Name: "coding", Agents: []string{"default", "claude-code", "codex", "openclaw"}, Next: [2]string{"writ doctor",
 		"writ hook claude-code --print-config   # or codex; paste it into the host's settings"}},
-	{"tools", []string{"default"}, [2]string{"writ mcp tools   # once your servers are under mcp in writ.yaml",
-		"writ mcp   # as the server of your MCP host"}},
-	{"mail", []string{"mail", "mail-drafter"}, [2]string{"writ doctor", "writ run mail"}},
-	{"moltbook", []string{"moltbook"}, [2]string{"writ moltbook register --name NAME", "writ run moltbook"}},
+	{Name: "tools", Agents: []string{"default"}, Next: [2]string{
+		"writ mcp tools   # once your servers are under mcp in writ.yaml", "writ mcp   # as the server of your MCP host"}},
+	{Name: "mail", Agents: []string{"mail", "mail-drafter"}, Next: [2]string{"writ doctor", "writ run mail"},
+		setUp: makeMailFolders},
+	{Name: "moltbook", Agents: []string{"moltbook"}, folder: "moltbook", setUp: copyVoice,
+		Next: [2]string{"writ moltbook register --name NAME", "writ run moltbook"}},
 }
 
-// A Mailbox is what a new project's mail section starts from. Without a Provider, the addresses are optional too.
-type Mailbox struct{ Provider, Address, Owner string }
+func copyVoice(_ project, dir string) (err error) {
+	for _, name := range []string{"persona.txt", "topics.txt"} {
+		text, _ := fs.ReadFile(moltbook.Files, "voice/"+name) // both are built in
+		err = cmp.Or(err, writeFile(filepath.Join(dir, "moltbook", name), string(text)))
+	}
+	return err
+}
+
+// UseNames lists the uses for a person to choose from.
+func UseNames() string {
+	var names []string
+	for _, use := range Uses {
+		names = append(names, use.Name)
+	}
+	return strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1]
+}
 
 // A project is what the starter's templates are filled in with.
 type project struct {
-	Coding, Tools, Mail, Moltbook bool
-	Chosen                        bool // else it is for everything
+	For    map[string]bool // by the name of each use
+	Chosen bool            // else it is for everything
 
 	Address, Owner, Receiver, Inbox, Outbox, SignIn string
 
-	agents, mailOrigins []string
+	uses    []Use
+	agents  []string
+	origins map[string][]string // by agent
 }
 
 // Init writes a new project for the named uses, or for all, into dir, and makes its ledger. It overwrites nothing, and
@@ -60,9 +79,13 @@ func Init(dir string, m Mailbox, uses ...string) error {
 	if err != nil {
 		return err
 	}
-	bundle, voice := filepath.Join(dir, "policies"), filepath.Join(dir, "moltbook")
-	for _, path := range []string{filepath.Join(dir, "writ.yaml"), bundle, voice} {
-		if _, err := os.Lstat(path); err == nil && (path != voice || p.Moltbook) {
+	bundle, fresh := filepath.Join(dir, "policies"), []string{"writ.yaml", "policies"}
+	for _, use := range p.uses {
+		fresh = append(fresh, use.folder)
+	}
+	for _, name := range fresh {
+		path := filepath.Join(dir, name)
+		if _, err := os.Lstat(path); err == nil && name != "" {
 			return fmt.Errorf("%s is there already, and nothing was written: name another folder", path)
 		}
 	}
@@ -71,17 +94,9 @@ func Init(dir string, m Mailbox, uses ...string) error {
 	for name, text := range files {
 		err = cmp.Or(err, writeFile(filepath.Join(bundle, name), text))
 	}
-	for _, name := range []string{"persona.txt", "topics.txt"} {
-		if text, _ := fs.ReadFile(moltbook.Files, "voice/"+name); p.Moltbook { // both are built in
-			err = cmp.Or(err, writeFile(filepath.Join(voice, name), string(text)))
-		}
-	}
-	if err == nil && m.Provider != "" {
-		err = os.MkdirAll(filepath.Join(dir, "secrets"), 0o700)
-	}
-	for _, folder := range []string{"new", "cur", "tmp"} {
-		if p.Chosen && p.Mail && m.Provider == "" {
-			err = cmp.Or(err, os.MkdirAll(filepath.Join(dir, p.Inbox, folder), 0o700))
+	for _, use := range p.uses {
+		if err == nil && use.setUp != nil {
+			err = use.setUp(p, dir)
 		}
 	}
 	if err != nil {
@@ -91,15 +106,16 @@ func Init(dir string, m Mailbox, uses ...string) error {
 }
 
 func projectFor(names []string) (project, error) {
-	has := func(name string) bool { return len(names) == 0 || slices.Contains(names, name) }
-	p := project{Coding: has("coding"), Tools: has("tools"), Mail: has("mail"), Moltbook: has("moltbook"),
-		Chosen: len(names) > 0, agents: []string{"operator"}}
-	for _, name := range names {
-		i := slices.IndexFunc(Uses, func(u Use) bool { return u.Name == name })
-		if i < 0 {
-			return p, fmt.Errorf("--for is %q: write coding, tools, mail or moltbook", name)
+	p := project{
+		For: map[string]bool{}, Chosen: len(names) > 0, agents: []string{"operator"}, origins: map[string][]string{},
+	}
+	for _, use := range Uses {
+		if !p.Chosen || slices.Contains(names, use.Name) {
+			p.For[use.Name], p.uses, p.agents = true, append(p.uses, use), append(p.agents, use.Agents...)
 		}
-		p.agents = append(p.agents, Uses[i].Agents...)
+	}
+	if i := slices.IndexFunc(names, func(name string) bool { return !p.For[name] }); i >= 0 {
+		return p, fmt.Errorf("--for is %q: write %s", names[i], UseNames())
 	}
 	return p, nil
 }
@@ -115,8 +131,8 @@ func (p project) grants(settings string) string {
 			return ""
 		case p.Chosen && agent == "default":
 			return strings.Replace(line, "origins: []", "origins: [], unlisted: hold", 1)
-		case p.mailOrigins != nil && agent == "mail":
-			return strings.Replace(line, "origins: []", `origins: ["`+strings.Join(p.mailOrigins, `", "`)+`"]`, 1)
+		case p.origins[agent] != nil:
+			return strings.Replace(line, "origins: []", `origins: ["`+strings.Join(p.origins[agent], `", "`)+`"]`, 1)
 		}
 		return line
 	})
@@ -128,51 +144,6 @@ func createLedger(dir string) error {
 		return err
 	}
 	return l.Close()
-}
-
-func (p *project) setMailbox(m Mailbox) error {
-	name := strings.ToLower(m.Provider)
-	host, hosted := providers[name]
-	switch {
-	case !p.Mail && m != Mailbox{}:
-		return errors.New("--provider, --address and --owner are for a mail assistant: add --for mail")
-	case name != "" && !hosted:
-		return fmt.Errorf("--provider is %q: write gmail, microsoft or fastmail, or leave it out and see "+
-			"docs/providers.md", m.Provider)
-	case hosted && (m.Address == "" || m.Owner == ""): // a sample address must not reach a real server
-		return errors.New("--provider needs --address, the assistant's own, and --owner, yours")
-	case hosted:
-		p.mailOrigins = append([]string{host.inbox, host.outbox}, host.origins...)
-	default:
-		name, host = "gmail", provider{inbox: "mail/inbox", outbox: "mail/outbox", signIn: "# " + appPassword}
-	}
-	address, owner := cmp.Or(m.Address, "assistant@example.com"), cmp.Or(m.Owner, "owner@example.com")
-	p.Address, p.Owner = inYAML(address), inYAML(owner)
-	p.Receiver, p.Inbox, p.Outbox, p.SignIn = name, host.inbox, host.outbox, host.signIn
-	return checkAddresses(address, owner)
-}
-
-func checkAddresses(address, owner string) error {
-	self, err := mail.Party(address)
-	if err != nil {
-		return fmt.Errorf("--address: %w", err)
-	}
-	other, err := mail.Party(owner)
-	if err != nil {
-		return fmt.Errorf("--owner: %w", err)
-	}
-	if self == other {
-		return fmt.Errorf("--address and --owner are both %q: give the assistant a mailbox of its own", self)
-	}
-	return nil
-}
-
-// inYAML quotes an address that begins with a character which means something there.
-func inYAML(address string) string {
-	if strings.ContainsAny(address[:1], "!#%&'*{|}`") {
-		return strconv.Quote(address)
-	}
-	return address
 }
 
 func ignorePrivate(dir string) error {

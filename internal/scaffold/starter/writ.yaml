@@ -8,24 +8,24 @@ ledger: state/writ.db # or postgres://USER@HOST/DATABASE, with ledger_password_f
 
 # The tier that each agent asks for: approve, guarded or auto. It gets it once it has earned it.
 agents:
-{{- if and .Tools .Chosen}}
+{{- if and .For.tools .Chosen}}
   default: {autonomy: guarded}
 {{- end}}
-{{- if .Mail}}
+{{- if .For.mail}}
   mail: {autonomy: guarded}
 {{- end}}
-{{- if .Moltbook}}
+{{- if .For.moltbook}}
   {{if .Chosen}}moltbook: {autonomy: approve}{{else}}# moltbook: {autonomy: guarded}{{end}}
 {{- end}}
-{{- if .Coding}}
+{{- if .For.coding}}
   claude-code: {autonomy: guarded} # these three are for `writ hook`
   codex: {autonomy: guarded}
   openclaw: {autonomy: guarded}
 {{- end}}
-{{if or .Mail .Moltbook}}
+{{if or .For.mail .For.moltbook}}
 # Ollama, or an OpenAI-compatible server whose URL ends in /v1.
 model: {url: "http://127.0.0.1:11434", name: "qwen2.5:7b"}
-{{end}}{{if .Mail}}
+{{end}}{{if .For.mail}}
 mail:
   address: {{.Address}}
   owner: {{.Owner}} # or a list of the owner's addresses
@@ -42,7 +42,7 @@ mail:
 # calendar: {sources: [work.ics], timezone: Europe/Berlin}
 # search: {url: "http://127.0.0.1:8888"} # SearXNG
 # prompts: {drafter: prompts/drafter.txt, judge: prompts/judge.txt} # `writ prompt` prints those built in
-{{end}}{{if .Moltbook}}
+{{end}}{{if .For.moltbook}}
 # `writ moltbook register` makes the account, and saves its key in secrets/moltbook.json.
 moltbook:
   url: "https://www.moltbook.com/api/v1"
@@ -57,7 +57,7 @@ moltbook:
 #   format: ntfy # or slack
 #   url_file: secrets/notices-url # holds https://ntfy.sh/TOPIC; the file must have mode 0600
 #   token_file: secrets/notices-token # only for a protected ntfy topic
-{{if or .Tools .Coding}}
+{{if or .For.tools .For.coding}}
 # The servers behind `writ mcp`. `writ mcp tools` prints their tools as a block for the settings.
 # mcp:
 #   servers:

@@ -1,14 +1,14 @@
-{{if or .Mail .Tools -}}
+{{if or .For.mail .For.tools -}}
 # yaml-language-server: $schema=../policies/base/schemas/scenario/schema.json
 # `writ policy test` plays these through the real engine with your settings. Nothing is sent.
-{{if .Mail -}}
+{{if .For.mail -}}
 name: the sixth mail in an hour is refused
 steps:
   - {mail: {from: owner}, repeat: 5, every: 1m, expect: allow}
   - {mail: {from: owner}, expect: deny, rules: [limits.mail_per_sender]}
   - {after: 1h, mail: {from: owner}, expect: allow}
-{{end}}{{if and .Mail .Tools}}---
-{{end}}{{if .Tools -}}
+{{end}}{{if and .For.mail .For.tools}}---
+{{end}}{{if .For.tools -}}
 name: admin pages are out of bounds
 steps:
   - kind: http.request

@@ -1,4 +1,4 @@
-{{if or .Mail .Tools .Moltbook -}}
+{{if or .For.mail .For.tools .For.moltbook -}}
 # Checks and tests the policy. It needs no secret, model or ledger.
 name: writ
 
