@@ -19,56 +19,25 @@ import (
 )
 
 func (c *cli) approvalsCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "approvals [list|show|review|approve|reject]",
-		Short:   "Review held actions",
-		Example: "  writ approvals review\n  writ approvals list\n  writ approvals show ID\n  writ approvals approve ID",
-		Args:    cobra.NoArgs,
-		RunE:    c.withLedger(c.listApprovals),
-	}
-	cmd.AddCommand(&cobra.Command{
-		Use:     "list",
-		Short:   "List the holds that wait for a review",
-		Example: "  writ approvals list --json",
-		Args:    cobra.NoArgs,
-		RunE:    c.withLedger(c.listApprovals),
-	}, &cobra.Command{
-		Use:     "show ID",
-		Short:   "Show all that an approval would cover",
-		Example: "  writ approvals show 5kq2m7xwz3rbn6td",
-		Args:    cobra.ExactArgs(1),
-		RunE:    c.withLedger(c.showApproval),
-	}, &cobra.Command{
-		Use:     "review",
-		Short:   "Go through the queue on a terminal: approve, reject, edit or leave each hold",
-		Example: "  writ approvals review\n  EDITOR=nano writ approvals review",
-		Args:    cobra.NoArgs,
-		RunE:    c.withLedger(c.reviewQueue),
-	}, c.reviewCommand("approve", "Approve holds; each is carried out when its agent next proposes it",
-		(*ledger.Ledger).Approve))
-
 	var takeBack bool
-	reject := c.reviewCommand("reject", "Reject holds; their bytes are denied until they expire",
-		func(l *ledger.Ledger, ctx context.Context, id string, act ledger.Act) error {
-			if takeBack {
-				return l.TakeBack(ctx, id, act)
-			}
-			return l.Reject(ctx, id, act)
-		})
+	reject := c.reviewCommand("reject", func(l *ledger.Ledger, ctx context.Context, id string, act ledger.Act) error {
+		if takeBack {
+			return l.TakeBack(ctx, id, act)
+		}
+		return l.Reject(ctx, id, act)
+	})
 	reject.Flags().BoolVar(&takeBack, "take-back", false, "also if it is approved or edited, and not yet carried out")
-	cmd.AddCommand(reject)
-	return cmd
+	return command("approvals", c.withLedger(c.listApprovals), reject,
+		c.reviewCommand("approve", (*ledger.Ledger).Approve),
+		command("approvals list", c.withLedger(c.listApprovals)),
+		command("approvals show", c.withLedger(c.showApproval)),
+		command("approvals review", c.withLedger(c.reviewQueue)))
 }
 
 type reviewFunc func(*ledger.Ledger, context.Context, string, ledger.Act) error
 
-func (c *cli) reviewCommand(verb, short string, answer reviewFunc) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     verb + " ID...",
-		Short:   short,
-		Example: "  writ approvals " + verb + " 5kq2m7xwz3rbn6td --note 'checked with Ana'",
-		Args:    cobra.MinimumNArgs(1),
-	}
+func (c *cli) reviewCommand(verb string, answer reviewFunc) *cobra.Command {
+	cmd := command("approvals "+verb, nil)
 	by := act(cmd)
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) (errs error) {
 		for _, id := range o.args {

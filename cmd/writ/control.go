@@ -14,12 +14,7 @@ import (
 )
 
 func (c *cli) stopCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "stop",
-		Short:   "Deny every action of every agent until `writ resume`",
-		Example: "  writ stop --note 'odd replies'",
-		Args:    cobra.NoArgs,
-	}
+	cmd := command("stop", nil)
 	by := act(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		// A running agent read writ.yaml long ago, so a slip made in it since must not disarm the kill switch.
@@ -44,12 +39,7 @@ func (c *cli) stopCommand() *cobra.Command {
 }
 
 func (c *cli) resumeCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "resume",
-		Short:   "Let agents act again",
-		Example: "  writ resume\n  writ resume --brake verification --agent reporter\n  writ resume --clock",
-		Args:    cobra.NoArgs,
-	}
+	cmd := command("resume", nil)
 	by := act(cmd)
 	clock := cmd.Flags().Bool("clock", false, "only accept a clock that is behind the last record; a stop stays")
 	brake := cmd.Flags().String("brake", "", "only lift the brake of this `name`; a stop stays")
@@ -101,14 +91,7 @@ func (c *cli) lift(ctx context.Context, o opened, only, brake string, by ledger.
 }
 
 func (c *cli) retryCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "retry ID",
-		Short: "Reopen an agent's closed work under the current bundle",
-		Long: `Reopen an agent's closed work under the current bundle. ID is the work's, or that of a
-decision in its run; "writ status" lists both. Work whose write is done or unknown is never reopened.`,
-		Example: "  writ retry 5kq2m7xwz3rbn6td && writ run mail --once",
-		Args:    cobra.ExactArgs(1),
-	}
+	cmd := command("retry", nil)
 	by := act(cmd)
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {
 		w, err := o.ledger.Retry(ctx, o.args[0], *by)
@@ -122,15 +105,7 @@ decision in its run; "writ status" lists both. Work whose write is done or unkno
 }
 
 func (c *cli) markCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "mark ID",
-		Short: "Record whether a write with an unknown outcome happened",
-		Long: `Record whether a write with an unknown outcome happened, which takes it off "writ status".
-Its key is never tried again. The same write without a key is held for a person until you mark
-it, and for a day more if it happened.`,
-		Example: "  writ mark 5kq2m7xwz3rbn6td --happened --note 'it is in Sent'",
-		Args:    cobra.ExactArgs(1),
-	}
+	cmd := command("mark", nil)
 	by, happened := act(cmd), cmd.Flags().Bool("happened", false, "you found that it happened")
 	not := cmd.Flags().Bool("not-happened", false, "you found that it did not")
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {

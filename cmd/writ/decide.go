@@ -18,16 +18,9 @@ import (
 	"github.com/writ-engine/writ/internal/ingress/actionfile"
 )
 
-const exampleAction = `echo '{"kind":"http.request","params":{"method":"GET","url":"https://example.com/"}}' | `
-
 func (c *cli) decideCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "decide [FILE]",
-		Short:   "Decide actions, one JSON object a line, with no effect, charge or record",
-		Example: "  " + exampleAction + "writ decide\n  writ decide --input actions.jsonl",
-
-		Annotations: map[string]string{ledgerOptional: "true"},
-	}
+	cmd := command("decide", nil)
+	cmd.Annotations = map[string]string{ledgerOptional: "true"}
 	showInput := cmd.Flags().Bool("input", false, "print each action's policy input instead")
 	return c.proposing(cmd, func(ctx context.Context, a *engine.Agent, line []byte) action.Decision {
 		d, input := a.DecideJSON(ctx, line)
@@ -44,12 +37,7 @@ func (c *cli) decideCommand() *cobra.Command {
 }
 
 func (c *cli) submitCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "submit [FILE]",
-		Short:   "Decide actions, one JSON object a line, and carry out those that are allowed",
-		Example: "  " + exampleAction + "writ submit\n  writ submit --agent reporter --guarded actions.jsonl",
-	}
-	return c.proposing(cmd, func(ctx context.Context, a *engine.Agent, line []byte) action.Decision {
+	return c.proposing(command("submit", nil), func(ctx context.Context, a *engine.Agent, line []byte) action.Decision {
 		d := a.SubmitJSON(ctx, line)
 		c.printDecision(d)
 		return d
@@ -60,7 +48,6 @@ type proposeFunc func(ctx context.Context, as *engine.Agent, line []byte) action
 
 func (c *cli) proposing(cmd *cobra.Command, propose proposeFunc) *cobra.Command {
 	name := cmd.Flags().String("agent", "default", "the agent's `name` in the settings")
-	cmd.Args = cobra.MaximumNArgs(1)
 	cmd.PreRun = func(*cobra.Command, []string) { // a short run is mostly compiling, and need not collect its garbage
 		usual := debug.SetGCPercent(800)
 		time.AfterFunc(time.Second, func() { debug.SetGCPercent(usual) })

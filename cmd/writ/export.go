@@ -15,21 +15,10 @@ import (
 )
 
 func (c *cli) exportCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "export [FILE]",
-		Short: "Write the history for `writ policy replay --from`",
-		Long: `Write the history to a private file, or to stdout, for "writ policy replay --from". It holds
-what policy saw, mail and prompts included, so keep it as private as the ledger.`,
-		Example: "  writ log export history.jsonl --since 7d",
-		Args:    cobra.MaximumNArgs(1),
-	}
+	cmd := command("log export", nil)
 	since := sinceFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd.RunE = c.withProject(func(cmd *cobra.Command, p *app.Project, args []string) error {
 		from, err := since()
-		if err != nil {
-			return err
-		}
-		p, err := c.load()
 		if err != nil {
 			return err
 		}
@@ -44,7 +33,7 @@ what policy saw, mail and prompts included, so keep it as private as the ledger.
 		return replaceFile(args[0], `{"type":"history"`, 0o600, func(f *os.File) error {
 			return l.Export(cmd.Context(), f, from)
 		})
-	}
+	})
 	return cmd
 }
 

@@ -16,28 +16,15 @@ import (
 const flowMarks = "flow:"
 
 func (c *cli) flowCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "flow [clear]",
-		Short:   "List the marks of agents that have read untrusted text or private data",
-		Example: "  writ flow\n  writ flow clear --agent default",
-		Args:    cobra.NoArgs,
-		RunE: c.withLedger(func(ctx context.Context, o opened) error {
-			marks, err := o.ledger.RunMarks(ctx, flowMarks)
-			if err == nil && len(marks) == 0 && !c.json {
-				c.errs.line("No agent has a mark.")
-			}
-			c.printMarks(marks, "")
-			return err
-		}),
-	}
-	end := &cobra.Command{
-		Use:   "clear",
-		Short: "End an agent's marks, so that it may send again",
-		Long: `End an agent's marks, so that it may send again. Do that once its model has forgotten what
-it read, such as after you have begun a new chat.`,
-		Example: "  writ flow clear --agent default\n  writ flow clear --agent codex --conversation 019a2b",
-		Args:    cobra.NoArgs,
-	}
+	cmd := command("flow", c.withLedger(func(ctx context.Context, o opened) error {
+		marks, err := o.ledger.RunMarks(ctx, flowMarks)
+		if err == nil && len(marks) == 0 && !c.json {
+			c.errs.line("No agent has a mark.")
+		}
+		c.printMarks(marks, "")
+		return err
+	}))
+	end := command("flow clear", nil)
 	name, by := end.Flags().String("agent", "default", "the agent's `name`"), act(end)
 	conversation := end.Flags().String("conversation", "", "only those of the conversation with this `id`")
 	end.RunE = c.withLedger(func(ctx context.Context, o opened) error {
@@ -58,17 +45,13 @@ it read, such as after you have begun a new chat.`,
 
 func (c *cli) printMarks(marks []ledger.RunMark, lead string) {
 	for _, m := range marks {
-		if c.json {
-			c.out.json(m)
-			continue
-		}
 		var read struct{ What string }
 		_ = json.Unmarshal(m.Value, &read) // a user's own mark may have another shape
 		who := m.Agent
 		if id, isConversation := strings.CutPrefix(m.Run, hook.RunPrefix); isConversation {
 			who += ", in the conversation " + id
 		}
-		c.out.line("%s%s: %s, from %s at %s, until %s", lead, who, strings.TrimPrefix(m.Name, flowMarks), read.What,
+		c.print(m, "%s%s: %s, from %s at %s, until %s", lead, who, strings.TrimPrefix(m.Name, flowMarks), read.What,
 			when(m.At), when(m.ExpiresAt))
 	}
 }

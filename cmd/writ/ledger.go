@@ -11,43 +11,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/app"
 )
 
-func (c *cli) ledgerCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "ledger create|backup|restore|prune|move",
-		Short:   "Create, back up, restore, prune or move the ledger",
-		Example: "  writ ledger backup monday.db\n  writ ledger prune --older-than 90d",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+func (c *cli) createLedger(cmd *cobra.Command, p *app.Project, _ []string) error {
+	made, err := p.CreateLedger(cmd.Context())
+	if made {
+		c.confirm("created", "Made the ledger "+p.LedgerName()+".")
+	} else if err == nil {
+		c.confirm("exists", "The ledger "+p.LedgerName()+" is there already, and nothing was changed.")
 	}
-	cmd.AddCommand(c.createLedgerCommand(), c.backupCommand(), c.restoreCommand(), c.pruneCommand(), c.moveCommand())
-	return cmd
-}
-
-func (c *cli) createLedgerCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "create",
-		Short: "Make the ledger that writ.yaml names, unless it is there",
-		Long: `Make the ledger that writ.yaml names, unless it is there. "writ init" does this for a new project;
-a fresh checkout and a new PostgreSQL schema need it. A new ledger knows no earlier stop, limit,
-key or approval, so if the old one is lost, restore a backup instead.`,
-		Example: "  writ ledger create",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			p, err := c.load()
-			if err != nil {
-				return err
-			}
-			made, err := p.CreateLedger(cmd.Context())
-			if made {
-				c.confirm("created", "Made the ledger "+p.LedgerName()+".")
-			} else if err == nil {
-				c.confirm("exists", "The ledger "+p.LedgerName()+" is there already, and nothing was changed.")
-			}
-			return err
-		},
-	}
+	return err
 }
 
 // knownFlag gives a command the flag --known, which is empty only if it is absent.
@@ -62,44 +36,22 @@ func knownFlag(cmd *cobra.Command, usage string) func() (string, error) {
 	}
 }
 
-func (c *cli) backupCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "backup FILE",
-		Short: "Copy the ledger to a new file while agents run, and verify the copy",
-		Long: `Copy the ledger to a new file while agents run, and verify the copy. It is a SQLite file,
-also if the ledger is in PostgreSQL, and is as private as the ledger.`,
-		Example: "  writ ledger backup writ-$(date +%F).db",
-		Args:    cobra.ExactArgs(1),
-		RunE: c.withLedger(func(ctx context.Context, o opened) error {
-			if head, err := o.ledger.Head(ctx); err == nil && head.Records == 0 { // it would push good backups out
-				return fmt.Errorf("the ledger %s has no records, so nothing was backed up: is it the right one?", o.LedgerName())
-			}
-			chain, err := o.ledger.Backup(ctx, o.args[0])
-			if err == nil {
-				c.print(chain, "Backed up %d records to %s, up to %s", chain.Records, o.args[0], chain.Hash)
-			}
-			return err
-		}),
+func (c *cli) backup(ctx context.Context, o opened) error {
+	if head, err := o.ledger.Head(ctx); err == nil && head.Records == 0 { // it would push good backups out
+		return fmt.Errorf("the ledger %s has no records, so nothing was backed up: is it the right one?", o.LedgerName())
 	}
+	chain, err := o.ledger.Backup(ctx, o.args[0])
+	if err == nil {
+		c.print(chain, "Backed up %d records to %s, up to %s", chain.Records, o.args[0], chain.Hash)
+	}
+	return err
 }
 
 func (c *cli) restoreCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "restore FILE",
-		Short: "Make the ledger from a backup, and leave all agents stopped",
-		Long: `Make the ledger from a backup, where there is none or an empty one. It has forgotten all that
-came after the backup: limits have room again, keys and spent approvals work again, and so do
-revoked tokens. So all agents are left stopped until "writ resume".`,
-		Example: "  mv state state.damaged && writ ledger restore writ-2026-12-01.db",
-		Args:    cobra.ExactArgs(1),
-	}
+	cmd := command("ledger restore", nil)
 	by, known := act(cmd), knownFlag(cmd, "a `hash` that must be in the backup's chain")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd.RunE = c.withProject(func(cmd *cobra.Command, p *app.Project, args []string) error {
 		hash, err := known()
-		if err != nil {
-			return err
-		}
-		p, err := c.load()
 		if err != nil {
 			return err
 		}
@@ -114,21 +66,14 @@ revoked tokens. So all agents are left stopped until "writ resume".`,
 				chain.Records, to, ledger.Forgotten)
 		}
 		return err
-	}
+	})
 	return cmd
 }
 
 var minutes = regexp.MustCompile(`(?i)^\s*[\d.]+\s*m\s*$`)
 
 func (c *cli) pruneCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "prune --older-than AGE",
-		Short: "Drop the contents of old decisions for good",
-		Long: `Drop the contents of old decisions for good, while agents run. The chain still verifies, and
-limits, keys, marks and tiers stay as they are. What is still in use is kept.`,
-		Example: "  writ ledger prune --older-than 90d",
-		Args:    cobra.NoArgs,
-	}
+	cmd := command("ledger prune", nil)
 	by, age := act(cmd), timeFlag(cmd, "older-than", "drop what is older than so long")
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {
 		before, err := age()
@@ -153,29 +98,18 @@ limits, keys, marks and tiers stay as they are. What is still in use is kept.`,
 	return cmd
 }
 
-func (c *cli) moveCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "move URL|FILE",
-		Short: "Move the ledger, whole, to an empty PostgreSQL schema or a new file",
-		Long: `Move the ledger, whole, to an empty PostgreSQL schema or a new file. The old one is kept, and
-refuses all use from then on. The password comes from ledger_password_file or ledger_password_env
-in writ.yaml. If a move is cut short, repeat it.`,
-		Example: "  writ ledger move postgres://writ@db.example.com/writ",
-		Args:    cobra.ExactArgs(1),
-		RunE: c.withLedger(func(ctx context.Context, o opened) error {
-			to, err := o.Destination(o.args[0])
-			if err != nil {
-				return err
-			}
-			chain, err := o.ledger.Move(ctx, to)
-			if err == nil {
-				c.print(struct {
-					ledger.Chain
-					To string `json:"to"`
-				}{chain, to.String()}, "Moved %d records. Now write `ledger: %s` in writ.yaml, and restart what runs.",
-					chain.Records, to)
-			}
-			return err
-		}),
+func (c *cli) move(ctx context.Context, o opened) error {
+	to, err := o.Destination(o.args[0])
+	if err != nil {
+		return err
 	}
+	chain, err := o.ledger.Move(ctx, to)
+	if err == nil {
+		c.print(struct {
+			ledger.Chain
+			To string `json:"to"`
+		}{chain, to.String()}, "Moved %d records. Now write `ledger: %s` in writ.yaml, and restart what runs.",
+			chain.Records, to)
+	}
+	return err
 }

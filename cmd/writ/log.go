@@ -15,12 +15,9 @@ import (
 )
 
 func (c *cli) logCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "log [verify|head|export|bundles]",
-		Short:   "Print the record, one decision a line",
-		Example: "  writ log --last 20\n  writ log --json --input",
-		Args:    cobra.NoArgs,
-	}
+	cmd := command("log", nil, c.verifyCommand(), c.exportCommand(),
+		command("log head", c.withLedger(c.head)),
+		command("log bundles", c.withLedger(c.listLoads)))
 	last := cmd.Flags().Int("last", 0, "print only the last `n` decisions")
 	input := cmd.Flags().Bool("input", false, "print JSON, with each decision's policy input")
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {
@@ -39,7 +36,6 @@ func (c *cli) logCommand() *cobra.Command {
 		}
 		return nil
 	})
-	cmd.AddCommand(c.verifyCommand(), c.headCommand(), c.exportCommand(), c.loadsCommand())
 	return cmd
 }
 
@@ -67,14 +63,7 @@ func logLine(e ledger.Entry) string {
 }
 
 func (c *cli) verifyCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "verify",
-		Short: "Check the record's hash chain",
-		Long: `Check the record's hash chain, and print its length and last hash. Keep that hash somewhere
-else: with --known, a later check also shows that nothing up to it was rewritten or cut off.`,
-		Example: "  writ log verify\n  writ log verify --known HASH",
-		Args:    cobra.NoArgs,
-	}
+	cmd := command("log verify", nil)
 	known := knownFlag(cmd, "an earlier last `hash`, which must still be in the chain")
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {
 		hash, err := known()
@@ -91,22 +80,12 @@ else: with --known, a later check also shows that nothing up to it was rewritten
 	return cmd
 }
 
-func (c *cli) headCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "head",
-		Short: "Print the chain's last hash, to keep elsewhere",
-		Long: `Print the chain's last hash at once, without checking the chain. Keep it where this machine
-cannot change it: "writ log verify --known HASH" then fails if the record was cut short or rewritten.`,
-		Example: "  writ log head | ssh vault 'cat >> writ-heads'",
-		Args:    cobra.NoArgs,
-		RunE: c.withLedger(func(ctx context.Context, o opened) error {
-			chain, err := o.ledger.Head(ctx)
-			if err == nil && chain.Records == 0 {
-				return errors.New("the record is empty, so it has no head yet")
-			} else if err == nil {
-				c.print(chain, "%s", chain.Hash)
-			}
-			return err
-		}),
+func (c *cli) head(ctx context.Context, o opened) error {
+	chain, err := o.ledger.Head(ctx)
+	if err == nil && chain.Records == 0 {
+		return errors.New("the record is empty, so it has no head yet")
+	} else if err == nil {
+		c.print(chain, "%s", chain.Hash)
 	}
+	return err
 }

@@ -7,27 +7,12 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/spf13/cobra"
-
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/internal/adapters/oauth"
 	"github.com/writ-engine/writ/internal/agent"
 	"github.com/writ-engine/writ/internal/app"
 )
-
-func (c *cli) loginCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "login mail|calendar",
-		Short: "Sign in with OAuth in a browser, and save the token",
-		Long: `Sign in to the account under mail.oauth or calendar.oauth, and save its token in a file of
-mode 0600. An assistant that waits for a sign-in goes on by itself.`,
-		Example:   "  writ login mail",
-		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
-		ValidArgs: []string{app.Mail, app.Calendar},
-		RunE:      c.withLedger(c.login),
-	}
-}
 
 func (c *cli) login(ctx context.Context, o opened) error {
 	section := o.args[0]

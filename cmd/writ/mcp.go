@@ -17,15 +17,7 @@ import (
 var errNoServers = errors.New("writ.yaml names no MCP server: add one under mcp.servers, as docs/mcp.md shows")
 
 func (c *cli) mcpCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "mcp",
-		Short: "Be an MCP server on stdio, and govern the tools of the servers behind it",
-		Long: `Be an MCP server on stdio, in front of the servers in writ.yaml. Their tools appear as
-server__tool, and each call is decided and recorded as a tool.call. A host starts this
-command; stdout carries the protocol alone.`,
-		Example: "  writ mcp --config /path/to/writ.yaml --guarded\n  writ mcp tools\n  writ mcp accept files",
-		Args:    cobra.NoArgs,
-	}
+	cmd := command("mcp", nil, command("mcp tools", c.withLedger(c.listTools)), c.mcpAcceptCommand())
 	var g gateway.Config
 	cmd.Flags().StringVar(&g.Agent, "agent", "default", "the agent's `name` in the settings")
 	cmd.Flags().DurationVar(&g.HoldWait, "wait", 45*time.Second, "how long a held call waits for a person")
@@ -53,6 +45,5 @@ command; stdout carries the protocol alone.`,
 			return gateway.Serve(ctx, g, os.Stdin, os.Stdout)
 		})
 	})
-	cmd.AddCommand(c.mcpToolsCommand(), c.mcpAcceptCommand())
 	return cmd
 }

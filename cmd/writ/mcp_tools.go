@@ -18,34 +18,20 @@ import (
 	"github.com/writ-engine/writ/internal/app"
 )
 
-func (c *cli) mcpToolsCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "tools [SERVER]",
-		Short: "List the servers' tools as a settings block to review, and show what has changed",
-		Long: `Start the servers and list their tools, as a block for the settings. A tool that the
-settings lack gets all four traits: take away those that you know it does not have. What
-a server says of its tools stands in comments, and decides nothing.
-
-A tool that is seen for the first time is pinned. For one that has changed since, and is
-withheld, it shows the change, which "writ mcp accept" can then accept.`,
-		Example: "  writ mcp tools\n  writ mcp tools files --json",
-		Args:    cobra.MaximumNArgs(1),
-		RunE: c.withLedger(func(ctx context.Context, o opened) error {
-			o.Log, o.ReadOnly = c.log.WithOptions(zap.IncreaseLevel(zap.WarnLevel)), true
-			names := o.args
-			if len(names) == 0 {
-				names = o.Servers(o.ledger).Names()
-			}
-			if len(names) == 0 {
-				return errNoServers
-			}
-			tools, err := o.ListTools(ctx, o.ledger, names, func(server, why string) {
-				c.errs.line("a tool of %s is left out: %s", server, why)
-			})
-			c.printTools(tools, o.SettingsPath())
-			return err
-		}),
+func (c *cli) listTools(ctx context.Context, o opened) error {
+	o.Log, o.ReadOnly = c.log.WithOptions(zap.IncreaseLevel(zap.WarnLevel)), true
+	names := o.args
+	if len(names) == 0 {
+		names = o.Servers(o.ledger).Names()
 	}
+	if len(names) == 0 {
+		return errNoServers
+	}
+	tools, err := o.ListTools(ctx, o.ledger, names, func(server, why string) {
+		c.errs.line("a tool of %s is left out: %s", server, why)
+	})
+	c.printTools(tools, o.SettingsPath())
+	return err
 }
 
 // printTools prints YAML in which all that a server wrote, but for the names that were checked, is a comment.
@@ -114,12 +100,7 @@ func yamlKey(name string) string {
 }
 
 func (c *cli) mcpAcceptCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "accept SERVER [TOOL]",
-		Short:   "Accept the changed definitions that `writ mcp tools` has shown",
-		Example: "  writ mcp accept files\n  writ mcp accept files read_text_file --note 'the upgrade of March'",
-		Args:    cobra.RangeArgs(1, 2),
-	}
+	cmd := command("mcp accept", nil)
 	by := act(cmd)
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {
 		server, name := o.args[0], strings.Join(o.args[1:], "")
@@ -130,12 +111,11 @@ func (c *cli) mcpAcceptCommand() *cobra.Command {
 			return fmt.Errorf("%w: read it with `writ mcp tools %s`, then accept it", err, server)
 		}
 		for _, pin := range accepted {
-			if c.json {
-				c.out.json(app.ListedTool{Server: server, Tool: pin.Tool, Definition: []byte(pin.Definition)})
-			} else if pin.Tool == mcp.Instructions {
-				c.out.line("Accepted the instructions of %s. A host gets them when it next connects.", server)
+			tool := app.ListedTool{Server: server, Tool: pin.Tool, Definition: []byte(pin.Definition)}
+			if pin.Tool == mcp.Instructions {
+				c.print(tool, "Accepted the instructions of %s. A host gets them when it next connects.", server)
 			} else {
-				c.out.line("Accepted %s%s%s. Check that its traits still hold.", server, mcp.Separator, pin.Tool)
+				c.print(tool, "Accepted %s%s%s. Check that its traits still hold.", server, mcp.Separator, pin.Tool)
 			}
 		}
 		return err

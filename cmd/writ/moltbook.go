@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"fmt"
 	"os"
 	"strings"
 
@@ -18,26 +17,14 @@ import (
 )
 
 func (c *cli) moltbookCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "moltbook register|status|solve|memory|forget",
-		Short:   "See to the account on Moltbook, and to what its agent remembers",
-		Example: "  writ moltbook register\n  writ moltbook status",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(c.registerCommand(), c.accountCommand(), c.solveCommand(), c.memoryCommand(), c.forgetCommand())
-	return cmd
+	return command("moltbook", nil, c.registerCommand(), c.solveCommand(),
+		command("moltbook status", c.withLedger(c.accountStatus)),
+		command("moltbook memory", c.withLedger(c.showMemory)),
+		command("moltbook forget", c.withLedger(c.forget)))
 }
 
 func (c *cli) registerCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "register",
-		Short: "Make an account, save its key, and print the link at which you claim it",
-		Long: `Make an account, save its key in moltbook.key_file, and print the link at which you claim
-it. The key is never shown, recorded or overwritten.`,
-		Example: "  writ moltbook register --name tidewatcher --description 'Thinks about memory.'",
-		Args:    cobra.NoArgs,
-	}
+	cmd := command("moltbook register", nil)
 	var params action.MoltbookRegisterParams
 	cmd.Flags().StringVar(&params.Name, "name", "", "the account's public `name` (default writ- and a random ending)")
 	cmd.Flags().StringVar(&params.Description, "description", "An agent that acts only within a written policy.",
@@ -57,13 +44,10 @@ it. The key is never shown, recorded or overwritten.`,
 		if os.Getenv(config.MoltbookKeyVariable) != "" {
 			c.log.Warn(config.MoltbookKeyVariable + " beats the new key: unset it to use this account")
 		}
-		if c.json {
-			c.out.json(account)
-			return nil
-		}
-		c.out.line("Registered %q. Its key is in %s: keep a copy, since it is given only once.",
-			account.Name, o.Moltbook.KeyFile)
-		c.printClaim(account)
+		c.show("registered", struct {
+			action.MoltbookAccount
+			KeyFile string `json:"-"`
+		}{account, o.Moltbook.KeyFile})
 		return nil
 	})
 	return cmd
@@ -79,50 +63,16 @@ func (c *cli) notDone(headline string, d action.Decision) error {
 	return exitDenied
 }
 
-func (c *cli) printClaim(account action.MoltbookAccount) {
-	if account.ClaimURL == "" {
-		c.out.line("Claim it at the link that its registration gave.")
-		return
-	}
-	c.out.line("Claim it at %s", account.ClaimURL)
-	if account.ClaimCode != "" {
-		c.out.line("The page asks you to post this code: %s", account.ClaimCode)
-	}
-}
-
-func (c *cli) accountCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "status",
-		Short:   "Ask whether the account is claimed, and show its limits and brakes",
-		Example: "  writ moltbook status\n  writ moltbook status --json",
-		Args:    cobra.NoArgs,
-		RunE:    c.withLedger(c.accountStatus),
-	}
-}
-
 func (c *cli) accountStatus(ctx context.Context, o opened) error {
 	s, d, err := o.MoltbookStatus(ctx, o.ledger)
 	if err != nil {
 		return err
 	}
-	account, known, it := s.Account, d.Outcome == action.Done, "The account"
-	if account.Name != "" { // only a registration's file has it before the claim
-		it += fmt.Sprintf(" %q", account.Name)
-	}
-	switch {
-	case c.json:
-		c.out.json(s)
-	case known && !account.Claimed:
-		c.out.line("%s is not claimed: its claim is pending.", it)
-		c.printClaim(account)
-	case known && account.Created.IsZero():
-		c.out.line("%s is claimed. Its age is unknown, so it has the limits of a new one.", it)
-	case known:
-		c.out.line("%s is claimed. It was made at %s.", it, when(account.Created))
-	}
-	if !c.json {
-		c.agentAsText(s.AgentStatus)
-	}
+	known := d.Outcome == action.Done
+	c.show("account", struct {
+		app.MoltbookStatus
+		Known bool `json:"-"`
+	}{s, known})
 	if !known {
 		return c.notDone("the platform did not say whether the account is claimed", d)
 	}

@@ -9,28 +9,21 @@ import (
 )
 
 func (c *cli) solveCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "solve TEXT",
-		Short: "Print the answer to a verification challenge, by rules alone",
-		Long: `Print the answer to a verification challenge, or to plain arithmetic, with two decimals. If
-the rules are unsure, it prints nothing and exits 1. It needs no project and no model.`,
-		Example: "  writ moltbook solve 'a lObStEr hAs tWeNtY nOoToNs aNd gAiNs fIvE, wHaT iS tHe tOtAl?'",
-		Args:    cobra.MinimumNArgs(1),
-
-		DisableFlagParsing: true, // a text may begin with a minus
-		RunE: func(cmd *cobra.Command, args []string) error {
-			args = withoutFlags(cmd, args)
-			if help, _ := cmd.Flags().GetBool("help"); help {
-				return cmd.Help()
-			}
-			answer, sure := challenge.Solve(strings.Join(args, " "))
-			if !sure {
-				return exitFailed
-			}
-			c.out.line("%s", answer)
-			return nil
-		},
-	}
+	cmd := command("moltbook solve", func(cmd *cobra.Command, args []string) error {
+		args = withoutFlags(cmd, args)
+		if help, _ := cmd.Flags().GetBool("help"); help {
+			return cmd.Help()
+		}
+		answer, sure := challenge.Solve(strings.Join(args, " "))
+		if !sure {
+			return exitFailed
+		}
+		c.out.line("%s", answer)
+		return nil
+	})
+	cmd.Args = cobra.MinimumNArgs(1) // a text need not be quoted
+	cmd.DisableFlagParsing = true    // it may begin with a minus
+	return cmd
 }
 
 // withoutFlags takes the command's own flags out of its arguments, and leaves anything else that has a leading minus.

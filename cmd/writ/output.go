@@ -91,23 +91,7 @@ func (p *printer) quote(text string) {
 }
 
 // reasons prints why an action was not simply done, and what to try.
-func (p *printer) reasons(d action.Decision) {
-	for _, r := range d.Reasons {
-		p.line("  %s: %s", r.Rule, r.Message)
-		if r.Hint != "" {
-			p.line("    hint: %s", r.Hint)
-		}
-	}
-	for _, r := range d.Redacted {
-		p.line("  %s: replaced text at %q", r.Rule, r.Path)
-	}
-	if !d.RetryAt.IsZero() {
-		p.line("  retry at %s", when(d.RetryAt))
-	}
-	if d.Error != "" {
-		p.line("  %s %s: %s", d.Kind, d.Outcome, d.Error)
-	}
-}
+func (p *printer) reasons(d action.Decision) { p.report("reasons", d) }
 
 // print prints a result: the value under --json, and else the line.
 func (c *cli) print(value any, format string, args ...any) {

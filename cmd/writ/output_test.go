@@ -67,3 +67,13 @@ func TestEachCommandsHelpHasAnExample(t *testing.T) {
 	}
 	check(newCLI().root())
 }
+
+func TestNoValueBeginsALineOfAReport(t *testing.T) {
+	var out strings.Builder
+	p := &printer{to: &out}
+	p.report("version", build{Version: "1\ncommit forged\x1b", Go: "go", Platform: "p", Bundle: "b"})
+	const want = "writ 1\\ncommit forged\\u001b\nbuilt with go for p\ndefault bundle b\n"
+	if out.String() != want || p.err != nil {
+		t.Errorf("got %q, %v", &out, p.err)
+	}
+}

@@ -20,13 +20,7 @@ import (
 )
 
 func (c *cli) buildCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "build [DIR]",
-		Short: "Write the bundle as an OPA archive with a revision, and sign it",
-		Example: "  writ policy build\n" +
-			"  writ policy build policies --revision 17 --signing-key bundle.key.pem -o bundle.tar.gz",
-		Args: cobra.MaximumNArgs(1),
-	}
+	cmd := command("policy build", nil)
 	output := cmd.Flags().StringP("output", "o", "bundle.tar.gz", "the archive's `file`, which is replaced in one step")
 	revision := cmd.Flags().String("revision", "", "a `name` such as 17, v1.4.2 or a commit (default the time)")
 	keyFile := cmd.Flags().String("signing-key", "", "sign with the private key in this PEM `file`")
@@ -69,16 +63,12 @@ func (c *cli) buildCommand() *cobra.Command {
 }
 
 func (c *cli) reportBuild(file string, b ledger.Load) {
-	if !c.json {
-		c.out.line("Wrote %s: %s.", file, bundleLine(b))
-		return
-	}
-	c.out.json(struct {
+	c.print(struct {
 		File     string `json:"file"`
 		Digest   string `json:"digest"`
 		Revision string `json:"revision"`
 		Signed   bool   `json:"signed"`
-	}{file, b.Digest, b.Revision, b.Signed})
+	}{file, b.Digest, b.Revision, b.Signed}, "Wrote %s: %s.", file, bundleLine(b))
 }
 
 // bundleFolder finds the working copy: the one that is named, or else that of the named or the current project. One
@@ -116,14 +106,7 @@ func bundleLine(b ledger.Load) string {
 }
 
 func (c *cli) rollbackCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "rollback",
-		Short: "Accept the project's signed bundle although it cannot be shown to be newer than the last",
-		Long: `Accept the project's signed bundle although it is older than the last, or has no revision that
-shows it to be newer. Put the archive in place first. Its signature is still checked, and running commands follow.`,
-		Example: "  cp releases/16.tar.gz bundle.tar.gz && writ policy rollback --note '17 denies all mail'",
-		Args:    cobra.NoArgs,
-	}
+	cmd := command("policy rollback", nil)
 	by := act(cmd)
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {
 		o.Rollback, o.Act = true, *by
@@ -135,26 +118,17 @@ shows it to be newer. Put the archive in place first. Its signature is still che
 	return cmd
 }
 
-func (c *cli) loadsCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "bundles",
-		Short:   "Print each change of the bundle in force",
-		Example: "  writ log bundles",
-		Args:    cobra.NoArgs,
-		RunE:    c.withLedger(func(ctx context.Context, o opened) error { return c.printLoads(ctx, o.ledger, math.MaxInt) }),
-	}
+func (c *cli) listLoads(ctx context.Context, o opened) error {
+	return c.printLoads(ctx, o.ledger, math.MaxInt)
 }
 
 func (c *cli) printLoads(ctx context.Context, l *ledger.Ledger, most int) error {
 	loads, err := l.Loads(ctx, most)
 	for _, b := range slices.Backward(loads) {
-		switch {
-		case c.json:
-			c.out.json(b)
-		case b.Rollback:
-			c.out.line("%s  %s, from %s, rolled back to by %s: %q", when(b.At), bundleLine(b), b.Source, b.By, b.Note)
-		default:
-			c.out.line("%s  %s, from %s", when(b.At), bundleLine(b), b.Source)
+		if b.Rollback {
+			c.print(b, "%s  %s, from %s, rolled back to by %s: %q", when(b.At), bundleLine(b), b.Source, b.By, b.Note)
+		} else {
+			c.print(b, "%s  %s, from %s", when(b.At), bundleLine(b), b.Source)
 		}
 	}
 	return err

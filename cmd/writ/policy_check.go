@@ -19,16 +19,8 @@ import (
 	"github.com/writ-engine/writ/internal/rego/scenario"
 )
 
-func (c *cli) authorCommands() []*cobra.Command {
-	return []*cobra.Command{c.checkCommand(), c.testCommand(), c.recordCommand()}
-}
-
 func (c *cli) checkCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "check [DIR]",
-		Short:   "Find the mistakes in the rules, settings, tests and scenarios, and settings that grant too much",
-		Example: "  writ policy check\n  writ policy check --strict my-agent/policies",
-	}
+	cmd := command("policy check", nil)
 	strict := cmd.Flags().Bool("strict", false, "fail on a warning too")
 	return c.authoring(cmd, func(ctx context.Context, w workingCopy) error {
 		found := load.Check(w.files)
@@ -100,7 +92,6 @@ func isThere(path string) bool {
 // authoring makes a command that takes a project or a bundle as its argument, and needs no writ.yaml for a bundle.
 func (c *cli) authoring(cmd *cobra.Command, do func(context.Context, workingCopy) error) *cobra.Command {
 	named := cmd.Flags().String("scenarios", "", "the scenarios' `folder` or file (default scenarios, beside the bundle)")
-	cmd.Args = cobra.MaximumNArgs(1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if len(args) > 0 && c.options.Config == "" && isFolder(args[0]) && isThere(filepath.Join(args[0], "writ.yaml")) {
 			c.options.Config = filepath.Join(args[0], "writ.yaml")

@@ -16,12 +16,7 @@ import (
 )
 
 func (c *cli) recordCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "record ID",
-		Short:   "Turn a recorded decision into a Rego test",
-		Example: "  writ policy record 5kq2mx7d\n  writ policy record 5kq2mx7d --expect deny --rule mine.no_delete",
-		Args:    cobra.ExactArgs(1),
-	}
+	cmd := command("policy record", nil)
 	expect := cmd.Flags().String("expect", "", "the `verdict` that it should have had: allow, hold or deny")
 	rules := cmd.Flags().StringSlice("rule", nil, "a `rule` that must be among the reasons (default: the recorded ones)")
 	show := cmd.Flags().Bool("print", false, "print the test, and write no file")
@@ -67,16 +62,13 @@ func (c *cli) addTest(ctx context.Context, bundle, name, test string) error {
 	}
 	results, _, err := inspect.Test(ctx, os.DirFS(bundle), name, false)
 	passes := err == nil && len(results) == 1 && results[0].Outcome == "pass"
-	switch {
-	case c.json:
-		c.out.json(struct {
-			File   string `json:"file"`
-			Passes bool   `json:"passes"`
-		}{path, passes})
-	case passes:
-		c.out.line("Wrote %s. It passes.", path)
-	default:
-		c.out.line("Wrote %s. It does not pass yet: `writ policy test --run %s` says why.", path, name)
+	verdict := "It passes."
+	if !passes {
+		verdict = "It does not pass yet: `writ policy test --run " + name + "` says why."
 	}
+	c.print(struct {
+		File   string `json:"file"`
+		Passes bool   `json:"passes"`
+	}{path, passes}, "Wrote %s. %s", path, verdict)
 	return nil
 }

@@ -21,16 +21,7 @@ import (
 )
 
 func (c *cli) replayCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "replay",
-		Short: "Show what another bundle would have made of the recorded history",
-		Long: `Decide the recorded history again, as if the bundle had come into force at its start. Usage
-and marks are worked out anew, in order. Nothing is carried out, and the ledger is only read.
-Without --bundle it takes the project's working copy, as it is on disk now.`,
-		Example: "  writ policy replay --bundle draft --since 7d\n" +
-			"  writ policy replay --bundle policies --from history.jsonl --fail-on-change",
-		Args: cobra.NoArgs,
-	}
+	cmd := command("policy replay", nil)
 	since := sinceFlag(cmd)
 	from := cmd.Flags().String("from", "", "read this `file` from \"writ log export\", or - for stdin, and no ledger")
 	strict := cmd.Flags().Bool("fail-on-change", false, "exit 2 if any decision changes")

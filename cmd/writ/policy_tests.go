@@ -47,11 +47,7 @@ func (t tally) String() string {
 }
 
 func (c *cli) testCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "test [DIR]",
-		Short:   "Run your Rego tests, with coverage, and the scenarios; nothing is sent",
-		Example: "  writ policy test\n  writ policy test --run mine -v\n  writ policy test --threshold 95 --coverage",
-	}
+	cmd := command("policy test", nil)
 	r := &testRun{cli: c}
 	cmd.Flags().BoolVarP(&r.verbose, "verbose", "v", false, "list what passes too")
 	run := cmd.Flags().String("run", "", "run only the tests and scenarios whose names match this `regex`")
@@ -112,10 +108,7 @@ func (r *testRun) report(sort string, result inspect.TestResult, t *tally) {
 		t.Error++
 	}
 	if r.json {
-		r.out.json(struct {
-			Type string `json:"type"`
-			inspect.TestResult
-		}{sort, result})
+		r.out.typed(sort, result)
 	} else if r.verbose || result.Outcome != "pass" {
 		r.out.line("%s %s:%d: %s", strings.ToUpper(result.Outcome), result.File, result.Line, result.Name)
 		if result.Detail != "" {
@@ -131,10 +124,7 @@ func (r *testRun) summarise(w workingCopy, coverage []inspect.Coverage, showMiss
 		switch file.File = w.path(file.File); {
 		case !showMissed || len(file.Missed) == 0 || strings.HasSuffix(file.File, "_test.rego"):
 		case r.json:
-			r.out.json(struct {
-				Type string `json:"type"`
-				inspect.Coverage
-			}{"coverage", file})
+			r.out.typed("coverage", file)
 		default:
 			r.out.line("%s: not reached: %s", file.File, lineRanges(file.Missed))
 		}

@@ -12,15 +12,7 @@ import (
 )
 
 func (c *cli) upgradeCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "upgrade [DIR]",
-		Short: "Replace policies/base with this binary's default rules and settings",
-		Long: `Say what this binary's defaults change, and with --write replace policies/base with them. A full
-copy of the default bundle is converted, and each of your changes is kept. While you and the
-default have changed the same lines of a rule, --write writes nothing and exits 1.`,
-		Example: "  writ policy upgrade\n  writ policy upgrade --write",
-		Args:    cobra.MaximumNArgs(1),
-	}
+	cmd := command("policy upgrade", nil)
 	write := cmd.Flags().Bool("write", false, "make the changes")
 	diffs := cmd.Flags().Bool("diff", false, "show how each default file changes")
 	force := cmd.Flags().Bool("force", false, "take the default in each conflict, and keep yours as FILE.orig")
@@ -85,43 +77,15 @@ func (c *cli) printPlan(plan *scaffold.Plan, diffs bool) {
 		}
 		return
 	}
-	if plan.Converts {
-		c.out.line("This is a full copy. Writ's files move to base, and yours stay outside it.")
-	}
-	count := map[string]int{}
+	inBase := map[string]int{} // by change, the steps that concern no file of the user's
 	for _, s := range plan.Steps {
-		switch {
-		case s.Why == "":
-			count[s.Change]++
-		case s.Backup != "":
-			c.out.line("%-8s %s: %s; the old file goes to %s", s.Change, s.File, s.Why, s.Backup)
-		default:
-			c.out.line("%-8s %s: %s", s.Change, s.File, s.Why)
-		}
-		if diffs {
-			c.out.printf("%s", s.Diff)
+		if s.Why == "" {
+			inBase[s.Change]++
 		}
 	}
-	if len(count) > 0 {
-		c.out.line("Files in base: %d changed, %d new, %d removed. --diff shows them.", count[scaffold.Update],
-			count[scaffold.Add], count[scaffold.Remove])
-	}
-	c.printSome("Fixes:", plan.Fixes)
-	if plan.Fixes != nil && plan.LeavesOff() {
-		c.out.line("A fix does not reach a default that is off, or your version of one that you keep as it is.")
-	}
-	c.printSome("Default settings that change:", plan.Settings)
-}
-
-func (c *cli) printSome(title string, lines []string) {
-	const most = 8
-	for i, line := range lines[:min(most, len(lines))] {
-		if i == 0 {
-			c.out.line("%s", title)
-		}
-		c.out.line("  %.110s", line)
-	}
-	if len(lines) > most {
-		c.out.line("  and %d more", len(lines)-most)
-	}
+	c.out.report("plan", struct {
+		*scaffold.Plan
+		InBase map[string]int
+		Diffs  bool
+	}{plan, inBase, diffs})
 }

@@ -54,7 +54,7 @@ held and nothing denied.`,
 	version := root.Flags().Bool("version", false, "name this build and its default bundle")
 	root.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *version {
-			return c.printVersion(cmd.Context())
+			return c.printVersion(cmd, nil)
 		}
 		return cmd.Help()
 	}
@@ -77,20 +77,24 @@ held and nothing denied.`,
 			root.AddCommand(cmd)
 		}
 	}
-	own := []*cobra.Command{c.runCommand(), c.retryCommand()}
-	for _, a := range agents {
-		if a.command != nil {
-			own = append(own, a.command(c))
-		}
-	}
-	group("Set up", c.demoCommand(), c.initCommand(), c.doctorCommand(), c.loginCommand())
-	group("Govern your own agent", c.hookCommand(), c.mcpCommand(), c.serveCommand(), c.tokenCommand(), c.submitCommand())
-	group("Run Writ's agents", own...)
-	group("Review and intervene", c.approvalsCommand(), c.statusCommand(), c.stopCommand(), c.resumeCommand(),
-		c.markCommand(), c.flowCommand())
-	group("Write policy", c.policyCommand(), c.decideCommand(), c.explainCommand())
-	group("Keep the record", c.logCommand(), c.ledgerCommand())
-	root.AddCommand(c.versionCommand(), c.completionCommand())
+	group("Set up", c.demoCommand(), c.initCommand(),
+		command("doctor", c.withProject(c.doctor)),
+		command("login", c.withLedger(c.login)))
+	group("Govern your own agent", c.hookCommand(), c.mcpCommand(), c.serveCommand(), c.submitCommand(),
+		command("token", c.withLedger(c.listTokens), c.createTokenCommand(), c.linkCommand(), c.revokeCommand(),
+			command("token list", c.withLedger(c.listTokens))))
+	group("Run Writ's agents", append(c.agentCommands(), c.runCommand(), c.retryCommand(), c.promptCommand())...)
+	group("Review and intervene", c.approvalsCommand(), c.stopCommand(), c.resumeCommand(), c.markCommand(),
+		c.flowCommand(), command("status", c.withLedger(c.status)))
+	group("Write policy", c.decideCommand(), command("explain", c.withLedger(c.explain)),
+		command("policy", nil, c.checkCommand(), c.testCommand(), c.recordCommand(), c.replayCommand(),
+			c.buildCommand(), c.rollbackCommand(), c.upgradeCommand()))
+	group("Keep the record", c.logCommand(),
+		command("ledger", nil, c.restoreCommand(), c.pruneCommand(),
+			command("ledger create", c.withProject(c.createLedger)),
+			command("ledger backup", c.withLedger(c.backup)),
+			command("ledger move", c.withLedger(c.move))))
+	root.AddCommand(command("version", c.printVersion), command("completion", c.completion))
 	cobra.AddTemplateFunc("plainFlags", plainFlags)
 	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages", ".FlagUsages | plainFlags"))
 	explainArgs(root)
@@ -116,6 +120,9 @@ func misuse(cmd *cobra.Command, err error) error {
 func explainArgs(cmd *cobra.Command) {
 	for _, sub := range cmd.Commands() {
 		check := sub.Args
+		if check == nil {
+			check = argsOf(sub)
+		}
 		sub.Args = func(cmd *cobra.Command, args []string) error {
 			if check(cmd, args) == nil {
 				return nil
@@ -141,12 +148,8 @@ type opened struct {
 const ledgerOptional = "ledger optional"
 
 // withLedger makes a command that has the project and its ledger, but not its bundle.
-func (c *cli) withLedger(do func(context.Context, opened) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		p, err := c.load()
-		if err != nil {
-			return err
-		}
+func (c *cli) withLedger(do func(context.Context, opened) error) runFunc {
+	return c.withProject(func(cmd *cobra.Command, p *app.Project, args []string) error {
 		l, err := p.OpenLedger(cmd.Context())
 		if errors.Is(err, ledger.ErrNotFound) && cmd.Annotations[ledgerOptional] != "" {
 			c.log.Warn("there is no ledger at " + p.LedgerName() + ", so no stop, usage, key or approval counts here")
@@ -162,6 +165,17 @@ func (c *cli) withLedger(do func(context.Context, opened) error) func(*cobra.Com
 		defer c.close(l)
 		defer p.EndServers()
 		return do(cmd.Context(), opened{p, l, args})
+	})
+}
+
+// withProject makes a command that has the project, and opens nothing of it.
+func (c *cli) withProject(do func(*cobra.Command, *app.Project, []string) error) runFunc {
+	return func(cmd *cobra.Command, args []string) error {
+		p, err := c.load()
+		if err != nil {
+			return err
+		}
+		return do(cmd, p, args)
 	}
 }
 

@@ -24,8 +24,6 @@ func (c *cli) runCommand() *cobra.Command {
 post, and exits 0 when policy merely refuses things. On a terminal it asks about each hold.`,
 		Example: fmt.Sprintf("  writ run %s --once\n  writ run %s --session 60 --approve\n  writ run %[1]s --dry-run",
 			names[0], names[1]),
-		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
-		ValidArgs: names,
 	}
 	once := cmd.Flags().Bool("once", false, "handle what is there, and exit")
 	session := cmd.Flags().String("session", "", "stop after so many `minutes`, or a duration such as 90s")

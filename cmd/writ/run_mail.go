@@ -4,11 +4,15 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
+	"github.com/writ-engine/writ/adapters/model"
+	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/agent"
 	"github.com/writ-engine/writ/internal/agent/mail"
 	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/scaffold"
 )
 
 const previewed = 10 // old messages that a dry run shows while IMAP has no cursor
@@ -35,35 +39,42 @@ func (c *cli) printMailEvent(e mail.Event, dry bool) {
 	switch {
 	case e.Status == mail.Started && dry:
 		c.log.Info(fmt.Sprintf("this shows the newest %d messages; a first real run leaves them alone", previewed))
-		return
 	case e.Status == mail.Started:
 		c.log.Info("first start on this mailbox: only mail that arrives from now on is answered")
-		return
 	case e.ID == "" && e.Decision.Because("domains.origin"):
 		c.log.Warn("no mail was taken in: `writ doctor` prints the line to add", zap.String("cause", agent.Why(e.Decision)))
-		return
 	case e.ID == "":
 		c.log.Warn("no mail was taken in", zap.String("cause", agent.Why(e.Decision)))
-		return
-	case c.json:
-		c.out.json(struct {
+	default:
+		c.show("mail_event", struct {
 			mail.Event
 			DryRun bool `json:"dry_run,omitempty"`
 		}{e, dry})
-		return
-	case dry:
-		c.out.line("would be %s: %q from %q", e.Status, e.Subject, e.From)
-	default:
-		c.out.line("%s: %q from %q (%s)", e.Status, e.Subject, e.From, e.Decision.ID)
 	}
-	c.out.reasons(e.Decision)
-	for _, note := range e.Notes {
-		c.out.line("  note: %s", note)
+}
+
+func mailPrompt(name string) string {
+	return map[string]string{"drafter": mail.DrafterPrompt, "judge": model.JudgePrompt()}[name]
+}
+
+// inboxStatus says nothing if the assistant has never run.
+func inboxStatus(ctx context.Context, state *ledger.State) (*statusLine, error) {
+	health, found, err := mail.InboxHealth(ctx, state)
+	if !found {
+		return nil, err
 	}
-	if dry && e.Reply != "" {
-		c.out.quote(e.Reply)
+	text := fmt.Sprintf("The inbox was last read at %s.", when(health.Read))
+	if health.Trouble != "" {
+		text = fmt.Sprintf("The inbox could not be read since %s: %s", when(health.Since), health.Trouble)
 	}
-	if dry && e.Judge != nil && e.Judge.Approve { // a refusal is among the reasons
-		c.out.line("  the judge approves: %q", e.Judge.Reason)
-	}
+	return &statusLine{"inbox", health, text}, err
+}
+
+// mailboxFlags gives `writ init` the flags for the assistant's mailbox.
+func mailboxFlags(cmd *cobra.Command) *scaffold.Mailbox {
+	var m scaffold.Mailbox
+	cmd.Flags().StringVar(&m.Provider, "provider", "", "the mail provider's `name`: gmail, microsoft or fastmail")
+	cmd.Flags().StringVar(&m.Address, "address", "", "the assistant's own `address`")
+	cmd.Flags().StringVar(&m.Owner, "owner", "", "the owner's `address`")
+	return &m
 }

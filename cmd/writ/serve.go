@@ -22,14 +22,7 @@ import (
 const linkLife = time.Hour
 
 func (c *cli) serveCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "serve",
-		Short: "Serve the console and the HTTP API",
-		Long: `Serve the console and the HTTP API, and print a link that signs you in once. On SIGTERM
-it finishes what is in flight, and exits 0.`,
-		Example: "  writ serve\n  writ serve --listen :8443 --tls-cert cert.pem --tls-key key.pem",
-		Args:    cobra.NoArgs,
-	}
+	cmd := command("serve", nil)
 	flags := listenFlags(cmd, "the `address` to listen on (default "+config.DefaultListen+")")
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {
 		live := &app.Live{Project: o.Project, Ledger: o.ledger}

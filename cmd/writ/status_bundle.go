@@ -42,21 +42,8 @@ func currentBundle(ctx context.Context, o opened) (*policy.Bundle, bundleStatus,
 	return bundle, s, fault
 }
 
-func (c *cli) bundleAsText(s bundleStatus) {
-	line := bundleLine(ledger.Load{Digest: s.Digest, Revision: s.Revision, Signed: s.Signed})
-	if s.Fault == "" {
-		c.out.line("The bundle %s is %s.", s.Source, line)
-		for _, f := range s.Failures {
-			c.out.line("%s", f.Effect)
-			c.out.line("  %s", f.Cause)
-		}
-		for _, advice := range s.Outdated {
-			c.out.line("%s", advice)
-		}
-		return
-	}
-	c.out.line("The bundle %s is refused. %s", s.Source, app.BundleRefused)
-	if s.Digest != "" {
-		c.out.line("What is running keeps the last good one in force: %s.", line)
-	}
+func (s bundleStatus) Line() string {
+	return bundleLine(ledger.Load{Digest: s.Digest, Revision: s.Revision, Signed: s.Signed})
 }
+
+func (bundleStatus) Refused() string { return app.BundleRefused }

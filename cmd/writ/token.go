@@ -15,36 +15,11 @@ import (
 	"github.com/writ-engine/writ/internal/app"
 )
 
-func (c *cli) tokenCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "token [create|link|list|revoke]",
-		Short:   "Let an agent use the HTTP API, or a person the console",
-		Example: "  writ token create --agent reporter\n  writ token link --name ana\n  writ token list",
-		Args:    cobra.NoArgs,
-		RunE:    c.withLedger(c.listTokens),
-	}
-	cmd.AddCommand(c.createTokenCommand(), c.linkCommand(), c.revokeCommand(), &cobra.Command{
-		Use:     "list",
-		Short:   "List agents' tokens, unused links, and who is signed in",
-		Example: "  writ token list --json",
-		Args:    cobra.NoArgs,
-		RunE:    c.withLedger(c.listTokens),
-	})
-	return cmd
-}
-
 // The length is checked apart, since a counted repeat of these classes takes milliseconds to compile at each start.
 var agentName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]*$`)
 
 func (c *cli) createTokenCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "create",
-		Short: "Print a new bearer token for an agent, once",
-		Long: `Print a new bearer token for an agent, once: only its digest is stored. The token fixes the
-agent and the tier that its calls ask for, which is the flag's, or else the one in writ.yaml.`,
-		Example: "  writ token create --agent reporter --guarded",
-		Args:    cobra.NoArgs,
-	}
+	cmd := command("token create", nil)
 	name, by := cmd.Flags().String("agent", "default", "the agent's `name` in the settings"), act(cmd)
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {
 		if err := checkProposer(*name); err != nil {
@@ -76,12 +51,7 @@ func checkProposer(name string) error {
 }
 
 func (c *cli) linkCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "link",
-		Short:   "Print a link that signs a person in to the console, once, within an hour",
-		Example: "  writ token link\n  writ token link --name ana --url https://writ.example.com",
-		Args:    cobra.NoArgs,
-	}
+	cmd := command("token link", nil)
 	name := cmd.Flags().String("name", "", "the person's `name` in the record (default your user's)")
 	url, by := cmd.Flags().String("url", "", "the console's `URL` (default where it is being served)"), act(cmd)
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {
@@ -118,25 +88,17 @@ func (c *cli) listTokens(ctx context.Context, o opened) error {
 		c.errs.line("There is no token.")
 	}
 	for _, t := range tokens {
-		switch {
-		case c.json:
-			c.out.json(listed(t))
-		case t.Kind == ledger.TokenAgent:
-			c.out.line("%s  %s  %-7s  %s, asks for %s", t.ID, when(t.Created), t.Kind, t.Name, t.Tier)
-		default:
-			c.out.line("%s  %s  %-7s  %s, until %s", t.ID, when(t.Created), t.Kind, t.Name, when(t.Expires))
+		detail := "until " + when(t.Expires)
+		if t.Kind == ledger.TokenAgent {
+			detail = "asks for " + t.Tier
 		}
+		c.print(listed(t), "%s  %s  %-7s  %s, %s", t.ID, when(t.Created), t.Kind, t.Name, detail)
 	}
 	return err
 }
 
 func (c *cli) revokeCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "revoke ID...",
-		Short:   "End tokens, links or sign-ins at once",
-		Example: "  writ token revoke 5kq2m7xwz3rb",
-		Args:    cobra.MinimumNArgs(1),
-	}
+	cmd := command("token revoke", nil)
 	by := act(cmd)
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) (errs error) {
 		for _, id := range o.args {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"regexp"
 	"runtime"
@@ -45,34 +44,14 @@ func readBuild(info *debug.BuildInfo) build {
 	return b
 }
 
-func (c *cli) versionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "version",
-		Short:   "Name this build and its default bundle",
-		Example: "  writ version\n  writ version --json",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return c.printVersion(cmd.Context()) },
-	}
-}
-
-func (c *cli) printVersion(ctx context.Context) error {
-	bundle, err := policy.Load(ctx, policies.FS())
+func (c *cli) printVersion(cmd *cobra.Command, _ []string) error {
+	bundle, err := policy.Load(cmd.Context(), policies.FS())
 	if err != nil {
 		return fmt.Errorf("the default bundle: %w", err)
 	}
 	info, _ := debug.ReadBuildInfo() // nil if it was built without modules
 	b := readBuild(cmp.Or(info, new(debug.BuildInfo)))
-	if b.Bundle = bundle.Digest(); c.json {
-		c.out.json(b)
-		return nil
-	}
-	c.out.line("writ %s", b.Version)
-	if b.Modified {
-		c.out.line("commit %s, with uncommitted changes", b.Commit)
-	} else if b.Commit != "" {
-		c.out.line("commit %s", b.Commit)
-	}
-	c.out.line("built with %s for %s", b.Go, b.Platform)
-	c.out.line("default bundle %s", b.Bundle)
+	b.Bundle = bundle.Digest()
+	c.show("version", b)
 	return nil
 }
