@@ -36,16 +36,16 @@ type Config struct {
 	document *yaml.Node
 }
 
-// keys are those of writ.yaml.
+// keys are those of writ.yaml. One that names a file or folder has the tag file, which [keys.files] reads.
 type keys struct {
-	Bundle          string
-	BundleKey       string `mapstructure:"bundle_key"`
+	Bundle          string `file:"policy,live"`
+	BundleKey       string `mapstructure:"bundle_key" file:"configuration"`
 	BundlePoll      string `mapstructure:"bundle_poll"`
-	BundleTokenFile string `mapstructure:"bundle_token_file"`
+	BundleTokenFile string `mapstructure:"bundle_token_file" file:"secrets"`
 	BundleTokenEnv  string `mapstructure:"bundle_token_env"`
 
-	Ledger             string
-	LedgerPasswordFile string `mapstructure:"ledger_password_file"`
+	Ledger             string `file:"state,live"`
+	LedgerPasswordFile string `mapstructure:"ledger_password_file" file:"secrets"`
 	LedgerPasswordEnv  string `mapstructure:"ledger_password_env"`
 
 	Agents      map[string]struct{ Autonomy string }
@@ -54,7 +54,7 @@ type keys struct {
 	Mail        mailSection
 	Calendar    calendarSection
 	Search      search.Config
-	Prompts     struct{ Drafter, Judge string }
+	Prompts     promptsSection
 	Moltbook    moltbookSection
 	Console     consoleSection
 	Webhook     noticesSection `mapstructure:"notices"`

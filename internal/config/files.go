@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"strings"
 )
@@ -18,74 +19,38 @@ type configuredFile struct {
 	live bool
 }
 
-// The roles of a configured file. No agent's tool may touch one, whatever its role.
+// The roles of a configured file, besides the bundle's, which is "policy". No agent's tool may touch one, whatever
+// its role.
 const (
 	roleConfiguration = "configuration"
-	rolePolicy        = "policy"
 	roleSecrets       = "secrets"
 	roleState         = "state"
 )
 
-// files is the one list of them. It serves to resolve their paths, to notice a change, and to keep tools away.
+// files returns each key with a tag such as `file:"secrets"` or `file:"state,live"`. The list serves to resolve their
+// paths, to notice a change, and to keep tools away. What is inside a list goes by the key of the list.
 func (c *keys) files() (all []configuredFile) {
-	add := func(role string, live bool) func(key string, path *string) {
-		return func(key string, path *string) { all = append(all, configuredFile{key, path, role, live}) }
-	}
-	setting, state := add(roleConfiguration, false), add(roleState, true)
-	secret, token := add(roleSecrets, false), add(roleSecrets, true)
-
-	add(rolePolicy, true)("bundle", &c.Bundle)
-	setting("bundle_key", &c.BundleKey)
-	secret("bundle_token_file", &c.BundleTokenFile)
-	state("ledger", &c.Ledger)
-	secret("ledger_password_file", &c.LedgerPasswordFile)
-	for i := range c.Credentials {
-		secret("credentials", &c.Credentials[i].SecretFile)
-	}
-	setting("prompts.drafter", &c.Prompts.Drafter)
-	setting("prompts.judge", &c.Prompts.Judge)
-
-	state("mail.inbox", &c.Mail.Inbox)
-	state("mail.outbox", &c.Mail.Outbox)
-	secret("mail.password_file", &c.Mail.PasswordFile)
-	secret("mail.outbox_password_file", &c.Mail.OutboxPasswordFile)
-	setting("mail.ca_file", &c.Mail.CAFile)
-	for i := range c.Mail.Contacts {
-		setting("mail.contacts", &c.Mail.Contacts[i])
-	}
-	secret("mail.oauth.client_secret_file", &c.Mail.OAuth.ClientSecretFile)
-	token("mail.oauth.token_file", &c.Mail.OAuth.TokenFile)
-
-	secret("calendar.oauth.client_secret_file", &c.Calendar.OAuth.ClientSecretFile)
-	token("calendar.oauth.token_file", &c.Calendar.OAuth.TokenFile)
-	setting("calendar.ca_file", &c.Calendar.CAFile)
-	for i := range c.Calendar.Sources {
-		add(roleConfiguration, true)("calendar.sources", &c.Calendar.Sources[i].File)
-		secret("calendar.sources", &c.Calendar.Sources[i].URLFile)
-		secret("calendar.sources", &c.Calendar.Sources[i].PasswordFile)
-	}
-
-	secret("moltbook.key_file", &c.Moltbook.KeyFile)
-	setting("moltbook.persona", &c.Moltbook.Persona)
-	setting("moltbook.topics", &c.Moltbook.Topics)
-	setting("moltbook.submolts", &c.Moltbook.Submolts)
-	setting("moltbook.templates", &c.Moltbook.Templates)
-
-	setting("console.cert_file", &c.Console.CertFile)
-	secret("console.key_file", &c.Console.KeyFile)
-	secret("notices.url_file", &c.Webhook.URLFile)
-	secret("notices.token_file", &c.Webhook.TokenFile)
-	setting("notices.ca_file", &c.Webhook.CAFile)
-	for i := range c.MCP.Servers {
-		server := &c.MCP.Servers[i]
-		secret("mcp.servers", &server.URLFile)
-		setting("mcp.servers", &server.CAFile)
-		for _, values := range [][]NamedValue{server.Env, server.Headers} {
-			for j := range values {
-				secret("mcp.servers", &values[j].SecretFile)
+	var walk func(v reflect.Value, key, tag string, inList bool)
+	walk = func(v reflect.Value, key, tag string, inList bool) {
+		switch {
+		case v.Kind() == reflect.Struct:
+			for field, value := range v.Fields() {
+				inner := key
+				if !inList {
+					inner += "." + cmp.Or(field.Tag.Get("mapstructure"), strings.ToLower(field.Name))
+				}
+				walk(value, inner, field.Tag.Get("file"), inList)
 			}
+		case v.Kind() == reflect.Slice:
+			for i := range v.Len() {
+				walk(v.Index(i), key, tag, true)
+			}
+		case tag != "":
+			role, live := strings.CutSuffix(tag, ",live")
+			all = append(all, configuredFile{key[1:], v.Addr().Interface().(*string), role, live})
 		}
 	}
+	walk(reflect.ValueOf(c).Elem(), "", "", false)
 	return all
 }
 

@@ -13,21 +13,27 @@ import (
 type credential struct {
 	Origin, Header, Prefix string
 	SecretEnv              string `mapstructure:"secret_env"`
-	SecretFile             string `mapstructure:"secret_file"`
+	SecretFile             string `mapstructure:"secret_file" file:"secrets"`
+}
+
+type promptsSection struct {
+	Drafter, Judge string `file:"configuration"`
 }
 
 type mailSection struct {
-	Address, Inbox, Outbox string
-	Owner, Contacts        []string
-	Receiver               string
-	ReceiverName           string `mapstructure:"receiver_name"`
+	Address       string
+	Inbox, Outbox string `file:"state,live"`
+	Owner         []string
+	Contacts      []string `file:"configuration"`
+	Receiver      string
+	ReceiverName  string `mapstructure:"receiver_name"`
 
 	PasswordEnv        string `mapstructure:"password_env"`
-	PasswordFile       string `mapstructure:"password_file"`
+	PasswordFile       string `mapstructure:"password_file" file:"secrets"`
 	OutboxPasswordEnv  string `mapstructure:"outbox_password_env"`
-	OutboxPasswordFile string `mapstructure:"outbox_password_file"`
+	OutboxPasswordFile string `mapstructure:"outbox_password_file" file:"secrets"`
 	OAuth              OAuth
-	CAFile             string `mapstructure:"ca_file"`
+	CAFile             string `mapstructure:"ca_file" file:"configuration"`
 	TLSName            string `mapstructure:"tls_name"`
 	Sent, Recheck      string
 
@@ -49,8 +55,8 @@ type OAuth struct {
 	Provider, Tenant string
 	ClientID         string `mapstructure:"client_id"`
 	ClientSecretEnv  string `mapstructure:"client_secret_env"`
-	ClientSecretFile string `mapstructure:"client_secret_file"`
-	TokenFile        string `mapstructure:"token_file"`
+	ClientSecretFile string `mapstructure:"client_secret_file" file:"secrets"`
+	TokenFile        string `mapstructure:"token_file" file:"secrets,live"`
 	AuthURL          string `mapstructure:"auth_url"`
 	TokenURL         string `mapstructure:"token_url"`
 	Scopes           []string
@@ -66,18 +72,18 @@ type calendarSection struct {
 	Sources  []calendarSource
 	Timezone string
 	MaxAge   string `mapstructure:"max_age"`
-	CAFile   string `mapstructure:"ca_file"`
+	CAFile   string `mapstructure:"ca_file" file:"configuration"`
 	OAuth    OAuth
 }
 
 // A calendarSource that is written as a plain text is its File.
 type calendarSource struct {
-	File         string
+	File         string `file:"configuration,live"`
 	URLEnv       string `mapstructure:"url_env"`
-	URLFile      string `mapstructure:"url_file"`
+	URLFile      string `mapstructure:"url_file" file:"secrets"`
 	CalDAV, User string
 	PasswordEnv  string `mapstructure:"password_env"`
-	PasswordFile string `mapstructure:"password_file"`
+	PasswordFile string `mapstructure:"password_file" file:"secrets"`
 	Google       string
 	APIURL       string `mapstructure:"api_url"`
 }
@@ -106,9 +112,9 @@ const MoltbookKeyVariable = "MOLTBOOK_API_KEY"
 
 type moltbookSection struct {
 	URL     string
-	KeyFile string `mapstructure:"key_file"`
+	KeyFile string `mapstructure:"key_file" file:"secrets"`
 
-	Persona, Topics, Submolts, Templates string // files; an absent one is the built-in
+	Persona, Topics, Submolts, Templates string `file:"configuration"` // an absent one is the built-in
 
 	RoundEvery        string `mapstructure:"round_every"`
 	PostEvery         string `mapstructure:"post_every"`
@@ -122,8 +128,8 @@ const DefaultListen = "127.0.0.1:8377"
 type consoleSection struct {
 	Listen      string
 	URL         string // at which a browser reaches it, if that is not where it listens
-	CertFile    string `mapstructure:"cert_file"`
-	KeyFile     string `mapstructure:"key_file"`
+	CertFile    string `mapstructure:"cert_file" file:"configuration"`
+	KeyFile     string `mapstructure:"key_file" file:"secrets"`
 	BehindProxy bool   `mapstructure:"behind_proxy"`
 }
 
@@ -143,10 +149,10 @@ func (c *Config) ConsoleURL() string {
 type noticesSection struct {
 	Format    string
 	URLEnv    string `mapstructure:"url_env"`
-	URLFile   string `mapstructure:"url_file"`
+	URLFile   string `mapstructure:"url_file" file:"secrets"`
 	TokenEnv  string `mapstructure:"token_env"`
-	TokenFile string `mapstructure:"token_file"`
-	CAFile    string `mapstructure:"ca_file"`
+	TokenFile string `mapstructure:"token_file" file:"secrets"`
+	CAFile    string `mapstructure:"ca_file" file:"configuration"`
 }
 
 // HasNotices reports whether the project has a section for notices.
@@ -162,9 +168,9 @@ type MCPServer struct {
 
 	URL     string
 	URLEnv  string `mapstructure:"url_env"`
-	URLFile string `mapstructure:"url_file"`
+	URLFile string `mapstructure:"url_file" file:"secrets"`
 	Headers []NamedValue
-	CAFile  string `mapstructure:"ca_file"`
+	CAFile  string `mapstructure:"ca_file" file:"configuration"`
 
 	Timeout      string
 	StartTimeout string `mapstructure:"start_timeout"`
@@ -174,7 +180,7 @@ type MCPServer struct {
 type NamedValue struct {
 	Name, Value, Prefix string
 	SecretEnv           string `mapstructure:"secret_env"`
-	SecretFile          string `mapstructure:"secret_file"`
+	SecretFile          string `mapstructure:"secret_file" file:"secrets"`
 }
 
 // Span reads a length of time as the settings write it. An empty text is zero.
