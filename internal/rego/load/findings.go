@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -128,45 +127,15 @@ func FirstError(compiler *ast.Compiler) error {
 
 // readAll returns the bundle's files with its tests, and a finding for each file that Load refuses to read.
 func readAll(fsys fs.FS) (files map[string]string, found []Finding) {
-	rest := without{fsys, map[string]bool{}}
-	for {
-		var err error
-		if files, err = Read(rest); err == nil {
-			break
-		}
-		name, message, _ := strings.Cut(err.Error(), ": ")
-		if _, statErr := fs.Stat(fsys, name); statErr != nil || rest.hidden[name] {
-			return nil, append(found, Finding{Message: err.Error()})
-		}
+	files, err := read(fsys, true, func(f Finding) error {
 		if len(found) == maxStrays {
-			return nil, append(found, Finding{Message: "there are more such files: name the bundle's folder, such as policies"})
+			return errors.New("there are more such files: name the bundle's folder, such as policies")
 		}
-		rest.hidden[name], found = true, append(found, Finding{File: name, Message: message})
-	}
-	err := fs.WalkDir(rest, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch hidden := name != "." && strings.HasPrefix(path.Base(name), "."); {
-		case err == nil && hidden && entry.IsDir():
-			return fs.SkipDir
-		case err != nil || hidden || entry.IsDir() || !isTest(name):
-			return err
-		}
-		content, err := fs.ReadFile(rest, name)
-		files[name] = strings.ReplaceAll(strings.TrimPrefix(string(content), "\uFEFF"), "\r\n", "\n")
-		return err
+		found = append(found, f)
+		return nil
 	})
 	if err != nil {
-		found = append(found, Finding{Message: err.Error()})
+		return nil, append(found, Finding{Message: err.Error()})
 	}
 	return files, found
-}
-
-// without is a file system whose folders do not list some of its files.
-type without struct {
-	fs.FS
-	hidden map[string]bool
-}
-
-func (w without) ReadDir(name string) ([]fs.DirEntry, error) {
-	entries, err := fs.ReadDir(w.FS, name)
-	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return w.hidden[path.Join(name, e.Name())] }), err
 }

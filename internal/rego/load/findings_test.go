@@ -2,6 +2,7 @@ package load_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -55,6 +56,18 @@ func TestTheDefaultBundleIsClean(t *testing.T) {
 	t.Parallel()
 	for _, f := range load.Check(policies.FS()) {
 		t.Error(f)
+	}
+}
+
+func TestTheDefaultBundleIsCleanWithoutAnAddOn(t *testing.T) {
+	t.Parallel()
+	for _, addOn := range []string{"base/mail/", "base/moltbook/"} {
+		files, err := load.Read(policies.FS())
+		enginetest.Must(t, err)
+		maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasPrefix(name, addOn) })
+		for _, f := range load.Check(load.FS(files)) {
+			t.Errorf("without %s: %s", addOn, f)
+		}
 	}
 }
 

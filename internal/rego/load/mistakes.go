@@ -210,6 +210,7 @@ func (l *linter) name(rule *ast.Rule) {
 	case name == "allow":
 		l.report(rule.Location, false, "allow would never be read: what is granted in the settings is allowed, "+
 			"unless a rule named deny or hold objects")
+	case strings.HasPrefix(rule.Location.File, Base+"/") && name[0] != '_': // for an add-on, which may be absent
 	case inRules(rule):
 		l.report(rule.Location, true, "nothing reads %s: use it in a deny or hold rule, or remove it", name)
 	}

@@ -4,12 +4,12 @@
 package load
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"testing/fstest"
 	"unicode/utf8"
@@ -20,56 +20,65 @@ const maxSize = 16 << 20
 // Read returns the files that decide. It refuses whatever it would otherwise have to pass over in silence, since a
 // file left out denies nothing.
 func Read(fsys fs.FS) (map[string]string, error) {
-	files, size := map[string]string{}, int64(0)
+	return read(fsys, false, func(f Finding) error { return errors.New(f.String()) })
+}
+
+// read calls refuse for each file that cannot be part of the bundle, and goes on without it unless that fails.
+func read(fsys fs.FS, withTests bool, refuse func(Finding) error) (map[string]string, error) {
+	files, refused, room := map[string]string{}, map[string]bool{}, int64(maxSize)
 	err := fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || name == "." {
+		hidden := name != "." && strings.HasPrefix(path.Base(name), ".")
+		forEditors := strings.HasPrefix(strings.TrimPrefix(name, Base+"/")+"/", "schemas/")
+		if err == nil && entry.IsDir() && (hidden || forEditors && !withTests) {
+			return fs.SkipDir
+		} else if err != nil || entry.IsDir() || hidden || forEditors && !isTest(name) {
 			return err
 		}
-		if strings.HasPrefix(entry.Name(), ".") || name == "schemas" || name == Base+"/schemas" {
-			if entry.IsDir() {
-				return fs.SkipDir
-			}
-			return nil
+		text, loads, problem, err := readFile(fsys, name, &room)
+		if problem != "" {
+			refused[name] = true
+			return refuse(Finding{File: name, Message: problem})
+		} else if loads && (withTests || !isTest(name)) {
+			files[name] = text
 		}
-		info, err := fs.Stat(fsys, name)
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		if info.IsDir() {
-			return fmt.Errorf("%s: links to folders are not followed: copy the folder into the bundle", name)
-		}
-		switch ext := strings.ToLower(path.Ext(name)); {
-		case path.Ext(name) == ".rego" || isData(name):
-		case name == "patch.json":
-			return errors.New("patch.json: this is a delta bundle, and those are not supported: serve a whole snapshot bundle")
-		case ext == ".rego" || ext == ".yaml" || ext == ".yml" || ext == ".json" || strings.HasSuffix(name, ".rego.txt"):
-			return fmt.Errorf("%s: this file would not be loaded: name rules *.rego, and data data.yaml or data.json", name)
-		default:
-			return nil
-		}
-		if size += info.Size(); size > maxSize {
-			return fmt.Errorf("%s: the bundle is larger than 16 MiB", name)
-		}
-		content, err := fs.ReadFile(fsys, name)
-		if err == nil && !utf8.Valid(content) {
-			err = fmt.Errorf("%s: this is not UTF-8 text: save it as UTF-8", name)
-		}
-		if strings.HasSuffix(name, "_test.rego") {
-			if verdictRule.Match(content) {
-				return fmt.Errorf("%s: tests are not loaded, so a deny or hold rule needs a file with another name", name)
-			}
-			return err
-		}
-		files[name] = strings.ReplaceAll(string(bytes.TrimPrefix(content, []byte("\uFEFF"))), "\r\n", "\n")
 		return err
 	})
 	if err == nil {
-		err = strayInside(fsys, files)
+		err = straysInside(fsys, files, refused, refuse)
 	}
-	if err == nil && len(files) == 0 {
+	if err == nil && !slices.ContainsFunc(slices.Collect(maps.Keys(files)), func(n string) bool { return !isTest(n) }) {
 		err = errors.New("the bundle is empty: it has no .rego file; `writ init` writes the default one")
 	}
 	return files, err
+}
+
+// readFile returns a rule, a test or a data file, and takes its size off the room that is left.
+func readFile(fsys fs.FS, name string, room *int64) (text string, loads bool, problem string, err error) {
+	info, err := fs.Stat(fsys, name)
+	switch ext := strings.ToLower(path.Ext(name)); {
+	case err != nil:
+	case info.IsDir():
+		problem = "links to folders are not followed: copy the folder into the bundle"
+	case path.Ext(name) == ".rego" || isData(name):
+		loads = true
+	case name == "patch.json":
+		problem = "this is a delta bundle, and those are not supported: serve a whole snapshot bundle"
+	case ext == ".rego" || ext == ".yaml" || ext == ".yml" || ext == ".json" || strings.HasSuffix(name, ".rego.txt"):
+		problem = "this file would not be loaded: name rules *.rego, and data data.yaml or data.json"
+	}
+	if !loads {
+		return "", false, problem, err
+	} else if info.Size() > *room {
+		return "", false, "the bundle is larger than 16 MiB", nil
+	}
+	*room -= info.Size()
+	content, err := fs.ReadFile(fsys, name)
+	if isTest(name) && verdictRule.Match(content) {
+		problem = "tests are not loaded, so a deny or hold rule needs a file with another name"
+	} else if err == nil && !utf8.Valid(content) {
+		problem = "this is not UTF-8 text: save it as UTF-8"
+	}
+	return strings.ReplaceAll(strings.TrimPrefix(string(content), "\uFEFF"), "\r\n", "\n"), true, problem, err
 }
 
 var verdictRule = regexp.MustCompile(`(?m)^[ \t]*(deny|hold)[ \t]+contains\b`)

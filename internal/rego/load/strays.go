@@ -1,7 +1,7 @@
 package load
 
 import (
-	"fmt"
+	"errors"
 	"io"
 	"io/fs"
 	"path"
@@ -33,19 +33,20 @@ func declaredPackage(fsys fs.FS, name string) string {
 	return ""
 }
 
-func strayError(name, advice string) error {
-	return fmt.Errorf("%s: this file has rules, and would not be loaded: %s, or end its name in .off", name, advice)
+func stray(name, advice string) Finding {
+	const problem = "this file has rules, and would not be loaded: "
+	return Finding{File: name, Message: problem + advice + ", or end its name in .off"}
 }
 
-// strayInside refuses a file in the bundle that has rules and is not among the loaded ones, such as mine.rgeo. A hidden
-// folder may hold copies of loaded packages, as an editor's history and a mounted ConfigMap do.
-func strayInside(fsys fs.FS, loaded map[string]string) error {
+// straysInside refuses a file in the bundle that has rules and is not among the loaded ones, such as mine.rgeo. A
+// hidden folder may hold copies of loaded packages, as an editor's history and a mounted ConfigMap do.
+func straysInside(fsys fs.FS, loaded map[string]string, refused map[string]bool, refuse func(Finding) error) error {
 	return fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
 		_, isLoaded := loaded[name]
 		switch {
 		case err != nil || entry.IsDir() && (entry.Name() == ".git" || entry.Name() == ".regal"):
 			return fs.SkipDir
-		case entry.IsDir() || isLoaded || isTest(name):
+		case entry.IsDir() || isLoaded || refused[name] || isTest(name):
 			return nil
 		}
 		declared := declaredPackage(fsys, name)
@@ -58,7 +59,7 @@ func strayInside(fsys fs.FS, loaded map[string]string) error {
 				return nil
 			}
 		}
-		return strayError(name, "name it rules/NAME.rego")
+		return refuse(stray(name, "name it rules/NAME.rego"))
 	})
 }
 
@@ -81,7 +82,7 @@ func StrayBeside(project fs.FS, isBundle func(folder string) bool) error {
 			if inRules && entry.IsDir() && entry.Name()[0] != '.' && !isBundle(name) {
 				folders = append(folders, name)
 			} else if (inRules || path.Ext(name) == ".rego") && declaredPackage(project, name) != "" {
-				return strayError(name, "move it into the bundle's folder rules")
+				return errors.New(stray(name, "move it into the bundle's folder rules").String())
 			}
 		}
 	}
