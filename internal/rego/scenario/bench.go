@@ -158,9 +158,9 @@ func (p *play) repeat(ctx context.Context, i int) error {
 }
 
 func (p *play) take(ctx context.Context, st step) error {
-	if st.actions() > 0 {
+	for _, a := range st.given() { // there is at most one
 		p.serial++
-		d, err := p.act(ctx, st)
+		d, err := a.act(p, ctx, st)
 		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return err
 		}
@@ -182,21 +182,15 @@ func (p *play) take(ctx context.Context, st step) error {
 	return nil
 }
 
-// act returns the decision on a step's action, or on the first that leads up to it and is not allowed.
-func (p *play) act(ctx context.Context, st step) (action.Decision, error) {
-	switch {
-	case st.Mail != nil:
-		return p.receive(ctx, st)
-	case st.Reply != nil:
-		return p.answer(ctx, st)
-	case st.Again && p.last.agent == "":
+func (p *play) again(ctx context.Context, st step) (action.Decision, error) {
+	if p.last.agent == "" {
 		return action.Decision{}, errors.New("again needs an earlier step with an action")
-	case st.Again:
-		p.last.tier = cmp.Or(st.Tier, p.last.tier)
-		return p.submit(ctx, p.last, p.last.action), nil
-	case st.Kind == "":
-		return p.publish(ctx, st)
 	}
+	p.last.tier = cmp.Or(st.Tier, p.last.tier)
+	return p.submit(ctx, p.last, p.last.action), nil
+}
+
+func (p *play) propose(ctx context.Context, st step) (action.Decision, error) {
 	as, err := p.as(cmp.Or(st.Agent, p.Agent, "default"), action.StandingRun, st)
 	if err != nil {
 		return action.Decision{}, err

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"bytes"
+	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,22 +16,10 @@ import (
 	"github.com/writ-engine/writ/internal/operator/review"
 )
 
-const regoTest = `# The decision %[1]q of %[2]s, whose verdict was %[3]s.
-# The input holds the text of the action, and what was observed of others' messages.
-package recorded.%[4]s_test
-
-test_%[5]s if {
-	# A limit that is newer than the decision has counted nothing yet.
-	unused := {counter.key: {"used": 0} | some counter in data.writ.needs.counters} with input as _input
-	usage := object.union(unused, _input.usage)
-	decision := data.writ.decision with input as _input with input.usage as usage
-	rules := {reason.rule | some reason in decision.reasons}
-
-	[decision.verdict, rules] == [%[6]q, %[7]s]
-}
-
-_input := %[8]s
-`
+// regoTest is the format of a recorded test.
+//
+//go:embed record.txt
+var regoTest string
 
 var (
 	unsafeInName = regexp.MustCompile(`\W`)

@@ -7,6 +7,7 @@ package scenario
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -178,16 +179,38 @@ func (s *Scenario) step(i, n int) (st step, err error) {
 	return st, err
 }
 
-func (st step) actions() int {
-	given := []bool{
-		st.Kind != "", st.Mail != nil, st.Reply != nil, st.Post != nil, st.Comment != nil, st.Upvote != nil, st.Again,
+// A stepAction is a key of a step that proposes something. Its act returns the decision on that, or on the first action
+// that leads up to it and is not allowed.
+type stepAction struct {
+	key   string
+	given bool
+	act   func(*play, context.Context, step) (action.Decision, error)
+}
+
+// actions is the table of them.
+func (st step) actions() []stepAction {
+	return []stepAction{
+		{"kind", st.Kind != "", (*play).propose},
+		{"mail", st.Mail != nil, (*play).receive},
+		{"reply", st.Reply != nil, (*play).answer},
+		{"post", st.Post != nil, (*play).publish},
+		{"comment", st.Comment != nil, (*play).publish},
+		{"upvote", st.Upvote != nil, (*play).publish},
+		{"again", st.Again, (*play).again},
 	}
-	return len(slices.DeleteFunc(given, func(is bool) bool { return !is }))
+}
+
+func (st step) given() []stepAction {
+	return slices.DeleteFunc(st.actions(), func(a stepAction) bool { return !a.given })
 }
 
 func (st step) check() error {
-	const actions = "kind, mail, reply, post, comment, upvote or again"
-	switch n := st.actions(); {
+	var keys []string
+	for _, a := range st.actions() {
+		keys = append(keys, a.key)
+	}
+	actions := strings.Join(keys[:len(keys)-1], ", ") + " or " + keys[len(keys)-1]
+	switch n := len(st.given()); {
 	case n > 1:
 		return errors.New("a step has one action: keep one of " + actions)
 	case n == 1 && st.Expect == "":
