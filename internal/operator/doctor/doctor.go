@@ -11,7 +11,6 @@ import (
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/ledger"
-	"github.com/writ-engine/writ/internal/agent/mail"
 	"github.com/writ-engine/writ/internal/app"
 	"github.com/writ-engine/writ/internal/scaffold"
 )
@@ -62,13 +61,7 @@ func Run(ctx context.Context, p *app.Project, report func(Finding)) {
 		return
 	}
 	d.operator = d.engine.Agent(app.Operator, engine.Auto).InRun("/doctor")
-	checks := []func(context.Context){
-		d.checkModel, d.checkMailbox, d.checkSending, d.checkCalendar, d.checkContacts, d.checkSearch,
-	}
-	if d.withoutMail() {
-		checks = nil
-	}
-	for _, check := range append(checks, d.checkMoltbook, d.checkNotices, d.checkServers, d.checkOrigins) {
+	for _, check := range append(d.assistantChecks(), d.checkMoltbook, d.checkNotices, d.checkServers, d.checkOrigins) {
 		if ctx.Err() == nil {
 			check(ctx)
 		}
@@ -105,7 +98,7 @@ func checkLedger(ctx context.Context, l *ledger.Ledger) (f Finding, usable bool)
 
 func (d *doctor) checkBundle(ctx context.Context, l *ledger.Ledger) Finding {
 	f := Finding{Check: "bundle", Status: Fail}
-	tier, err := d.Tier(mail.Name)
+	tier, err := d.Tier(assistant)
 	if err == nil {
 		d.wiring, err = d.Wire(ctx, l)
 	}
@@ -114,7 +107,7 @@ func (d *doctor) checkBundle(ctx context.Context, l *ledger.Ledger) Finding {
 	}
 	var s engine.Status
 	if err == nil {
-		s, err = d.engine.Agent(mail.Name, tier).Status(ctx)
+		s, err = d.engine.Agent(assistant, tier).Status(ctx)
 	}
 	if err != nil {
 		f.Message = err.Error()
@@ -123,12 +116,5 @@ func (d *doctor) checkBundle(ctx context.Context, l *ledger.Ledger) Finding {
 	if advice := scaffold.Outdated(d.wiring.Bundle.Files()); advice != nil {
 		return Finding{Check: f.Check, Status: Warn, Message: "it loads, but lacks fixes of this release", Advice: advice}
 	}
-	if d.withoutMail() {
-		return Finding{Check: f.Check, Status: OK, Message: "it loads"}
-	}
-	f.Status, f.Message = OK, fmt.Sprintf("it loads, and the assistant acts at the tier %s", s.Tier)
-	if s.Tier == engine.Approve {
-		f.Message += ": each reply waits for `writ approvals`"
-	}
-	return f
+	return Finding{Check: f.Check, Status: OK, Message: "it loads" + d.aboutAssistant(s)}
 }

@@ -15,6 +15,30 @@ import (
 
 const searched = 200 // how many of the newest messages are read to find the owner's
 
+const assistant = mail.Name
+
+// withoutMail reports whether the project has no mail assistant.
+func (d *doctor) withoutMail() bool { return d.Mail.Address == "" && d.Mail.Inbox == "" }
+
+func (d *doctor) assistantChecks() []func(context.Context) {
+	if d.withoutMail() {
+		return nil
+	}
+	return []func(context.Context){
+		d.checkModel, d.checkMailbox, d.checkSending, d.checkCalendar, d.checkContacts, d.checkSearch,
+	}
+}
+
+// aboutAssistant ends the sentence which says that the bundle loads.
+func (d *doctor) aboutAssistant(s engine.Status) string {
+	if d.withoutMail() {
+		return ""
+	} else if s.Tier == engine.Approve {
+		return ", and the assistant acts at the tier approve: each reply waits for `writ approvals`"
+	}
+	return ", and the assistant acts at the tier " + string(s.Tier)
+}
+
 func (d *doctor) checkMailbox(ctx context.Context) {
 	const check = "mailbox"
 	if d.faulty(check, d.wiring.Faults[app.Mail]) {

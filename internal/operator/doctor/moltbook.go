@@ -11,9 +11,6 @@ import (
 	"github.com/writ-engine/writ/internal/app"
 )
 
-// withoutMail reports whether the project has no mail assistant.
-func (d *doctor) withoutMail() bool { return d.Mail.Address == "" && d.Mail.Inbox == "" }
-
 // checkMoltbook says nothing in a project that has neither a key nor the agent.
 func (d *doctor) checkMoltbook(ctx context.Context) {
 	const check = "moltbook"
