@@ -40,14 +40,13 @@ type Review struct {
 }
 
 // Approvals returns the holds that wait for a review, oldest first.
-func (l *Ledger) Approvals(ctx context.Context) (list []Approval, err error) {
-	err = l.db().Read(ctx, func(t *store.Tx) error {
+func (l *Ledger) Approvals(ctx context.Context) ([]Approval, error) {
+	return read(ctx, l.db(), func(t *store.Tx) (list []Approval) {
 		for _, h := range t.Holds(`state = ? AND expires > ?`, store.HoldPending, t.Now) {
 			list = append(list, shown(t, h))
 		}
-		return nil
+		return list
 	})
-	return list, err
 }
 
 // Approval returns one hold, in whatever state, or [ErrNotFound], also if it was pruned.

@@ -21,11 +21,11 @@ type Filter struct {
 }
 
 // Find returns the newest so many decisions that match, newest first. Its cost does not grow with the record.
-func (l *Ledger) Find(ctx context.Context, f Filter, most int) (found []Entry, err error) {
+func (l *Ledger) Find(ctx context.Context, f Filter, most int) ([]Entry, error) {
 	if f.Before == 0 {
 		f.Before = math.MaxInt64
 	}
-	err = l.db().Read(ctx, func(t *store.Tx) error {
+	return read(ctx, l.db(), func(t *store.Tx) []Entry {
 		// Each agent and verdict has its own stretch of the index, in order of time.
 		var places []int64
 		for _, c := range counts(t, `hour = 0 AND rule = ?`, f.Rule) {
@@ -36,10 +36,8 @@ func (l *Ledger) Find(ctx context.Context, f Filter, most int) (found []Entry, e
 		}
 		slices.Sort(places)
 		slices.Reverse(places)
-		found = entries(t, places[:min(len(places), most)])
-		return nil
+		return entries(t, places[:min(len(places), most)])
 	})
-	return found, err
 }
 
 // A RunFilter picks decisions of one run: those of its owner and of the owner's delegates.
@@ -50,33 +48,28 @@ type RunFilter struct {
 }
 
 // FindInRun returns the newest so many decisions of a run, oldest first.
-func (l *Ledger) FindInRun(ctx context.Context, f RunFilter, most int) (found []Entry, err error) {
+func (l *Ledger) FindInRun(ctx context.Context, f RunFilter, most int) ([]Entry, error) {
 	if f.Before == 0 {
 		f.Before = math.MaxInt64
 	}
-	err = l.db().Read(ctx, func(t *store.Tx) error {
-		found = entries(t, store.Column[int64](t, `SELECT seq FROM runs WHERE owner = ?1 AND run = ?2 AND seq < ?3
+	return read(ctx, l.db(), func(t *store.Tx) []Entry {
+		found := entries(t, store.Column[int64](t, `SELECT seq FROM runs WHERE owner = ?1 AND run = ?2 AND seq < ?3
 			AND ?4 IN ('', kind) ORDER BY seq DESC LIMIT ?5`, f.Owner, f.Run, f.Before, f.Kind, most))
-		return nil
+		slices.Reverse(found)
+		return found
 	})
-	slices.Reverse(found)
-	return found, err
 }
 
 // Decision returns one decision, or [ErrNotFound], also if it was pruned.
-func (l *Ledger) Decision(ctx context.Context, id string) (e Entry, err error) {
-	err = l.db().Read(ctx, func(t *store.Tx) error {
+func (l *Ledger) Decision(ctx context.Context, id string) (Entry, error) {
+	return within(ctx, l.db().Read, func(t *store.Tx) (Entry, error) {
 		if err := pruned(t, id); err != nil {
-			return err
+			return Entry{}, err
+		} else if found := entries(t, decisionPlace(t, id)); len(found) > 0 {
+			return found[0], nil
 		}
-		found := entries(t, decisionPlace(t, id))
-		if len(found) == 0 {
-			return fmt.Errorf("%w: no decision has the id %.40q", ErrNotFound, id)
-		}
-		e = found[0]
-		return nil
+		return Entry{}, fmt.Errorf("%w: no decision has the id %.40q", ErrNotFound, id)
 	})
-	return e, err
 }
 
 // decisionPlace returns one place, or none.
@@ -131,8 +124,8 @@ func (l *Ledger) Counts(ctx context.Context, f Filter, since time.Time) (byHour,
 }
 
 // Total counts the decisions that [Ledger.Find] can find. It ignores the filter's places.
-func (l *Ledger) Total(ctx context.Context, f Filter) (total int64, err error) {
-	err = l.db().Read(ctx, func(t *store.Tx) error {
+func (l *Ledger) Total(ctx context.Context, f Filter) (int64, error) {
+	return read(ctx, l.db(), func(t *store.Tx) (total int64) {
 		for _, c := range counts(t, `hour = 0 AND rule = ? AND ? IN ('', agent) AND ? IN ('', verdict)`,
 			f.Rule, f.Agent, f.Verdict) {
 			if t.Pruned > 0 {
@@ -141,9 +134,8 @@ func (l *Ledger) Total(ctx context.Context, f Filter) (total int64, err error) {
 			}
 			total += c.Count
 		}
-		return nil
+		return total
 	})
-	return total, err
 }
 
 // Totals counts all decisions that were ever made, so pruning lowers none of its counts.

@@ -61,6 +61,17 @@ func read[T any](ctx context.Context, db *store.DB, query func(*store.Tx) T) (fo
 	return found, err
 }
 
+// within returns what do makes of a transaction that begin runs, such as [store.DB.Read].
+func within[T any](
+	ctx context.Context, begin func(context.Context, func(*store.Tx) error) error, do func(*store.Tx) (T, error),
+) (found T, err error) {
+	err = begin(ctx, func(t *store.Tx) (err error) {
+		found, err = do(t)
+		return err
+	})
+	return found, err
+}
+
 // Close closes the ledger.
 func (l *Ledger) Close() error { return l.db().Close() }
 

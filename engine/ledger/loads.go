@@ -51,11 +51,7 @@ func loads(t *store.Tx, most int, where string, args ...any) (all []Load) {
 
 // CheckLoad returns the error that [Ledger.RecordLoad] would, and whether that would record a change.
 func (l *Ledger) CheckLoad(ctx context.Context, b Load) (changes bool, err error) {
-	err = l.db().Read(ctx, func(t *store.Tx) (err error) {
-		changes, err = checkLoad(t, b)
-		return err
-	})
-	return changes, err
+	return within(ctx, l.db().Read, func(t *store.Tx) (bool, error) { return checkLoad(t, b) })
 }
 
 // RecordLoad records that a bundle with these files comes into force, unless it was the last to. One that is signed

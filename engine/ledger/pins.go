@@ -66,12 +66,10 @@ func (l *Ledger) ReplacePin(ctx context.Context, old Pin, definition string) err
 
 // ShowPins returns a server's pins that have changed, for a person to read. Only those changes can then be accepted.
 func (l *Ledger) ShowPins(ctx context.Context, server string) (changed []Pin, err error) {
-	err = l.db().Write(ctx, func(t *store.Tx) error {
+	return within(ctx, l.db().Write, func(t *store.Tx) ([]Pin, error) {
 		t.Exec(`UPDATE pins SET shown = TRUE WHERE server = ? AND changed != ''`, server)
-		changed = pins(t, `server = ? AND changed != ''`, server)
-		return nil
+		return pins(t, `server = ? AND changed != ''`, server), nil
 	})
-	return changed, err
 }
 
 // AcceptPins pins the changed definition of a tool, or of each of the server's if the tool is empty, and returns the

@@ -93,10 +93,6 @@ func (l *Ledger) Head(ctx context.Context) (Chain, error) {
 // chain has no key, so whoever can write the ledger can rebuild it: to catch that, keep a [Chain.Hash] elsewhere and
 // pass it as known, which must then still be in the chain.
 func (l *Ledger) Verify(ctx context.Context, known string) (Chain, error) {
-	var c store.Chain
-	err := l.db().ReadLong(ctx, func(t *store.Tx) (err error) {
-		c, err = t.Verify(known)
-		return err
-	})
+	c, err := within(ctx, l.db().ReadLong, func(t *store.Tx) (store.Chain, error) { return t.Verify(known) })
 	return Chain(c), err
 }

@@ -32,15 +32,13 @@ func (l *Ledger) State(agent string, mask Masker) *State { return &State{l.db(),
 
 // Get decodes the value under a key, and reports whether there is one.
 func (s *State) Get(ctx context.Context, key string, into any) (found bool, err error) {
-	err = s.db.Read(ctx, func(t *store.Tx) error {
+	return within(ctx, s.db.Read, func(t *store.Tx) (bool, error) {
 		var value []byte
-		found = t.Row(`SELECT value FROM state WHERE agent = ? AND key = ?`, s.agent, key).Scan(&value)
-		if !found {
-			return nil
+		if !t.Row(`SELECT value FROM state WHERE agent = ? AND key = ?`, s.agent, key).Scan(&value) {
+			return false, nil
 		}
-		return json.Unmarshal(value, into)
+		return true, json.Unmarshal(value, into)
 	})
-	return found, err
 }
 
 // Range decodes into a slice the values whose keys lie between from and to, both included: the last so many, in the
@@ -74,12 +72,10 @@ func (s *State) Put(ctx context.Context, key string, value any) error {
 // it dropped.
 func (s *State) Forget(ctx context.Context, prefix string, keep int) (dropped int, err error) {
 	const those = ` FROM state WHERE agent = ?1 AND key >= ?2 AND key < ?3`
-	err = s.db.Write(ctx, func(t *store.Tx) error {
-		dropped = int(t.Exec(`DELETE`+those+` AND key NOT IN (SELECT key`+those+` ORDER BY at DESC LIMIT ?4)`,
-			s.agent, prefix, prefix+"\U0010FFFF", keep))
-		return nil
+	return within(ctx, s.db.Write, func(t *store.Tx) (int, error) {
+		return int(t.Exec(`DELETE`+those+` AND key NOT IN (SELECT key`+those+` ORDER BY at DESC LIMIT ?4)`,
+			s.agent, prefix, prefix+"\U0010FFFF", keep)), nil
 	})
-	return dropped, err
 }
 
 func (s *State) masked(ctx context.Context, value any) (json.RawMessage, error) {

@@ -57,8 +57,8 @@ func failing(t *store.Tx) (all []Failing) {
 }
 
 // Summary reads the ledger's present state.
-func (l *Ledger) Summary(ctx context.Context) (s Summary, err error) {
-	err = l.db().Read(ctx, func(t *store.Tx) error {
+func (l *Ledger) Summary(ctx context.Context) (Summary, error) {
+	return read(ctx, l.db(), func(t *store.Tx) (s Summary) {
 		s.Stopped, s.ClockBehind = t.Stopped, t.Behind
 		s.Waiting = store.Collect(t, func(w *Waiting) []any { return []any{&w.ID, &w.Agent, &w.At, &w.ExpiresAt} },
 			`SELECT id, agent, at, expires FROM holds WHERE state = ? AND expires > ? ORDER BY at, id`,
@@ -75,9 +75,8 @@ func (l *Ledger) Summary(ctx context.Context) (s Summary, err error) {
 		for i := range s.Work {
 			s.Work[i].Data = nil
 		}
-		return nil
+		return s
 	})
-	return s, err
 }
 
 // RecordFinding records what a person found of a write whose outcome is unknown, and takes it off the summary. It

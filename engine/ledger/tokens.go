@@ -73,12 +73,8 @@ func bySecret(t *store.Tx, kind, secret string) (Token, error) {
 }
 
 // Token returns the token of this kind that has the secret, or [ErrNotFound].
-func (l *Ledger) Token(ctx context.Context, kind, secret string) (k Token, err error) {
-	err = l.db().Read(ctx, func(t *store.Tx) (err error) {
-		k, err = bySecret(t, kind, secret)
-		return err
-	})
-	return k, err
+func (l *Ledger) Token(ctx context.Context, kind, secret string) (Token, error) {
+	return within(ctx, l.db().Read, func(t *store.Tx) (Token, error) { return bySecret(t, kind, secret) })
 }
 
 // SignIn spends a link's secret, and returns that of a session for the same person. A link that is not valid gives

@@ -86,12 +86,8 @@ func (s *State) OpenWork(ctx context.Context) ([]string, error) {
 }
 
 // Work returns one piece of the agent's work, in whatever state. It is an error if there is none.
-func (s *State) Work(ctx context.Context, id string) (w Work, err error) {
-	err = s.db.Read(ctx, func(t *store.Tx) error {
-		w, err = s.work(t, id)
-		return err
-	})
-	return w, err
+func (s *State) Work(ctx context.Context, id string) (Work, error) {
+	return within(ctx, s.db.Read, func(t *store.Tx) (Work, error) { return s.work(t, id) })
 }
 
 func (s *State) work(t *store.Tx, id string) (Work, error) {
@@ -115,14 +111,13 @@ func (s *State) SaveWork(ctx context.Context, w *Work, data any) error {
 		return err
 	}
 	var changed int64
-	var now Work
-	if err := s.db.Write(ctx, func(t *store.Tx) error {
+	now, err := within(ctx, s.db.Write, func(t *store.Tx) (Work, error) {
 		changed = t.Exec(`UPDATE work SET version = version + 1, state = ?, updated = ?, not_before = ?, failures = ?,
 			decision = ?, note = ?, data = ? WHERE agent = ? AND id = ? AND version = ?`,
 			w.State, t.Now, w.NotBefore, w.Failures, w.Decision, note, string(stored), s.agent, w.ID, w.version)
-		now, err = s.work(t, w.ID)
-		return err
-	}); err != nil {
+		return s.work(t, w.ID)
+	})
+	if err != nil {
 		return err
 	}
 	*w = now

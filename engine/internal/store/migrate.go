@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	_ "embed"
 	"fmt"
 
 	"github.com/writ-engine/writ/engine/action"
@@ -21,20 +22,15 @@ type migration struct {
 // more of the same action, so that digest would match no proposal.
 const EarlierEffect = "earlier:"
 
+//go:embed from1.sql
+var from1 string
+
 // migrations has each migration under the format that it starts from.
 var migrations = map[int]migration{
-	1: {`
-		ALTER TABLE allowed ADD COLUMN content TEXT NOT NULL DEFAULT '';
-		ALTER TABLE allowed ADD COLUMN keyed BOOLEAN NOT NULL DEFAULT FALSE;
-		ALTER TABLE allowed ADD COLUMN unsent BOOLEAN NOT NULL DEFAULT FALSE;
-		CREATE INDEX allowed_unknown ON allowed (agent, content) WHERE outcome = 'unknown';
-		ALTER TABLE runners ADD COLUMN tier TEXT NOT NULL DEFAULT '';
-		ALTER TABLE runners ADD COLUMN command TEXT NOT NULL DEFAULT '';`,
-		func(t *Tx) {
-			t.digestUnknownWrites()
-			t.Exec(`UPDATE holds SET effect = ? || effect WHERE expires > (SELECT at FROM head)`, EarlierEffect)
-		},
-	},
+	1: {from1, func(t *Tx) {
+		t.digestUnknownWrites()
+		t.Exec(`UPDATE holds SET effect = ? || effect WHERE expires > (SELECT at FROM head)`, EarlierEffect)
+	}},
 }
 
 // migrate brings the ledger to the current format in one transaction, unless another process just has.
