@@ -61,6 +61,7 @@ type Reason struct {
 	Message string    `json:"message"`
 	Hint    string    `json:"hint,omitempty"`
 	RetryAt time.Time `json:"retry_at,omitzero"` // when this rule will stop objecting, if it will
+	Limit   string    `json:"limit,omitempty"`   // the name of the limit that has no room, if that is the objection
 }
 
 // A Redaction says that a rule replaced text in the string at a JSON pointer into params.

@@ -1,11 +1,14 @@
 package moltbook_test
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
+	"os"
 	"testing"
 	"time"
 
+	"github.com/writ-engine/writ/internal/agent/moltbook"
 	"github.com/writ-engine/writ/internal/testkit/moltbooktest"
 )
 
@@ -31,6 +34,31 @@ func TestASpentQuotaEndsTheRoundAndSkipsTheNext(t *testing.T) {
 	s.quiet(func() { s.runFor(paused.Decision.RetryAt.Sub(s.now())-time.Minute, nil) })
 	s.runFor(2*time.Minute, nil)
 	s.told("upvote ana published", "comment ana published", "round paused limits.comments_apart limits.comments_per_day")
+}
+
+func TestALimitThatNeverFreesUpPausesTheRound(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, options{settings: "limits: {comments_per_day: {max: 0}}"})
+	s.addPost("ana", "A thought.")
+	s.quiet(func() { s.once("round paused limits.comments_per_day") })
+}
+
+func TestALimitThatDoesNotNameItselfCostsNoDraft(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, options{settings: "limits: {comments_per_day: {max: 0}, posts_apart: {max: 0}}"})
+	rules := s.path("policies/base/rules/limits.rego")
+	text, err := os.ReadFile(rules)
+	must(t, err)
+	must(t, os.WriteFile(rules, bytes.Replace(text, []byte(`"limit": name,`), nil, 1), 0o600))
+	must(t, s.ledger.Close())
+	s.agent, s.ledger = s.runner()
+	s.agent.Report = func(e moltbook.Event) { s.events = append(s.events, e) }
+
+	s.addPost("ana", "A thought.")
+	s.once("upvote ana published", "comment ana closed limits.comments_per_day", "post closed limits.posts_apart")
+	equal(t, "drafts of comments", len(s.prompts(drafts)), 0)
+	s.round()
+	equal(t, "writes", len(s.platform.Writes()), 0)
 }
 
 func TestTheGapsDependOnTheAccountsAge(t *testing.T) {

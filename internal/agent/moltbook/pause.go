@@ -3,7 +3,6 @@ package moltbook
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/writ-engine/writ/engine/action"
@@ -51,6 +50,18 @@ var (
 	anyPost    = action.New(action.MoltbookPost, action.MoltbookPostParams{Submolt: "any", Title: "-", Content: "-"}, "")
 )
 
+// These rules object to an action whatever its params are, and do not say for how long.
+var generalRules = []string{
+	action.RuleInvalid, action.RuleKind, action.RuleStopped, action.RuleClock, action.RulePolicy, action.RuleLedger,
+	action.RuleAborted, "grants.none", "grants.agent", "grants.kind", "grants.add_on", "domains.origin",
+}
+
+// general reports whether a reason against a probe would stand against a real draft too. A bundle from before reasons
+// named their limit gives no sign of one that never frees up, and each item then meets that limit by itself.
+func general(reason action.Reason) bool {
+	return !reason.RetryAt.IsZero() || reason.Limit != "" || slices.Contains(generalRules, reason.Rule)
+}
+
 // obstacles returns a denial with those of the action's reasons that have nothing to do with its params, if it has any.
 func (r *round) obstacles(ctx context.Context, probe action.Action) (d action.Decision, blocked bool) {
 	asked := r.as().Decide(ctx, probe)
@@ -60,9 +71,7 @@ func (r *round) obstacles(ctx context.Context, probe action.Action) (d action.De
 	d = action.Decision{Kind: asked.Kind, Verdict: action.Deny, At: asked.At}
 	endless := false
 	for _, reason := range asked.Reasons {
-		family, _, _ := strings.Cut(reason.Rule, ".")
-		general := slices.Contains([]string{"engine", "grants", "domains", "limits"}, family)
-		if (reason.Rule == ruleAccount && !r.met) || (reason.RetryAt.IsZero() && !general) {
+		if (reason.Rule == ruleAccount && !r.met) || !general(reason) {
 			continue
 		}
 		d.Reasons, endless = append(d.Reasons, reason), endless || reason.RetryAt.IsZero()

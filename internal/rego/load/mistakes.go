@@ -19,7 +19,7 @@ var gathered = map[string]struct {
 	fields   []string
 	required int
 }{
-	"deny":     {[]string{"rule", "message", "hint", "retry_at"}, 2},
+	"deny":     {[]string{"rule", "message", "hint", "retry_at", "limit"}, 2},
 	"hold":     {[]string{"rule", "message", "hint", "retry_at"}, 2},
 	"counters": {[]string{"key", "window", "amount", "max"}, 2},
 	"marks":    {[]string{"scope", "name", "value", "ttl", "once"}, 2},

@@ -15,6 +15,7 @@ deny contains object.union(reason, _retry(limit, counter.key)) if {
 		"rule": concat(".", ["limits", name]),
 		"message": sprintf("over the limit of %v in %s per %s", [limit.max, limit.window, limit.per]),
 		"hint": sprintf("raise limits.%s.max in settings/data.yaml", [name]),
+		"limit": name,
 	}
 }
 

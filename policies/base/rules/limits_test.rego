@@ -2,7 +2,6 @@ package writ.rules.limits_test
 
 import data.writ.fixtures
 import data.writ.rules.limits
-import data.writ.rules.moltbook
 
 _key := `limits.posts "bot" `
 
@@ -89,6 +88,7 @@ test_a_limit_defers_work_unless_it_closes[name] if {
 		"rule": "limits.posts",
 		"message": "over the limit of 5 in 1h per agent",
 		"hint": "raise limits.posts.max in settings/data.yaml",
+		"limit": "posts",
 	}
 	some name, [changes, retry] in {
 		"by default": [{}, {"retry_at": _soon}],
@@ -111,6 +111,7 @@ test_status_shows_the_limits_that_can_apply[name] if {
 }
 
 test_a_condition_waives_a_limit_that_is_still_charged[name] if {
+	stating := {"conditions": {"fixtures.stated"}}
 	full := fixtures.changed(_counting, {"usage": {_key: {"used": 5}}, "settings/limits/posts/unless": ""})
 	some name, [unless, want] in {
 		"stated": ["fixtures.stated", []],
@@ -119,7 +120,7 @@ test_a_condition_waives_a_limit_that_is_still_charged[name] if {
 		"null": [null, ["limits.posts"]],
 		"a list": [["fixtures.stated"], ["limits.posts"]],
 	}
-	result := _limits(full, {"settings/limits/posts/unless": unless}) with moltbook.conditions as {"fixtures.stated"}
+	result := _limits(full, {"settings/limits/posts/unless": unless}) with data.writ.rules.grants as stating
 	fixtures.names(result.deny) == want
 	count(result.quotas) == count(want)
 	count(result.counters) == 1
