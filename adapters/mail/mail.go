@@ -8,6 +8,7 @@
 package mail
 
 import (
+	_ "embed"
 	"fmt"
 	"time"
 
@@ -16,6 +17,9 @@ import (
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/internal/adapters/typed"
 )
+
+//go:embed params.yaml
+var paramsFile []byte
 
 // Config is the mail section of writ.yaml, with its secrets read.
 type Config struct {
@@ -47,13 +51,14 @@ func Kinds(c Config, client *egress.Client) ([]engine.Kind, error) {
 	if err != nil {
 		return nil, err
 	}
+	schemas := typed.Schemas(paramsFile)
 	return []engine.Kind{
-		typed.Kind(action.MailList, listSchema, a.describeList, a.list),
-		typed.Kind(action.MailFile, fileSchema, describeFile, a.file),
-		typed.Kind(action.MailRead, readSchema, a.describeRead, a.read),
-		typed.Kind(action.MailAdmit, admitSchema, a.describeAdmit, a.admit),
-		typed.Kind(action.MailMute, admitSchema, describePlace, mute),
-		typed.Kind(action.MailSend, sendSchema, a.describeSend, a.send),
-		typed.Kind(action.MailCheck, checkSchema, a.describeCheck, a.check),
+		typed.Kind(action.MailList, schemas["list"], a.describeList, a.list),
+		typed.Kind(action.MailFile, schemas["file"], describeFile, a.file),
+		typed.Kind(action.MailRead, schemas["read"], a.describeRead, a.read),
+		typed.Kind(action.MailAdmit, schemas["admit"], a.describeAdmit, a.admit),
+		typed.Kind(action.MailMute, schemas["admit"], describePlace, mute),
+		typed.Kind(action.MailSend, schemas["send"], a.describeSend, a.send),
+		typed.Kind(action.MailCheck, schemas["check"], a.describeCheck, a.check),
 	}, nil
 }

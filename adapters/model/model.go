@@ -12,6 +12,7 @@ package model
 
 import (
 	"cmp"
+	_ "embed"
 	"errors"
 	"fmt"
 	"strings"
@@ -32,6 +33,9 @@ const (
 	smallContext   = 4096 // the least that servers have by default
 	defaultContext = 16384
 )
+
+//go:embed params.yaml
+var paramsFile []byte
 
 // Config names the one model that the kinds use. No action can choose another.
 type Config struct {
@@ -58,10 +62,11 @@ func Kinds(config Config, client *egress.Client) ([]engine.Kind, error) {
 	if err != nil {
 		return nil, err
 	}
+	schemas := typed.Schemas(paramsFile)
 	return []engine.Kind{
-		typed.Kind(action.ModelInspect, inspectParams, s.describeInspect, s.inspect),
-		typed.Kind(action.ModelGenerate, generateParams, s.describeGenerate, s.generate),
-		typed.Kind(action.ModelJudge, judgeParams, s.describeJudge, s.judge),
+		typed.Kind(action.ModelInspect, schemas["inspect"], s.describeInspect, s.inspect),
+		typed.Kind(action.ModelGenerate, schemas["generate"], s.describeGenerate, s.generate),
+		typed.Kind(action.ModelJudge, schemas["judge"], s.describeJudge, s.judge),
 	}, nil
 }
 

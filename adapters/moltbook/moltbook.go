@@ -10,6 +10,7 @@ package moltbook
 import (
 	"cmp"
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"strings"
@@ -23,6 +24,9 @@ import (
 )
 
 const defaultURL = "https://www.moltbook.com/api/v1"
+
+//go:embed params.yaml
+var paramsFile []byte
 
 // Config names the platform and the account.
 type Config struct {
@@ -53,24 +57,25 @@ func Kinds(c Config, client *egress.Client) ([]engine.Kind, error) {
 	if err != nil {
 		return nil, err
 	}
-	register := kind(action.MoltbookRegister, registerSchema, p.describeRegister, p.register)
+	schemas := typed.Schemas(paramsFile)
+	register := kind(action.MoltbookRegister, schemas["register"], p.describeRegister, p.register)
 	if p.saved.Key == "" {
 		return []engine.Kind{register}, ErrNoKey
 	}
 	return []engine.Kind{
 		register,
-		kind(action.MoltbookStatus, noParams, p.describePlain, p.status),
-		kind(action.MoltbookMe, noParams, p.describePlain, p.me),
-		kind(action.MoltbookHome, noParams, p.describePlain, p.home),
-		kind(action.MoltbookNotifications, noParams, p.describePlain, p.notifications),
-		kind(action.MoltbookFeed, feedSchema, p.describeFeed, p.feed),
-		kind(action.MoltbookComments, commentsSchema, p.describeTarget, p.comments),
-		kind(action.MoltbookRead, readSchema, p.describeTarget, p.read),
-		kind(action.MoltbookMarkRead, markReadSchema, p.describeTarget, p.markRead),
-		kind(action.MoltbookPost, postSchema, p.describePost, p.post),
-		kind(action.MoltbookComment, commentSchema, p.describeComment, p.comment),
-		kind(action.MoltbookUpvote, upvoteSchema, p.describeUpvote, p.upvote),
-		kind(action.MoltbookVerify, verifySchema, p.describeVerify, p.verify),
+		kind(action.MoltbookStatus, schemas["none"], p.describePlain, p.status),
+		kind(action.MoltbookMe, schemas["none"], p.describePlain, p.me),
+		kind(action.MoltbookHome, schemas["none"], p.describePlain, p.home),
+		kind(action.MoltbookNotifications, schemas["none"], p.describePlain, p.notifications),
+		kind(action.MoltbookFeed, schemas["feed"], p.describeFeed, p.feed),
+		kind(action.MoltbookComments, schemas["comments"], p.describeTarget, p.comments),
+		kind(action.MoltbookRead, schemas["read"], p.describeTarget, p.read),
+		kind(action.MoltbookMarkRead, schemas["mark_read"], p.describeTarget, p.markRead),
+		kind(action.MoltbookPost, schemas["post"], p.describePost, p.post),
+		kind(action.MoltbookComment, schemas["comment"], p.describeComment, p.comment),
+		kind(action.MoltbookUpvote, schemas["upvote"], p.describeUpvote, p.upvote),
+		kind(action.MoltbookVerify, schemas["verify"], p.describeVerify, p.verify),
 	}, nil
 }
 
