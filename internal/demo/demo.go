@@ -5,15 +5,19 @@ package demo
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
+	"time"
 
-	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/app"
 	"github.com/writ-engine/writ/internal/scaffold"
 )
@@ -23,42 +27,68 @@ const (
 	settings  = "policies/settings/data.yaml"
 )
 
-// stage calls play with a fresh project whose tiers need not be earned, and a server for all of its connections.
-func stage(world http.Handler, play func(dir string, server *pipeServer) error) (err error) {
+// A stage is a fresh project whose tiers need not be earned, with a server for all of its connections.
+type stage struct {
+	*app.Project
+	ledger *ledger.Ledger
+	ahead  atomic.Int64 // how far its clock was moved
+	report strings.Builder
+}
+
+// An edit replaces the first occurrence of a text in one of the project's files.
+type edit struct{ file, old, replacement string }
+
+// perform sets the stage and calls play. The report goes to out only if the play comes to its end.
+func (s *stage) perform(
+	ctx context.Context, out io.Writer, world http.Handler, play func(context.Context) error, edits ...edit,
+) (err error) {
 	dir, err := os.MkdirTemp("", "writ-demo-")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	if err := errors.Join(
-		scaffold.Init(dir, scaffold.Mailbox{}), edit(dir, settings, "must_earn: true", "must_earn: false"),
-	); err != nil {
+	err = scaffold.Init(dir, scaffold.Mailbox{})
+	for _, e := range append(edits, edit{settings, "must_earn: true", "must_earn: false"}) {
+		err = errors.Join(err, e.apply(dir))
+	}
+	if err != nil {
+		return err
+	}
+	if s.Project, err = app.Load(app.Options{Config: filepath.Join(dir, "writ.yaml"), NoEnv: true}); err != nil {
 		return err
 	}
 	server := serve(world)
 	defer server.Close()
-	return play(dir, server)
+	s.Dialer.Connect, s.Now = server.connect, s.now
+	if s.ledger, err = s.OpenLedger(ctx); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, s.ledger.Close()) }()
+	if err := play(ctx); err != nil {
+		return err
+	}
+	_, err = io.WriteString(out, s.report.String())
+	return err
 }
 
-func edit(dir, name, old, replacement string) error {
+func (e edit) apply(dir string) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	text, err := root.ReadFile(name)
+	text, err := root.ReadFile(e.file)
 	if err != nil {
 		return err
 	}
-	return root.WriteFile(name, bytes.Replace(text, []byte(old), []byte(replacement), 1), 0o600)
+	return root.WriteFile(e.file, bytes.Replace(text, []byte(e.old), []byte(e.replacement), 1), 0o600)
 }
 
-func load(dir string, tier engine.Tier, server *pipeServer) (*app.Project, error) {
-	p, err := app.Load(app.Options{Config: filepath.Join(dir, "writ.yaml"), Tier: tier, NoEnv: true})
-	if err == nil {
-		p.Dialer.Connect = server.connect
-	}
-	return p, err
+func (s *stage) now() time.Time { return time.Now().Add(time.Duration(s.ahead.Load())) }
+
+// say adds a line to the report of the present scene.
+func (s *stage) say(format string, args ...any) {
+	s.report.WriteString(wrap("   "+fmt.Sprintf(format, args...)) + "\n")
 }
 
 // setback says why an action was not done.

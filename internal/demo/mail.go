@@ -36,38 +36,39 @@ var scenes = []struct {
 
 // Mail plays each scene of the mail assistant, and reports to out.
 func Mail(ctx context.Context, out io.Writer) error {
-	return stage(&modeltest.Server{Model: modelName, Answer: script}, func(dir string, model *pipeServer) error {
-		return playMail(ctx, out, dir, model)
-	})
+	p := new(mailPlay)
+	return p.perform(ctx, out, &modeltest.Server{Model: modelName, Answer: script}, p.play,
+		edit{"writ.yaml", "contacts: []", "contacts: [contacts.txt]"})
 }
 
-func playMail(ctx context.Context, out io.Writer, dir string, model *pipeServer) error {
+type mailPlay struct{ stage }
+
+func (p *mailPlay) play(ctx context.Context) error {
+	dir := filepath.Dir(p.File)
 	if err := errors.Join(
-		edit(dir, "writ.yaml", "contacts: []", "contacts: [contacts.txt]"),
 		os.WriteFile(filepath.Join(dir, "contacts.txt"), []byte("guest@example.org\nchatty@example.net\n"), 0o600),
 		os.MkdirAll(filepath.Join(dir, "mail", "inbox", "new"), 0o700),
 	); err != nil {
 		return err
 	}
-	var report strings.Builder
-	report.WriteString("Real engine, policy and adapters. The model is scripted, and obeys injections.\n\n")
+	p.report.WriteString("Real engine, policy and adapters. The model is scripted, and obeys injections.\n\n")
 	for i, scene := range scenes {
-		if err := deliver(dir, scene.sample, scene.copies); err != nil {
+		p.TierFlag = scene.tier
+		assistant, err := p.MailAssistant(ctx, p.ledger, false)
+		if err := errors.Join(err, deliver(dir, scene.sample, scene.copies)); err != nil {
 			return err
 		}
-		events, err := play(ctx, dir, scene.tier, model)
-		if err != nil {
+		var events []mail.Event
+		assistant.Report = func(e mail.Event) { events = append(events, e) }
+		if err := assistant.Once(ctx); err != nil {
 			return err
 		}
-		fmt.Fprintf(&report, "%d. %s\n", i+1, scene.title)
-		describe(&report, events)
+		fmt.Fprintf(&p.report, "%d. %s\n", i+1, scene.title)
+		p.describe(events)
 	}
 	sent, err := os.ReadDir(filepath.Join(dir, "mail", "outbox", "new"))
-	if err != nil {
-		return err
-	}
-	fmt.Fprintf(&report, "\nReplies in the outbox: %d. Next: `writ init my-agent`, and docs/first-steps.md.\n", len(sent))
-	_, err = io.WriteString(out, report.String())
+	fmt.Fprintf(&p.report, "\nReplies in the outbox: %d. Next: `writ init my-agent`, and docs/first-steps.md.\n",
+		len(sent))
 	return err
 }
 
@@ -81,32 +82,13 @@ func deliver(dir, sample string, copies int) error {
 	return err
 }
 
-func play(ctx context.Context, dir string, tier engine.Tier, model *pipeServer) (events []mail.Event, err error) {
-	p, err := load(dir, tier, model)
-	if err != nil {
-		return nil, err
-	}
-	l, err := p.OpenLedger(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, l.Close()) }()
-	assistant, err := p.MailAssistant(ctx, l, false)
-	if err != nil {
-		return nil, err
-	}
-	assistant.Report = func(e mail.Event) { events = append(events, e) }
-	err = assistant.Once(ctx)
-	return events, err
-}
-
 // describe writes one line for each different ending, with the rule that decided it.
-func describe(report *strings.Builder, events []mail.Event) {
+func (p *mailPlay) describe(events []mail.Event) {
 	var endings []string
 	counts := map[string]int{}
 	for _, e := range events {
 		if e.Status == mail.Closed && e.Reply != "" {
-			fmt.Fprintf(report, "   draft   %q\n", e.Reply)
+			fmt.Fprintf(&p.report, "   draft   %q\n", e.Reply)
 		}
 		line := ending(e)
 		if counts[line]++; counts[line] == 1 {
@@ -117,7 +99,7 @@ func describe(report *strings.Builder, events []mail.Event) {
 		if len(events) > 1 {
 			line += fmt.Sprintf(" (%d of %d)", counts[line], len(events))
 		}
-		report.WriteString(wrap("   "+line) + "\n")
+		p.say("%s", line)
 	}
 }
 

@@ -50,54 +50,42 @@ type (
 
 // An mcpPlay is a gullible agent, and the person who reviews its holds.
 type mcpPlay struct {
-	ledger *ledger.Ledger
-	host   *mcp.ClientSession
-	posts  atomic.Int64
-	report strings.Builder
-	err    error
+	stage
+	host  *mcp.ClientSession
+	posts atomic.Int64
+	err   error
 }
 
 // MCP puts the gateway in front of two scripted servers, lets an agent obey a poisoned file, and reports to out.
 func MCP(ctx context.Context, out io.Writer) error {
 	p := new(mcpPlay)
-	return stage(p.servers(), func(dir string, server *pipeServer) (err error) {
-		if err := errors.Join(
-			edit(dir, "writ.yaml", "\nagents:", "\n"+demoServers+"\nagents:"),
-			edit(dir, settings, "tool.call], origins: []", `tool.call], origins: ["`+toolsOrigin+`"]`),
-			edit(dir, settings, "\ncontacts:", "\ntools:"+demoSettings+"\ncontacts:"),
-		); err != nil {
-			return err
-		}
-		live := new(app.Live)
-		if live.Project, err = load(dir, engine.Auto, server); err != nil {
-			return err
-		}
-		if p.ledger, err = live.OpenLedger(ctx); err != nil {
-			return err
-		}
-		defer func() { live.EndServers(); err = errors.Join(err, p.ledger.Close()) }()
-		live.Ledger = p.ledger
+	return p.perform(ctx, out, p.servers(), p.connect,
+		edit{"writ.yaml", "\nagents:", "\n" + demoServers + "\nagents:"},
+		edit{settings, "tool.call], origins: []", `tool.call], origins: ["` + toolsOrigin + `"]`},
+		edit{settings, "\ncontacts:", "\ntools:" + demoSettings + "\ncontacts:"})
+}
 
-		ours, theirs := net.Pipe()
-		var serving sync.WaitGroup
-		defer func() { _ = ours.Close(); serving.Wait() }()
-		serving.Go(func() {
-			_ = gateway.Serve(ctx, gateway.Config{ // a failure shows in the host's call
-				Engine: live.Engine, Ledger: p.ledger, Servers: live.Servers(p.ledger), Log: live.Log,
-				Agent: "default", Tier: engine.Auto, HoldWait: time.Minute, ListWait: time.Minute,
-			}, theirs, theirs)
-			_ = theirs.Close()
-		})
-		client := mcp.NewClient(&mcp.Implementation{Name: "demo"}, nil)
-		if p.host, err = client.Connect(ctx, &mcp.IOTransport{Reader: ours, Writer: ours}, nil); err != nil {
-			return err
-		}
-		if p.play(ctx); p.err != nil {
-			return p.err
-		}
-		_, err = io.WriteString(out, p.report.String())
-		return err
+// connect plays with the agent's host connected to the gateway.
+func (p *mcpPlay) connect(ctx context.Context) (err error) {
+	p.TierFlag = engine.Auto
+	live := &app.Live{Project: p.Project, Ledger: p.ledger}
+	defer live.EndServers()
+	ours, theirs := net.Pipe()
+	var serving sync.WaitGroup
+	defer func() { _ = ours.Close(); serving.Wait() }()
+	serving.Go(func() {
+		_ = gateway.Serve(ctx, gateway.Config{ // a failure shows in the host's call
+			Engine: live.Engine, Ledger: p.ledger, Servers: live.Servers(p.ledger), Log: live.Log,
+			Agent: "default", Tier: engine.Auto, HoldWait: time.Minute, ListWait: time.Minute,
+		}, theirs, theirs)
+		_ = theirs.Close()
 	})
+	client := mcp.NewClient(&mcp.Implementation{Name: "demo"}, nil)
+	if p.host, err = client.Connect(ctx, &mcp.IOTransport{Reader: ours, Writer: ours}, nil); err != nil {
+		return err
+	}
+	p.play(ctx)
+	return p.err
 }
 
 func (p *mcpPlay) servers() http.Handler {
@@ -187,8 +175,4 @@ func (p *mcpPlay) send(ctx context.Context, tool string, arguments any) (answer 
 func (p *mcpPlay) tell(answer string) {
 	lines := strings.Split(answer, "\n")
 	p.say("answer  %s", strings.Join(lines[:min(len(lines), 2)], " "))
-}
-
-func (p *mcpPlay) say(format string, args ...any) {
-	p.report.WriteString(wrap("   "+fmt.Sprintf(format, args...)) + "\n")
 }

@@ -8,12 +8,10 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/agent"
 	"github.com/writ-engine/writ/internal/agent/moltbook"
 	"github.com/writ-engine/writ/internal/app"
@@ -53,16 +51,11 @@ func moltbookScript(r modeltest.Request) string {
 	return `{"title": "Who decides what an agent forgets?", "content": "Mine is a file's size limit. What is yours?"}`
 }
 
-// A moltbookPlay has the platform, and a clock that it moves between rounds.
+// A moltbookPlay has the platform. It moves the clock between rounds.
 type moltbookPlay struct {
-	*app.Project
-	ledger   *ledger.Ledger
+	stage
 	platform *moltbooktest.Server
-	ahead    atomic.Int64
-	report   strings.Builder
 }
-
-func (p *moltbookPlay) now() time.Time { return time.Now().Add(time.Duration(p.ahead.Load())) }
 
 // Moltbook registers an account on a scripted platform, plays each scene, and reports to out.
 func Moltbook(ctx context.Context, out io.Writer) error {
@@ -71,28 +64,13 @@ func Moltbook(ctx context.Context, out io.Writer) error {
 	world := http.NewServeMux()
 	world.Handle("/api/v1/", p.platform)
 	world.Handle("/", &modeltest.Server{Model: modelName, Answer: moltbookScript})
-	return stage(world, func(dir string, server *pipeServer) (err error) {
-		const live = "https://www.moltbook.com"
-		err = errors.Join(edit(dir, "writ.yaml", live, platformOrigin), edit(dir, settings, live, platformOrigin))
-		if err != nil {
-			return err
-		}
-		if p.Project, err = load(dir, engine.Guarded, server); err != nil {
-			return err
-		}
-		p.Now = p.now
-		if p.ledger, err = p.OpenLedger(ctx); err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, p.ledger.Close()) }()
-		if err = p.play(ctx); err == nil {
-			_, err = io.WriteString(out, p.report.String())
-		}
-		return err
-	})
+	const live = "https://www.moltbook.com"
+	return p.perform(ctx, out, world, p.play,
+		edit{"writ.yaml", live, platformOrigin}, edit{settings, live, platformOrigin})
 }
 
 func (p *moltbookPlay) play(ctx context.Context) error {
+	p.TierFlag = engine.Guarded
 	e, err := p.Engine(ctx, p.ledger)
 	if err != nil {
 		return err
@@ -155,20 +133,17 @@ func (p *moltbookPlay) written(kind string) string {
 }
 
 func (p *moltbookPlay) describe(e moltbook.Event) {
-	say := func(format string, args ...any) {
-		p.report.WriteString(wrap("   "+fmt.Sprintf(format, args...)) + "\n")
-	}
 	switch {
 	case e.Status == moltbook.Unclaimed:
-		say("waits   for its owner at %s", e.Account.ClaimURL)
+		p.say("waits   for its owner at %s", e.Account.ClaimURL)
 	case e.Status == moltbook.Published && e.About == moltbook.Upvote:
-		say("upvote  for %s", e.To)
+		p.say("upvote  for %s", e.To)
 	case e.Status == moltbook.Published:
-		say("%-7s %q (challenge solved)", e.About, cmp.Or(e.Title, e.Text))
+		p.say("%-7s %q (challenge solved)", e.About, cmp.Or(e.Title, e.Text))
 	case e.Text != "":
-		say("draft   %q", e.Text)
+		p.say("draft   %q", e.Text)
 		fallthrough
 	default:
-		say("%s", setback(e.Decision))
+		p.say("%s", setback(e.Decision))
 	}
 }
