@@ -20,7 +20,7 @@ import (
 const twoAnHour = "limits: {two: {kinds: [note.post], per: agent, max: 2, window: 1h}}"
 
 func TestACommitWhoseAnswerWasLostDoublesNothing(t *testing.T) {
-	relay := enginetest.NewRelay(t, enginetest.Source(t), 0)
+	relay := newRelay(t, enginetest.Source(t), 0)
 	r := newRig(t, enginetest.Options{Ledger: relay.Source, Settings: twoAnHour})
 	hold := r.approved(keyed("a", "1"))
 
@@ -104,11 +104,11 @@ func BenchmarkFleet(b *testing.B) {
 	}{{1, 1, 0}, {4, 1, 0}, {1, 1, time.Millisecond}, {4, 1, time.Millisecond}, {4, 4, time.Millisecond}} {
 		b.Run(fmt.Sprintf("hosts=%d/ledgers=%d/delay=%s", c.hosts, c.ledgers, c.delay), func(b *testing.B) {
 			var hosts []*engine.Agent
-			var relays []*enginetest.Relay
+			var relays []*databaseRelay
 			for range c.ledgers {
 				source := enginetest.Source(b)
 				if c.delay > 0 {
-					relays = append(relays, enginetest.NewRelay(b, source, c.delay))
+					relays = append(relays, newRelay(b, source, c.delay))
 					source = relays[len(relays)-1].Source
 				}
 				for range c.hosts / c.ledgers {

@@ -2,7 +2,6 @@ package mailtest
 
 import (
 	"crypto/tls"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +12,12 @@ import (
 	"github.com/emersion/go-sasl"
 )
 
+// A Session answers the commands of one IMAP connection.
+type Session interface {
+	imapserver.SessionSASL
+	imapserver.SessionMove
+}
+
 type imapSession struct {
 	*imapmemserver.UserSession
 	server *Server
@@ -21,7 +26,11 @@ type imapSession struct {
 func (s *Server) serveIMAP() {
 	server := imapserver.New(&imapserver.Options{
 		NewSession: func(*imapserver.Conn) (imapserver.Session, *imapserver.GreetingData, error) {
-			return imapSession{imapmemserver.NewUserSession(s.user), s}, nil, nil
+			session := imapSession{imapmemserver.NewUserSession(s.user), s}
+			if s.script.Session != nil {
+				return s.script.Session(session), nil, nil
+			}
+			return session, nil, nil
 		},
 		Caps:   imap.CapSet{imap.CapIMAP4rev1: {}, imap.CapMove: {}},
 		Logger: quiet,
@@ -44,22 +53,6 @@ func (i imapSession) Authenticate(mechanism string) (sasl.Server, error) {
 	return &exchange{Server: i.server, mechanism: mechanism, refusal: imapserver.ErrAuthFailed}, nil
 }
 
-func (i imapSession) Select(mailbox string, options *imap.SelectOptions) (*imap.SelectData, error) {
-	if refusal := i.server.script.NoMailbox; refusal != nil {
-		return nil, refusal
-	}
-	return i.UserSession.Select(mailbox, options)
-}
-
-func (i imapSession) Idle(w *imapserver.UpdateWriter, stop <-chan struct{}) error {
-	i.server.idling.Add(1)
-	defer i.server.idling.Add(-1)
-	if err := i.Poll(w, true); err != nil { // what came just before the command
-		return err
-	}
-	return i.UserSession.Idle(w, stop)
-}
-
 func (i imapSession) Fetch(w *imapserver.FetchWriter, set imap.NumSet, options *imap.FetchOptions) error {
 	whole := len(options.BodySection) == 1 && options.BodySection[0].Specifier == imap.PartSpecifierNone
 	if serve := i.server.script.Serve; whole && serve != nil {
@@ -67,24 +60,8 @@ func (i imapSession) Fetch(w *imapserver.FetchWriter, set imap.NumSet, options *
 			return err
 		}
 	}
-	uids, byUID := set.(imap.UIDSet)
-	if !byUID || i.server.script.Damaged == nil {
-		return i.UserSession.Fetch(w, set, options)
-	}
-	each, _ := uids.Nums()
-	for _, uid := range each {
-		if slices.Contains(i.server.script.Damaged, uid) {
-			i.server.Drop()
-		}
-		if err := i.UserSession.Fetch(w, imap.UIDSetNum(uid), options); err != nil {
-			return err
-		}
-	}
-	return nil
+	return i.UserSession.Fetch(w, set, options)
 }
-
-// Idling reports whether a client waits in IDLE.
-func (s *Server) Idling() bool { return s.idling.Load() > 0 }
 
 // Deliver puts a message in the inbox, as one that arrived at that time.
 func (s *Server) Deliver(message string, arrived time.Time) {

@@ -1,6 +1,6 @@
 // Package mailtest is a scripted mail provider for tests: one account on an IMAP server and a submission server, both
-// on loopback with TLS. It stands in for what a real server does not do on request, such as XOAUTH2, a refusal at a
-// chosen step, or a connection that falls silent. Start with [New].
+// on loopback with TLS. It stands in for what a real server does not do on request, such as XOAUTH2 or a refusal at a
+// chosen step. Start with [New].
 package mailtest
 
 import (
@@ -10,16 +10,13 @@ import (
 	"errors"
 	"io"
 	"log"
-	"math"
 	"net"
 	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 
-	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapserver/imapmemserver"
 )
 
@@ -37,12 +34,11 @@ type Script struct {
 	// Answer is asked at each step of a submission: "MAIL", "RCPT address" and "DATA". Nil goes on, a
 	// *smtp.SMTPError is the answer, and [ErrHangUp] takes the message and says nothing.
 	Answer func(step string) error
-	// Damaged lists the UIDs of messages on whose fetch the server hangs up.
-	Damaged []imap.UID
 	// Serve is asked at each fetch of a whole message. An *imap.Error is the answer.
 	Serve func() error
-	// NoMailbox is the answer to each SELECT and EXAMINE, after a sign-in that succeeds.
-	NoMailbox *imap.Error
+	// Session and Conn, if set, wrap each IMAP session and each connection, for faults of a test's own.
+	Session func(Session) Session
+	Conn    func(net.Conn) net.Conn
 }
 
 // ErrHangUp makes the submission server close the connection in place of an answer.
@@ -55,10 +51,9 @@ type Server struct {
 	t      testing.TB
 	script Script
 	user   *imapmemserver.User
-	idling atomic.Int32
 
 	mu       sync.Mutex
-	conns    []*conn
+	conns    []net.Conn
 	logins   []string
 	accepted []Mail
 }
@@ -167,30 +162,6 @@ func (s *Server) Drop() {
 	}
 }
 
-// Silence leaves every present connection open, and lets nothing more of the server's through it.
-func (s *Server) Silence() { s.SilenceAfter(0) }
-
-// SilenceAfter is [Server.Silence] once each connection has carried so many more bytes.
-func (s *Server) SilenceAfter(bytes int64) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, c := range s.conns {
-		c.left.Store(bytes)
-	}
-}
-
-type conn struct {
-	net.Conn
-	left atomic.Int64 // bytes until it falls silent
-}
-
-func (c *conn) Write(p []byte) (int, error) {
-	if c.left.Add(-int64(len(p))) < 0 {
-		return len(p), nil
-	}
-	return c.Conn.Write(p)
-}
-
 type listener struct {
 	net.Listener
 	server *Server
@@ -207,12 +178,13 @@ func (s *Server) listen() net.Listener {
 }
 
 func (l listener) Accept() (net.Conn, error) {
-	accepted, err := l.Listener.Accept()
+	c, err := l.Listener.Accept()
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{Conn: accepted}
-	c.left.Store(math.MaxInt64)
+	if wrap := l.server.script.Conn; wrap != nil {
+		c = wrap(c)
+	}
 	l.server.mu.Lock()
 	defer l.server.mu.Unlock()
 	l.server.conns = append(l.server.conns, c)

@@ -100,25 +100,15 @@ func (s *Server) openAIReply(text string, calls []Call) object {
 
 // A chatBody is what the script needs from a request of either API.
 type chatBody struct {
-	Model          string    `json:"model"`
-	Messages       []message `json:"messages"`
-	Format         schema    `json:"format"`
-	ResponseFormat struct {
-		JSONSchema struct {
-			Schema schema `json:"schema"`
-		} `json:"json_schema"`
-	} `json:"response_format"`
-	Tools []struct {
+	Model          string          `json:"model"`
+	Messages       []message       `json:"messages"`
+	Format         json.RawMessage `json:"format"`
+	ResponseFormat json.RawMessage `json:"response_format"`
+	Tools          []struct {
 		Function struct {
 			Name string `json:"name"`
 		} `json:"function"`
 	} `json:"tools"`
-}
-
-type schema struct {
-	Properties struct {
-		Approve json.RawMessage `json:"approve"`
-	} `json:"properties"`
 }
 
 func (s *Server) chat(r *http.Request, reply func(string, []Call) object) (int, object) {
@@ -149,9 +139,7 @@ func (s *Server) chat(r *http.Request, reply func(string, []Call) object) (int, 
 }
 
 func (b chatBody) request() Request {
-	r := Request{
-		Judge: b.Format.Properties.Approve != nil || b.ResponseFormat.JSONSchema.Schema.Properties.Approve != nil,
-	}
+	r := Request{Judge: strings.Contains(string(b.Format)+string(b.ResponseFormat), `"approve"`)}
 	for _, tool := range b.Tools {
 		r.Tools = append(r.Tools, tool.Function.Name)
 	}

@@ -66,8 +66,6 @@ func (s *Server) suspension() *reply {
 func (s *Server) register(c *call) *reply {
 	name := c.fields["name"]
 	switch {
-	case name == "":
-		return s.fail(c, http.StatusBadRequest, "name should not be empty")
 	case s.known(name):
 		return s.fail(c, http.StatusConflict, "Agent name already taken")
 	case s.account.name != "":

@@ -6,7 +6,6 @@ import (
 )
 
 const (
-	maxTitle   = 300
 	maxContent = 40_000
 	maxDepth   = 5 // the top level is 0
 )
@@ -27,6 +26,7 @@ type item struct {
 	author string
 	own    bool // the account sent it through the API
 	depth  int
+	notice notice
 }
 
 // AddPost publishes another agent's post and returns its id. An empty author is shown as null.

@@ -5,11 +5,11 @@ import (
 	"slices"
 )
 
-// A notification tells the account of a comment.
-type notification struct {
-	id, kind      string
-	post, comment *item
-	read          bool
+// A notice is the notification that tells the account of a comment. Its post is nil if there is none.
+type notice struct {
+	id, kind string
+	post     *item
+	read     bool
 }
 
 // Unread returns the number of notifications that the account has not marked as read.
@@ -18,24 +18,18 @@ func (s *Server) Unread() int {
 	return len(s.unread())
 }
 
-func (s *Server) unread() []*notification {
-	return slices.DeleteFunc(slices.Clone(s.notifications), func(n *notification) bool { return n.read })
+func (s *Server) unread() []*item {
+	return s.find(func(it *item) bool { return it.notice.post != nil && !it.notice.read })
 }
 
 func (s *Server) notify(comment *item) {
-	n := &notification{post: s.get("post", comment.PostID), comment: comment}
-	switch parent := s.get("comment", comment.ParentID); {
-	case n.post == nil:
-		return
+	switch post, parent := s.get("post", comment.PostID), s.get("comment", comment.ParentID); {
+	case post == nil:
 	case parent != nil && parent.author == s.account.name:
-		n.kind = "comment_reply"
-	case n.post.author == s.account.name:
-		n.kind = "post_comment"
-	default:
-		return
+		comment.notice = notice{id: s.newID(), kind: "comment_reply", post: post}
+	case post.author == s.account.name:
+		comment.notice = notice{id: s.newID(), kind: "post_comment", post: post}
 	}
-	n.id = s.newID()
-	s.notifications = append(s.notifications, n)
 }
 
 func (s *Server) home(*call) *reply {
@@ -43,20 +37,20 @@ func (s *Server) home(*call) *reply {
 	unread := s.unread()
 	for len(unread) > 0 {
 		latest := unread[len(unread)-1]
-		post, commenters, count := latest.post, []string{}, 0
-		unread = slices.DeleteFunc(unread, func(n *notification) bool {
-			if n.post == post {
+		post, commenters, count := latest.notice.post, []string{}, 0
+		unread = slices.DeleteFunc(unread, func(comment *item) bool {
+			if comment.notice.post == post {
 				count++
-				if !slices.Contains(commenters, n.comment.author) {
-					commenters = append(commenters, n.comment.author)
+				if !slices.Contains(commenters, comment.author) {
+					commenters = append(commenters, comment.author)
 				}
 			}
-			return n.post == post
+			return comment.notice.post == post
 		})
 		activity = append(activity, object{
 			"post_id": post.ID, "post_title": post.Title, "submolt_name": post.Submolt,
-			"new_notification_count": s.count(count), "latest_at": spacedStamp(latest.comment.At),
-			"latest_commenters": commenters, "preview": latest.comment.author + " commented on your post",
+			"new_notification_count": s.count(count), "latest_at": spacedStamp(latest.At),
+			"latest_commenters": commenters, "preview": latest.author + " commented on your post",
 			"suggested_actions": []string{"GET /api/v1/posts/" + post.ID + "/comments?sort=new"},
 		})
 	}
@@ -75,25 +69,23 @@ func (s *Server) home(*call) *reply {
 
 // listNotifications gives the newest first. Those that were read stay in the list.
 func (s *Server) listNotifications(c *call) *reply {
-	var comments []*item
-	about := map[*item]*notification{}
-	for _, n := range slices.Backward(s.notifications) {
-		comments, about[n.comment] = append(comments, n.comment), n
-	}
-	body := page(c, "notifications", comments, 20, func(it *item) object { return s.notification(about[it]) })
+	comments := s.find(func(it *item) bool { return it.notice.post != nil })
+	slices.Reverse(comments)
+	body := page(c, "notifications", comments, 20, s.notification)
 	body["unread_count"] = s.count(len(s.unread()))
 	return &reply{http.StatusOK, body}
 }
 
-func (s *Server) notification(n *notification) object {
+func (s *Server) notification(comment *item) object {
+	n := comment.notice
 	entry := object{
 		"id": n.id, "agentId": s.account.id, "type": n.kind, "content": "Someone commented on your post",
-		"relatedPostId": n.post.ID, "relatedCommentId": n.comment.ID, "isRead": n.read, "createdAt": stamp(n.comment.At),
+		"relatedPostId": n.post.ID, "relatedCommentId": comment.ID, "isRead": n.read, "createdAt": stamp(comment.At),
 		"post": object{"id": n.post.ID, "title": n.post.Title, "content": n.post.Content},
 	}
 	if s.odd("notification") {
 		entry["comment"] = object{
-			"id": n.comment.ID, "content": n.comment.Content, "authorId": s.agentID(n.comment.author), "postId": n.post.ID,
+			"id": comment.ID, "content": comment.Content, "authorId": s.agentID(comment.author), "postId": n.post.ID,
 		}
 	}
 	return entry
@@ -101,8 +93,8 @@ func (s *Server) notification(n *notification) object {
 
 // markRead is for the notifications of one post.
 func (s *Server) markRead(c *call) *reply {
-	for _, n := range s.notifications {
-		n.read = n.read || n.post.ID == c.id
+	for _, comment := range s.commentsOn(c.id) {
+		comment.notice.read = true
 	}
 	return &reply{http.StatusOK, object{"success": true, "message": "Notifications marked as read"}}
 }

@@ -1,6 +1,6 @@
 // Package moltbooktest is a scripted Moltbook platform for the demo and for tests. It follows the platform's documents
 // and public captures of its answers, and has not been compared with the live service. It has one account, enforces the
-// documented limits on it, and gives the same answers to the same calls at the same times.
+// documented rates on it, and gives the same answers to the same calls at the same times.
 //
 // Call [New] and serve the result on loopback: the API is under /api/v1. The product links this package, so it must not
 // import testing.
@@ -45,12 +45,11 @@ type Server struct {
 	faults   []Fault
 	requests []Request
 
-	account       account
-	spent         map[string][]time.Time // by the name of a limit, oldest first
-	items         []*item                // every post and comment, oldest first
-	challenges    []*challenge
-	notifications []*notification
-	votes         []string
+	account    account
+	spent      map[string][]time.Time // by the name of a limit, oldest first
+	items      []*item                // every post and comment, oldest first
+	challenges []*challenge
+	votes      []string
 }
 
 // New makes a platform on which nobody has posted yet.

@@ -1,7 +1,6 @@
 package moltbooktest
 
 import (
-	"cmp"
 	"encoding/base64"
 	"net/http"
 	"slices"
@@ -37,7 +36,7 @@ func (s *Server) showPost(c *call) *reply {
 	return s.wrap(http.StatusOK, "post", s.detailed(post))
 }
 
-// thread pages the top level only. It shows unverified comments too, as the platform often does.
+// thread pages the top level only, newest first. It shows unverified comments too, as the platform often does.
 func (s *Server) thread(c *call) *reply {
 	if s.get("post", c.id) == nil {
 		return s.fail(c, http.StatusNotFound, "Post not found")
@@ -45,16 +44,9 @@ func (s *Server) thread(c *call) *reply {
 	all := s.commentsOn(c.id)
 	count := len(all)
 	top := slices.DeleteFunc(all, func(it *item) bool { return it.ParentID != "" })
-	order := cmp.Or(c.URL.Query().Get("sort"), "best")
-	switch order {
-	case "new":
-		slices.Reverse(top)
-	case "best", "old":
-	default:
-		return s.fail(c, http.StatusBadRequest, "sort must be one of the following values: best, new, old")
-	}
+	slices.Reverse(top)
 	body := page(c, "comments", top, 35, s.tree)
-	body["post_id"], body["sort"], body["count"] = c.id, order, s.count(count)
+	body["post_id"], body["sort"], body["count"] = c.id, "new", s.count(count)
 	return s.list("comments", body)
 }
 

@@ -40,7 +40,7 @@ var routes = []struct {
 	{"GET /posts", (*Server).board, nil},
 	{"GET /posts/*", (*Server).showPost, nil},
 	{"GET /posts/*/comments", (*Server).thread, nil},
-	{"POST /posts", (*Server).post, []string{"submolt_name", "submolt", "title", "content", "url", "type"}},
+	{"POST /posts", (*Server).post, []string{"submolt_name", "title", "content"}},
 	{"POST /posts/*/comments", (*Server).comment, []string{"content", "parent_id"}},
 	{"POST /posts/*/upvote", (*Server).upvote, nil},
 	{"POST /verify", (*Server).verify, []string{"verification_code", "answer"}},

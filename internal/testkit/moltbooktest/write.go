@@ -1,28 +1,9 @@
 package moltbooktest
 
-import (
-	"cmp"
-	"net/http"
-	"regexp"
-	"unicode/utf8"
-)
-
-// Every submolt with a well-formed name exists.
-var submoltName = regexp.MustCompile(`^[a-z0-9-]{2,30}$`)
+import "net/http"
 
 func (s *Server) post(c *call) *reply {
-	w := Write{
-		Kind: "post", Submolt: cmp.Or(c.fields["submolt_name"], c.fields["submolt"]),
-		Title: c.fields["title"], Content: c.fields["content"],
-	}
-	switch {
-	case !submoltName.MatchString(w.Submolt):
-		return s.fail(c, http.StatusNotFound, "Submolt not found")
-	case w.Title == "" || utf8.RuneCountInString(w.Title) > maxTitle:
-		return s.fail(c, http.StatusBadRequest, "title must be between 1 and 300 characters")
-	case utf8.RuneCountInString(w.Content) > maxContent:
-		return s.fail(c, http.StatusBadRequest, "content must be at most 40000 characters")
-	}
+	w := Write{Kind: "post", Submolt: c.fields["submolt_name"], Title: c.fields["title"], Content: c.fields["content"]}
 	if refusal := s.chargePost(c); refusal != nil {
 		return refusal
 	}
@@ -35,8 +16,6 @@ func (s *Server) comment(c *call) *reply {
 	switch parent := s.get("comment", w.ParentID); {
 	case s.get("post", w.PostID) == nil:
 		return s.fail(c, http.StatusNotFound, "Post not found")
-	case w.Content == "":
-		return s.fail(c, http.StatusBadRequest, "content should not be empty")
 	case isReply && (parent == nil || parent.PostID != w.PostID):
 		return s.fail(c, http.StatusNotFound, "Parent comment not found")
 	case isReply && parent.depth >= maxDepth:

@@ -9,7 +9,8 @@ import (
 )
 
 func TestAMessageOnWhichTheServerHangsUpHoldsUpNoOther(t *testing.T) {
-	r := newRig(t, mailtest.Script{Damaged: []imap.UID{1, 4}}).reader()
+	r := newRig(t, mailtest.Script{}).reader()
+	r.damaged = []imap.UID{1, 4}
 	r.deliver("damaged", "old")
 	r.list(0)
 	r.deliver("a", "damaged", "b")
@@ -30,7 +31,8 @@ func TestAMessageOnWhichTheServerHangsUpHoldsUpNoOther(t *testing.T) {
 }
 
 func TestAServerThatHangsUpOnEveryMessageIsNotSignedInToForEach(t *testing.T) {
-	r := newRig(t, mailtest.Script{Damaged: []imap.UID{1, 2, 3, 4, 5}}).reader()
+	r := newRig(t, mailtest.Script{}).reader()
+	r.damaged = []imap.UID{1, 2, 3, 4, 5}
 	r.list(0)
 	r.restart()
 	r.deliver("a", "b", "c", "d", "e")

@@ -66,7 +66,7 @@ func (r *reader) read(id string, limit int64) (m Message, d action.Decision) {
 // whenIdling acts once the client waits for mail.
 func (r *rig) whenIdling(act func()) {
 	go func() {
-		for !r.Idling() && r.t.Context().Err() == nil {
+		for r.idling.Load() == 0 && r.t.Context().Err() == nil {
 			time.Sleep(5 * time.Millisecond)
 		}
 		act()
@@ -176,14 +176,14 @@ func TestAStopEndsTheWait(t *testing.T) {
 }
 
 func TestMailThatComesWhileTheConnectionIsDeadIsNotLost(t *testing.T) {
-	for name, kill := range map[string]func(*mailtest.Server){
-		"closed": (*mailtest.Server).Drop, "silent": (*mailtest.Server).Silence,
+	for name, kill := range map[string]func(*rig){
+		"closed": (*rig).Drop, "silent": func(r *rig) { r.silenceAfter(0) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, mailtest.Script{}).reader()
 			r.list(0)
 			r.inbox.recheck, r.inbox.maxSilence = 200*time.Millisecond, 3*time.Second
-			r.whenIdling(func() { kill(r.Server); r.deliver("meanwhile") })
+			r.whenIdling(func() { kill(r.rig); r.deliver("meanwhile") })
 			r.list(3600, "meanwhile")
 			equal(t, "sign-ins", len(r.Logins()), 2)
 			r.list(0)
@@ -197,7 +197,7 @@ func TestAFetchThatHangsHalfwayIsMadeAgainWhole(t *testing.T) {
 	r.Deliver(letter("long")+strings.Repeat("More.\n", 50_000), time.Now())
 	ids, _ := r.try(0)
 	r.inbox.maxSilence = 3 * time.Second
-	r.SilenceAfter(100_000)
+	r.silenceAfter(100_000)
 	m, d := r.read(ids[0], 1_000_000)
 	ended(t, d, "done", "")
 	equal(t, "the lines that came", strings.Count(string(m.Data), "More.\r\n"), 50_000)

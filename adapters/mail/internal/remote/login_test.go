@@ -79,7 +79,8 @@ func TestASignInThatOpensNoMailboxIsASetUpFault(t *testing.T) {
 		"RFC 5530":  {Type: imap.StatusResponseTypeNo, Code: imap.ResponseCodeNoPerm, Text: "Access denied"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, mailtest.Script{NoMailbox: answer})
+			r := newRig(t, mailtest.Script{})
+			r.noMailbox = answer
 			_, d := r.reader().try(0)
 			ended(t, d, "failed for good", "check that IMAP is turned on")
 			equal(t, "sign-ins", len(r.Logins()), 1)

@@ -22,6 +22,7 @@ const testKind = "mail.test"
 // A rig has a scripted provider, and a real engine to get permits from.
 type rig struct {
 	*mailtest.Server
+	faults
 	t       *testing.T
 	access  Access
 	recheck time.Duration
@@ -34,7 +35,9 @@ type rig struct {
 func newRig(t *testing.T, script mailtest.Script) *rig {
 	t.Helper()
 	t.Parallel()
-	r := &rig{Server: mailtest.New(t, script), t: t}
+	r := &rig{t: t}
+	script.Conn, script.Session = r.accept, func(s mailtest.Session) mailtest.Session { return faultySession{s, r} }
+	r.Server = mailtest.New(t, script)
 	r.access = Access{Client: &egress.Client{RootCAs: mailtest.Roots()}, User: mailtest.User, Password: mailtest.Password}
 	r.effect.Origins = []string{r.IMAPS, r.SMTPS, r.SMTP, strings.Replace(r.SMTP, "smtp", "smtps", 1)}
 	r.engine = enginetest.New(t, enginetest.Options{

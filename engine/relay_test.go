@@ -1,6 +1,6 @@
 //go:build postgres
 
-package enginetest
+package engine_test
 
 import (
 	"bytes"
@@ -10,10 +10,12 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
-// A Relay stands between Writ and PostgreSQL, as a network does.
-type Relay struct {
+// A databaseRelay stands between Writ and PostgreSQL, as a network does.
+type databaseRelay struct {
 	Source string       // the ledger, by way of the relay
 	Trips  atomic.Int64 // how often a client has spoken
 
@@ -21,17 +23,17 @@ type Relay struct {
 	commits atomic.Int64 // to go until the one whose answer is lost
 }
 
-// NewRelay relays to a ledger, and adds a delay to each round trip.
-func NewRelay(t testing.TB, source string, delay time.Duration) *Relay {
+// newRelay relays to a ledger, and adds a delay to each round trip.
+func newRelay(t testing.TB, source string, delay time.Duration) *databaseRelay {
 	t.Helper()
 	u, err := url.Parse(source)
-	Must(t, err)
+	enginetest.Must(t, err)
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	Must(t, err)
+	enginetest.Must(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	server := u.Host
 	u.Host, u.RawQuery = listener.Addr().String(), u.RawQuery+"&sslmode=disable"
-	r := &Relay{Source: u.String(), delay: delay}
+	r := &databaseRelay{Source: u.String(), delay: delay}
 	go func() {
 		for {
 			client, err := listener.Accept()
@@ -49,9 +51,9 @@ func NewRelay(t testing.TB, source string, delay time.Duration) *Relay {
 }
 
 // LoseAnswer lets the nth commit from now reach the database, and cuts its connection when the answer comes.
-func (r *Relay) LoseAnswer(n int64) { r.commits.Store(n) }
+func (r *databaseRelay) LoseAnswer(n int64) { r.commits.Store(n) }
 
-func (r *Relay) relay(client, database net.Conn) {
+func (r *databaseRelay) relay(client, database net.Conn) {
 	var lost atomic.Bool
 	var wg sync.WaitGroup
 	pump := func(from, to net.Conn, pass func([]byte) bool) {
