@@ -29,28 +29,20 @@ func fileReader(path string, maxAge time.Duration) reader {
 			return nil, fmt.Errorf("it is stale, last written on %s: export it again, or raise calendar.max_age",
 				info.ModTime().In(q.Zone).Format("2006-01-02 at 15:04"))
 		}
-		data, err := readFile(path)
+		f, err := os.Open(path)
 		if err != nil {
-			return nil, err
+			return nil, unreadable(err)
+		}
+		defer func() { _ = f.Close() }()
+		data, err := io.ReadAll(io.LimitReader(f, ics.MaxSize+1))
+		switch {
+		case err != nil:
+			return nil, unreadable(err)
+		case len(data) > ics.MaxSize: // it grew meanwhile
+			return nil, errTooLarge
 		}
 		return q.Busy(data)
 	}}
-}
-
-func readFile(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, unreadable(err)
-	}
-	defer func() { _ = f.Close() }()
-	data, err := io.ReadAll(io.LimitReader(f, ics.MaxSize+1))
-	switch {
-	case err != nil:
-		return nil, unreadable(err)
-	case len(data) > ics.MaxSize: // it grew meanwhile
-		return nil, errTooLarge
-	}
-	return data, nil
 }
 
 func unreadable(err error) error {

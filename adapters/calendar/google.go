@@ -24,16 +24,6 @@ const (
 	maxGooglePieces = 30
 )
 
-type googleQuery struct {
-	TimeMin string       `json:"timeMin"`
-	TimeMax string       `json:"timeMax"`
-	Items   []googleItem `json:"items"`
-}
-
-type googleItem struct {
-	ID string `json:"id"`
-}
-
 type googleAnswer struct {
 	Calendars map[string]struct {
 		Busy   []action.Interval `json:"busy"`
@@ -83,12 +73,10 @@ func (g google) busy(ctx context.Context, p engine.Permit, q ics.Query) ([]actio
 }
 
 func (g google) ask(ctx context.Context, p engine.Permit, token string, from, to time.Time) ([]action.Interval, error) {
-	query, err := json.Marshal(googleQuery{
-		TimeMin: from.UTC().Format(time.RFC3339), TimeMax: to.UTC().Format(time.RFC3339), Items: []googleItem{{g.id}},
+	query, _ := json.Marshal(map[string]any{ // strings always have a form
+		"timeMin": from.UTC().Format(time.RFC3339), "timeMax": to.UTC().Format(time.RFC3339),
+		"items": []map[string]string{{"id": g.id}},
 	})
-	if err != nil {
-		return nil, err
-	}
 	request := egress.Request{Method: http.MethodPost, URL: g.url, Body: query, Header: http.Header{
 		"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"},
 	}}

@@ -41,8 +41,7 @@ func (f folder) List(
 }
 
 func (f folder) Read(_ context.Context, _ engine.Permit, id string, limit int64) (remote.Message, error) {
-	m, err := f.dir.Read(id, limit)
-	return remote.Message(m), err
+	return f.dir.Read(id, limit)
 }
 
 func (f folder) Submit(_ context.Context, _ engine.Permit, _ remote.Envelope, data []byte) ([]string, error) {

@@ -114,10 +114,8 @@ func forNtfy(n action.NoticeSendParams, token string) (http.Header, []byte) {
 // forSlack escapes what Slack would read as a mention or a link, and asks it not to fetch the console's page.
 func forSlack(n action.NoticeSendParams) (http.Header, []byte) {
 	plain := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
-	body, _ := json.Marshal(struct { // a text and a boolean cannot fail
-		Text   string `json:"text"`
-		Unfurl bool   `json:"unfurl_links"`
-	}{Text: plain(n.Text) + "\n<" + plain(n.Link) + ">"})
+	text := plain(n.Text) + "\n<" + plain(n.Link) + ">"
+	body, _ := json.Marshal(map[string]any{"text": text, "unfurl_links": false}) // a text and a boolean cannot fail
 	return http.Header{"Content-Type": {"application/json"}}, body
 }
 

@@ -72,17 +72,13 @@ func (r *rule) candidates(from, to wall, work *budget) iter.Seq[wall] {
 // whether to go on.
 func (r *rule) combine(bases, offsets []wall, work *budget, yield func(wall) bool) bool {
 	n := len(bases) * len(offsets)
-	give := func(i int) bool { return work.spend(1) && yield(bases[i/len(offsets)]+offsets[i%len(offsets)]) }
+	index := func(i int) int { return i }
 	if len(r.positions) > 0 {
-		for _, i := range r.pick(n, work) {
-			if !give(i) {
-				return false
-			}
-		}
-		return true
+		picked := r.pick(n, work)
+		n, index = len(picked), func(i int) int { return picked[i] }
 	}
 	for i := range n {
-		if !give(i) {
+		if at := index(i); !work.spend(1) || !yield(bases[at/len(offsets)]+offsets[at%len(offsets)]) {
 			return false
 		}
 	}

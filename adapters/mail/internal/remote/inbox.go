@@ -12,6 +12,7 @@ import (
 
 	"github.com/emersion/go-imap/v2"
 
+	"github.com/writ-engine/writ/adapters/mail/internal/maildir"
 	"github.com/writ-engine/writ/engine"
 )
 
@@ -106,12 +107,8 @@ func (in *Inbox) forget() {
 	clear(in.suspects)
 }
 
-// A Message is one delivery.
-type Message struct {
-	Arrived time.Time
-	Size    int64
-	Data    []byte // nil when Size is over the limit
-}
+// A Message is one delivery, the same from a server as from a folder.
+type Message = maildir.Message
 
 // Read returns a message, without fetching one that is larger than limit. When there is no such message the error
 // wraps [engine.ErrRefused].
