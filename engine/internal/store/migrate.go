@@ -1,9 +1,7 @@
 package store
 
 import (
-	"context"
 	_ "embed"
-	"fmt"
 
 	"github.com/writ-engine/writ/engine/action"
 )
@@ -31,19 +29,6 @@ var migrations = map[int]migration{
 		t.digestUnknownWrites()
 		t.Exec(`UPDATE holds SET effect = ? || effect WHERE expires > (SELECT at FROM head)`, EarlierEffect)
 	}},
-}
-
-// migrate brings the ledger to the current format in one transaction, unless another process just has.
-func (db *DB) migrate(ctx context.Context) error {
-	syntax := db.dialect.syntax()
-	err := db.onOwnConn(ctx, syntax.write, func(t *Tx) error {
-		t.migrateTables(t.format())
-		return nil
-	})
-	if err != nil {
-		return fmt.Errorf("bring it to format %d: %w", format, err)
-	}
-	return nil
 }
 
 func (t *Tx) migrateTables(from int) {

@@ -82,10 +82,7 @@ func (s sideFiles) loadHead() (m savedHead) {
 func (s sideFiles) removeHead() error { return remove(s.head) }
 
 func remove(path string) error {
-	if path == "" {
-		return nil
-	}
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) { // an empty path does not exist either
 		return err
 	}
 	return nil

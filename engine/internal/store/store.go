@@ -61,7 +61,12 @@ func Open(ctx context.Context, p Place, create bool) (*DB, error) {
 			return nil
 		})
 	case found < format:
-		err = db.migrate(ctx)
+		if err = db.onOwnConn(ctx, db.dialect.syntax().write, func(t *Tx) error {
+			t.migrateTables(t.format()) // read again, since another process may just have done this
+			return nil
+		}); err != nil {
+			err = fmt.Errorf("bring it to format %d: %w", format, err)
+		}
 	}
 	if err != nil {
 		return nil, errors.Join(err, db.Close())

@@ -16,7 +16,7 @@ var errTaken = errors.New("there is a ledger in that place already, and none is 
 func ReadCopy(ctx context.Context, path string, do func(*Tx) error) error {
 	file, err := newSQLite(path)
 	file.mode = "ro"
-	if err != nil || !isFile(path) {
+	if info, missing := os.Stat(path); err != nil || missing != nil || !info.Mode().IsRegular() {
 		return fmt.Errorf("there is no file %s: name one that `writ ledger backup` wrote", path)
 	}
 	return newDB(file, nil).onOwnConn(ctx, sqliteSyntax.read, func(t *Tx) error {
@@ -29,11 +29,6 @@ func ReadCopy(ctx context.Context, path string, do func(*Tx) error) error {
 		}
 		return do(t)
 	})
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
 }
 
 // receive runs do under the write lock of the ledger at a place. One that is new comes to be in that same

@@ -1,6 +1,6 @@
 // Package load reads a bundle's source, compiles it, and finds its mistakes. Package policy loads a bundle through
 // [Read] and [CompileChecked]. The rest is for the policy author, and has no part in a decision:
-// [Check], [Test] and [Explain].
+// [Check] and [ReadWithTests].
 package load
 
 import (
