@@ -1,8 +1,6 @@
 package load
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -23,33 +21,15 @@ var patternOperand = map[string]int{
 	"regex.match": 0, "regex.split": 0, "regex.find_n": 0, "regex.find_all_string_submatch_n": 0, "regex.replace": 1,
 }
 
-// A checker finds the mistakes that compile, and then make a rule say nothing. OPA's own schema check passes over
-// the arguments of functions, object.get, and data.
+// A checker finds the mistakes that show once the rules are compiled, and that would make one say nothing.
 type checker struct {
-	compiler        *ast.Compiler
-	data            map[string]any
-	input, settings shape
-	faults          ast.Errors
+	compiler *ast.Compiler
+	data     map[string]any
+	faults   ast.Errors
 }
 
-// checkRules returns the first mistake that would make a rule say nothing.
-func checkRules(compiler *ast.Compiler, data map[string]any) error {
-	c, err := newChecker(compiler, data)
-	if err != nil {
-		return err
-	}
-	if c.run(); len(c.faults) > 0 {
-		return c.faults[:1]
-	}
-	return nil
-}
-
-func newChecker(compiler *ast.Compiler, data map[string]any) (*checker, error) {
+func checkRules(compiler *ast.Compiler, data map[string]any) ast.Errors {
 	c := &checker{compiler: compiler, data: data}
-	return c, errors.Join(readSchema("input", &c.input), readSchema("settings", &c.settings))
-}
-
-func (c *checker) run() {
 	for _, module := range c.compiler.Modules {
 		for _, rule := range module.Rules {
 			c.report(rule.Location, c.misplaced(module.Package.Path, rule))
@@ -60,6 +40,7 @@ func (c *checker) run() {
 		c.early(rule, map[*ast.Rule]bool{})
 	}
 	c.faults.Sort()
+	return c.faults
 }
 
 func (c *checker) report(at *ast.Location, problem string) {
@@ -108,54 +89,18 @@ func isReason(rule *ast.Rule) bool {
 }
 
 func (c *checker) references(rule *ast.Rule) {
-	named := map[ast.Var]ast.Ref{} // the compiler puts each reference among a call's operands in a variable first
 	ast.WalkExprs(rule, func(expr *ast.Expr) bool {
 		ast.WalkRefs(expr, func(ref ast.Ref) bool {
-			c.report(expr.Location, c.dangling(ref))
+			c.report(expr.Location, c.undefined(ref))
 			return false
 		})
-		if !expr.IsCall() {
-			return false
-		}
 		if at, ok := patternOperand[expr.Operator().String()]; ok {
-			pattern, _ := expr.Operand(at).Value.(ast.String)
-			if _, err := regexp.Compile(string(pattern)); err != nil {
+			if _, err := regexp.Compile(text(expr.Operand(at))); err != nil {
 				c.report(expr.Location, err.Error())
 			}
 		}
-		if len(expr.Operands()) < 2 {
-			return false
-		}
-		variable, _ := expr.Operand(0).Value.(ast.Var)
-		second := expr.Operand(1)
-		if ref, ok := second.Value.(ast.Ref); ok && expr.IsEquality() && variable != "" {
-			named[variable] = ref
-		}
-		if object := named[variable]; object != nil && expr.Operator().String() == ast.ObjectGet.Name {
-			if path, ok := second.Value.(*ast.Array); ok {
-				path.Foreach(func(step *ast.Term) { object = object.Append(step) })
-			} else {
-				object = object.Append(second)
-			}
-			c.report(expr.Location, c.dangling(object))
-		}
 		return false
 	})
-}
-
-// dangling says why a reference can never have a value.
-func (c *checker) dangling(ref ast.Ref) string {
-	switch {
-	case ref.HasPrefix(ast.InputRootRef) && !c.input.has(ref[1:]):
-		return fmt.Sprintf("%s is not in the policy input%s", written(ref),
-			cmp.Or(c.input.hint(ref[1:]), ": see base/schemas/input/schema.json"))
-	case ref.HasPrefix(settingsRoot) && c.data["settings"] == nil:
-		return "this rule reads the settings, but there is no settings/data.yaml"
-	case ref.HasPrefix(settingsRoot) && !c.settings.has(ref[2:]):
-		return fmt.Sprintf("%s is not a setting%s", written(ref),
-			cmp.Or(c.settings.hint(ref[2:]), ": your own belong under custom"))
-	}
-	return c.undefined(ref)
 }
 
 // undefined says that a reference into data names neither a rule nor a data file.
@@ -163,6 +108,8 @@ func (c *checker) undefined(ref ast.Ref) string {
 	known := ref.ConstantPrefix()
 	if !ref.HasPrefix(ast.DefaultRootRef) || len(known) < 2 {
 		return ""
+	} else if ref.HasPrefix(settingsRoot) && c.data["settings"] == nil {
+		return "this rule reads the settings, but there is no settings/data.yaml"
 	}
 	if folder, _ := known[1].Value.(ast.String); c.data[string(folder)] == nil && len(c.compiler.GetRules(known)) == 0 {
 		return fmt.Sprintf("no rule or data file defines %s%s", known, c.dataHint(known))

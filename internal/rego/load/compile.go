@@ -58,10 +58,11 @@ func compile(files map[string]string, checked bool) (Program, error) {
 	case len(s.faults) > 0:
 		err = errors.New(s.faults[0].String())
 	case checked:
-		err = checkRules(compiler, s.data)
-	}
-	if err == nil && len(mistakes) > 0 {
-		err = errors.New(slices.MinFunc(mistakes, Finding.compare).String())
+		if faults := checkRules(compiler, s.data); len(faults) > 0 {
+			err = faults[:1]
+		} else if len(mistakes) > 0 {
+			err = errors.New(slices.MinFunc(mistakes, Finding.compare).String())
+		}
 	}
 	return Program{compiler, s.data}, err
 }

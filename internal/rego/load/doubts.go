@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -9,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/open-policy-agent/opa/v1/ast"
 	"golang.org/x/net/publicsuffix"
 
 	"github.com/writ-engine/writ/engine/action"
@@ -212,16 +212,11 @@ func sumProblem(sum string, kinds []string) string {
 	if sum == "" || len(kinds) == 0 {
 		return ""
 	}
-	var path ast.Ref
-	for field := range strings.SplitSeq(sum, ".") {
-		path = append(path, ast.StringTerm(field))
-	}
 	hint := ""
 	for _, params := range paramsOf(kinds) {
-		if params.has(path) {
+		spelt, lacks := params.lacks(strings.Split(sum, "."))
+		if hint = cmp.Or(hint, spelt); !lacks {
 			return ""
-		} else if hint == "" {
-			hint = params.hint(path)
 		}
 	}
 	return fmt.Sprintf("%s has no parameter %q, so the limit denies each one%s", strings.Join(kinds, " or "), sum, hint)

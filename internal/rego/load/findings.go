@@ -75,10 +75,7 @@ func compileAll(modules map[string]*ast.Module, data map[string]any) (stages [][
 	maps.DeleteFunc(rules, func(name string, _ *ast.Module) bool { return isTest(name) })
 	untyped := ast.NewCompiler().WithCapabilities(Offline()).WithOnlyStagesUpTo(ast.StageRewriteDynamicTerms)
 	if untyped.Compile(rules); untyped.Graph != nil {
-		if c, err := newChecker(untyped, data); err == nil {
-			c.run()
-			stages = append(stages, findings(c.faults))
-		}
+		stages = append(stages, findings(checkRules(untyped, data)))
 	}
 	if typed, err := typedCompiler(); err == nil {
 		typed.SetErrorLimit(0).Compile(rules)

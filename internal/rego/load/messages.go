@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 )
@@ -169,7 +170,7 @@ func partsOf(resolved *ast.Compiler, term *ast.Term, busy map[*ast.Rule]bool) (c
 	conditional := func(ref ast.Ref) bool {
 		for _, rule := range resolved.GetRules(ref.ConstantPrefix()) {
 			if busy[rule] || rule.Head.Value == nil || rule.Else != nil || rule.Body.String() != "true" ||
-				len(rule.Head.Args) > 0 && !onlyVariables(rule.Head.Args) {
+				slices.ContainsFunc(rule.Head.Args, func(arg *ast.Term) bool { return ast.ValueName(arg.Value) != "var" }) {
 				return true
 			}
 			busy[rule] = true
@@ -201,13 +202,4 @@ func partsOf(resolved *ast.Compiler, term *ast.Term, busy map[*ast.Rule]bool) (c
 		return false
 	})
 	return conditions, reads
-}
-
-func onlyVariables(args ast.Args) bool {
-	for _, arg := range args {
-		if _, ok := arg.Value.(ast.Var); !ok {
-			return false
-		}
-	}
-	return true
 }

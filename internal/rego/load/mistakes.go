@@ -37,12 +37,11 @@ type linter struct {
 
 // lint follows values through the sound files, and looks for no mistake in them.
 func (b *bundleSource) lint(sound ...string) []Finding {
-	compiler, data, s := b.resolved, b.data, b.settings
-	load, err := newChecker(compiler, data)
-	if err != nil || compiler.Failed() { // the whole compilation fails as well, and says why
-		return nil
+	s := b.settings
+	l := &linter{flow: flow{compiler: b.resolved}, load: &checker{compiler: b.resolved, data: b.data}, set: s}
+	if readSchema("input", &l.input) != nil || readSchema("settings", &l.settings) != nil || b.resolved.Failed() {
+		return nil // the whole compilation fails as well, and says why
 	}
-	l := &linter{flow: flow{compiler: compiler, input: &load.input, settings: &load.settings}, load: load, set: s}
 	l.anyKind = append(builtIn("*"), slices.DeleteFunc(s.granted(), func(kind string) bool { return !isOwn(kind) })...)
 	if s.file == "" { // the bundle grants kinds in a way of its own
 		l.anyKind = append(l.anyKind, "*")
@@ -99,6 +98,8 @@ func (l *linter) path(term *ast.Term, in *ast.Rule) {
 	}
 	switch _, withDefault := term.Value.(ast.Call); {
 	case path == "":
+	case path == "data.settings" && hint == "":
+		l.report(at, false, "%s.%s is not a setting: your own belong under custom", path, key)
 	case strings.HasPrefix(path, "data.settings.custom"):
 		if hint != "" || !withDefault {
 			l.report(at, true, "%s.%s is not set, so what reads it says nothing%s", path, key, hint)

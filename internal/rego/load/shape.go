@@ -34,22 +34,6 @@ func (s *shape) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*plain)(s))
 }
 
-func (s *shape) has(path ast.Ref) bool {
-	if s == nil || len(path) == 0 || s.forbidden {
-		return s == nil || !s.forbidden
-	}
-	field, named := path[0].Value.(ast.String)
-	switch {
-	case s.Type == "array":
-		return !named && s.Items.has(path[1:])
-	case s.Properties[string(field)] != nil:
-		return s.Properties[string(field)].has(path[1:])
-	case !named && s.Properties != nil:
-		return true
-	}
-	return s.Additional.has(path[1:])
-}
-
 // step returns the shapes that a key can lead to, and none if it leads nowhere. A nil shape stands for any value.
 func (s *shape) step(key *ast.Term) []*shape {
 	field, named := key.Value.(ast.String)
@@ -75,16 +59,16 @@ func (s *shape) step(key *ast.Term) []*shape {
 
 func (s *shape) fields() []string { return slices.Sorted(maps.Keys(s.Properties)) }
 
-// hint suggests a spelling for the first field of a path that the shape lacks.
-func (s *shape) hint(path ast.Ref) string {
+// lacks reports whether a path leads nowhere, and suggests a spelling for its first field that does.
+func (s *shape) lacks(path []string) (hint string, lacks bool) {
 	for _, key := range path {
-		next := s.step(key)
+		next := s.step(ast.StringTerm(key))
 		if len(next) == 0 {
-			return spelling.Hint(text(key), s.fields())
+			return spelling.Hint(key, s.fields()), true
 		}
 		s = next[0]
 	}
-	return ""
+	return "", false
 }
 
 // closedObject returns the shape of an object that has only the fields that the caller adds.
