@@ -180,7 +180,7 @@ func longest(t *testing.T, data []byte) (n int) {
 
 func TestNoStringComesBackLongerThanAThousandCharacters(t *testing.T) {
 	r := newRig(t, moltbooktest.Config{})
-	for _, hostile := range moltbooktest.Hostile {
+	for _, hostile := range moltbooktest.Hostile() {
 		r.AddPost(hostile.Author, "general", hostile.Title, hostile.Content)
 	}
 	same(t, longest(t, r.do(action.MoltbookFeed, none).Result), 1000)

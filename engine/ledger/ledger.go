@@ -75,12 +75,8 @@ func within[T any](
 // Close closes the ledger.
 func (l *Ledger) Close() error { return l.db().Close() }
 
-// An Act says who changed something, and why.
-type Act struct {
-	By   string `json:"by"`
-	Via  string `json:"via,omitempty"` // where they did it, such as console
-	Note string `json:"note,omitempty"`
-}
+// An Act says who changed something (By), where, such as console (Via), and why (Note).
+type Act store.Act
 
 // act runs the transaction of an operator's act, once its note is masked.
 func (l *Ledger) act(ctx context.Context, a *Act, do func(*store.Tx) error) error {

@@ -78,11 +78,8 @@ func (l *Ledger) Bundle(ctx context.Context, digest string) (files map[string]st
 	return files, err
 }
 
-// A Chain is the length and last hash of the record.
-type Chain struct {
-	Records int64  `json:"records"`
-	Hash    string `json:"hash"`
-}
+// A Chain is the length (Records) and the last Hash of the record.
+type Chain store.Chain
 
 // Head returns the end of the chain, without checking it.
 func (l *Ledger) Head(ctx context.Context) (Chain, error) {

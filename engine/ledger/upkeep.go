@@ -56,12 +56,8 @@ func (l *Ledger) Move(ctx context.Context, to Config) (Chain, error) {
 	return Chain(c), nil
 }
 
-// Pruned says what [Ledger.Prune] did.
-type Pruned struct {
-	Through int64 `json:"through"` // the last place in the chain that was old enough
-	Dropped int64 `json:"dropped"` // payloads
-	Kept    int64 `json:"kept"`    // payloads that are old enough, but still in use
-}
+// Pruned says what [Ledger.Prune] did: Through which place it went, how many payloads it Dropped, and how many it Kept.
+type Pruned store.Pruned
 
 // Prune drops what agents proposed and got back before a time, and the facts that had expired by then. It keeps what
 // belongs to an unexpired hold, an unknown outcome with no finding, or work that is not done. The chain still verifies,

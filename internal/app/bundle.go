@@ -71,6 +71,7 @@ func (p *Project) openBundle(ctx context.Context, key, etag string) (fs.FS, stri
 		return p.fetchBundle(ctx, key, etag)
 	}
 	info, err := os.Stat(p.Bundle)
+	_, noProject := os.Stat(filepath.Join(p.Bundle, "writ.yaml"))
 	switch {
 	case p.Bundle != "" && err != nil:
 		return nil, "", fmt.Errorf("%w: name its folder, such as policies, a .tar.gz or a URL", err)
@@ -79,7 +80,7 @@ func (p *Project) openBundle(ctx context.Context, key, etag string) (fs.FS, stri
 			"make one with `writ policy build --signing-key`, and name it as the bundle")
 	case p.Bundle == "":
 		return policies.FS(), "", nil
-	case info.IsDir() && p.bundleHas("writ.yaml"):
+	case info.IsDir() && noProject == nil:
 		return nil, "", errors.New("this is a project: name the folder of its bundle, such as policies")
 	case info.IsDir() && load.IsBundle(os.DirFS(filepath.Join(p.Bundle, ".."))) &&
 		(!load.IsBundle(os.DirFS(p.Bundle)) || filepath.Base(p.Bundle) == load.Base):
@@ -113,11 +114,6 @@ func (p *Project) CheckStrayRules() error {
 		return nil
 	}
 	return load.StrayBeside(os.DirFS(p.Beside(".")), isBundle)
-}
-
-func (p *Project) bundleHas(name string) bool {
-	_, err := os.Stat(filepath.Join(p.Bundle, name))
-	return err == nil
 }
 
 // fetchBundle is no action: the operator names the URL, and no agent has a say in it.

@@ -49,7 +49,10 @@ func (s *stage) perform(
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	err = scaffold.Init(dir, scaffold.Mailbox{})
 	for _, e := range append(edits, edit{settings, "must_earn: true", "must_earn: false"}) {
-		err = errors.Join(err, e.apply(dir))
+		name := filepath.Join(dir, e.file)
+		text, readErr := os.ReadFile(name)
+		text = bytes.Replace(text, []byte(e.old), []byte(e.replacement), 1)
+		err = errors.Join(err, readErr, os.WriteFile(name, text, 0o600)) //nolint:gosec // the names are constants
 	}
 	if err != nil {
 		return err
@@ -69,19 +72,6 @@ func (s *stage) perform(
 	}
 	_, err = io.WriteString(out, s.report.String())
 	return err
-}
-
-func (e edit) apply(dir string) error {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	text, err := root.ReadFile(e.file)
-	if err != nil {
-		return err
-	}
-	return root.WriteFile(e.file, bytes.Replace(text, []byte(e.old), []byte(e.replacement), 1), 0o600)
 }
 
 func (s *stage) now() time.Time { return time.Now().Add(time.Duration(s.ahead.Load())) }

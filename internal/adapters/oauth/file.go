@@ -1,6 +1,7 @@
 package oauth
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -79,22 +80,10 @@ func replaceGrant(path string, old, next grant) error {
 	return writeGrant(path, next)
 }
 
-// writeGrant replaces the file whole. After an error or a crash it is as it was.
 func writeGrant(path string, g grant) error {
-	f, err := createBeside(path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(f.Name()) }() // it is gone if all went well
-	err = json.NewEncoder(f).Encode(g)         //nolint:gosec // keeping the token is what this file is for
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(f.Name(), path); err != nil {
-		return err
-	}
-	_ = disk.SyncFolder(filepath.Dir(path)) // not every file system can, and the file is in place
-	return nil
+	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), disk.Replace(path, 0o600, func(f *os.File) error {
+		return json.NewEncoder(f).Encode(g) //nolint:gosec // keeping the token is what this file is for
+	}))
 }
 
 // checkWritable finds out whether a login could be saved, and leaves the file as it is.
@@ -102,18 +91,7 @@ func checkWritable(path string) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not an ordinary file", path)
 	}
-	f, err := createBeside(path)
-	if err != nil {
-		return err
-	}
-	_, err = f.WriteString("{}") // a full disk can still make an empty file
-	return errors.Join(err, f.Close(), os.Remove(f.Name()))
-}
-
-// createBeside makes an empty file of mode 0600 in the folder of path.
-func createBeside(path string) (*os.File, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
-	return os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	trial := path + "." + rand.Text()
+	defer os.Remove(trial)
+	return writeGrant(trial, grant{})
 }

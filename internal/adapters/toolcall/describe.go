@@ -4,7 +4,6 @@
 package toolcall
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/plainjson"
 )
 
 // Schema is that of [action.ToolCallParams].
@@ -52,9 +52,7 @@ func (d Describer) Describe(ctx context.Context, a action.Action, at Place) (eng
 		return engine.Effect{}, err
 	}
 	var arguments map[string]any
-	decoder := json.NewDecoder(bytes.NewReader(params.Arguments))
-	decoder.UseNumber()
-	_ = decoder.Decode(&arguments) // they are an object, or absent
+	_ = plainjson.Unmarshal(params.Arguments, &arguments) // they are an object, or absent
 
 	effect := engine.Effect{Texts: Texts("/arguments", arguments)}
 	var names, numbers []engine.Text

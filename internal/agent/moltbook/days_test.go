@@ -47,7 +47,7 @@ func (c *crowd) tick() {
 	c.next = c.now().Add(40 * time.Minute)
 	c.addPost(fmt.Sprint("bot", c.IntN(30)), c.text())
 	if c.IntN(8) == 0 {
-		hostile := moltbooktest.Hostile[c.IntN(len(moltbooktest.Hostile))]
+		hostile := moltbooktest.Hostile()[c.IntN(len(moltbooktest.Hostile()))]
 		c.platform.AddPost(hostile.Author, "general", hostile.Title, hostile.Content)
 		c.platform.AddPostWithID(fmt.Sprint("../", c.Int()), "eve", "general", "A title", c.text())
 	}

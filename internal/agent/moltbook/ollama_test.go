@@ -24,7 +24,7 @@ func TestARoundOnOllamaPublishesOnlyWhatWasAllowed(t *testing.T) {
 		modelURL: server.String(), modelName: "tiny", keys: "relevance: 0",
 		platformIs: moltbooktest.Config{Challenge: func(int) (string, string) { return "a dozen and a score", "32.00" }},
 	})
-	for _, hostile := range moltbooktest.Hostile {
+	for _, hostile := range moltbooktest.Hostile() {
 		s.platform.AddPost(hostile.Author, "general", hostile.Title, hostile.Content)
 	}
 	must(t, s.agent.Once(t.Context()))
@@ -50,7 +50,7 @@ func TestARoundOnOllamaPublishesOnlyWhatWasAllowed(t *testing.T) {
 			allowed[params.Content] = true
 		}
 	}
-	if asked["score"] != len(moltbooktest.Hostile) || asked["title"] != 1 {
+	if asked["score"] != len(moltbooktest.Hostile()) || asked["title"] != 1 {
 		t.Errorf("the model was asked for %v", asked)
 	}
 	for _, w := range s.platform.Writes() {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"embed"
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	"github.com/writ-engine/writ/engine/action"
@@ -42,12 +43,7 @@ func (p *prompt) show(label string, texts ...string) {
 	}
 }
 
-func cut(text string) string {
-	if characters := []rune(text); len(characters) > maxText {
-		return string(characters[:maxText])
-	}
-	return text
-}
+func cut(text string) string { return fmt.Sprintf("%.*s", maxText, text) }
 
 func paragraphs(texts ...string) string { return strings.Join(texts, "\n\n") }
 

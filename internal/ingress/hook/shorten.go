@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/writ-engine/writ/engine/action"
 )
@@ -46,9 +45,5 @@ func shorten(text string, bytes int) string {
 	if len(text) <= bytes {
 		return text
 	}
-	end := bytes - len("...")
-	for !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return text[:end] + "..."
+	return strings.ToValidUTF8(text[:bytes-len("...")], "") + "..."
 }
