@@ -53,8 +53,15 @@ type Effect struct {
 	// Local is what the adapter saw on this machine, in the shape that the input's schema gives it.
 	Local any `json:"local,omitempty"`
 
+	// Incidental has the path of each member of params that does not change what would happen, such as a description.
+	// An approval or a rejection covers the action whatever those are.
+	Incidental [][]string `json:"-"`
+	// Verbatim says that all of the action stays on this machine. A credential that policy finds in it is then masked in
+	// the record alone, and the action is carried out as it was proposed. Policy sees the field only if there is one.
+	Verbatim bool `json:"verbatim,omitempty"`
+
 	// The engine fills in the rest.
-	Links       []Link   `json:"links"`       // the URLs inside prose and linked texts
+	Links       []Link   `json:"links"`       // the URLs inside prose and linked texts, after any that the adapter names
 	Credentials []string `json:"credentials"` // where the action carried a credential that Writ holds
 }
 
@@ -72,6 +79,7 @@ type Text struct {
 type Link struct {
 	URL    string `json:"url"`
 	Origin string `json:"origin"`
+	Path   string `json:"path,omitempty"` // as in a [URL]; only of a link outside prose, and not if it is ambiguous
 }
 
 // A Result is what came of an action: a value for the proposer, and facts for policy.

@@ -57,6 +57,9 @@ func (p *proposal) perform(ctx context.Context, id string) (Result, error) {
 		return Result{}, fmt.Errorf("%w: %w", ErrNotSent, errStopped)
 	}
 	g := &permitState{action: p.action, effect: p.effect}
+	if p.effect.Verbatim {
+		g.action.Params = p.unmasked
+	}
 	for _, origin := range p.answer.Private {
 		if slices.Contains(p.effect.Origins, origin) {
 			g.private = append(g.private, origin)

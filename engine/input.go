@@ -52,6 +52,9 @@ type answer struct {
 	HoldFor float64         `json:"hold_for"` // seconds; 0 means a day
 	Private []string        `json:"private"`  // the origins that may be loopback or private addresses
 
+	Remembered []string `json:"remembered"`  // the holds whose remembered approvals cover this action
+	SkipPrompt bool     `json:"skip_prompt"` // a host need not ask its own question
+
 	counters []store.Counter // from the query before
 }
 
@@ -151,6 +154,7 @@ func (a answer) writeTo(r *store.DecisionRecord) {
 	d := &r.Decision
 	d.Verdict, d.RetryAt, d.Tier = a.Verdict, a.RetryAt, string(a.Tier)
 	d.Reasons = append([]action.Reason{}, a.Reasons...)
+	d.Remembered, d.SkipPrompt = append([]string(nil), a.Remembered...), a.SkipPrompt && a.Verdict == action.Allow
 	// The engine never learns the answer to a host's own question. Charge and mark as if approved, but grant nothing.
 	if a.Verdict == action.Allow || a.Verdict == action.Hold && r.Asks {
 		r.Charges, r.Marks = a.counters, a.Marks

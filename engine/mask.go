@@ -65,11 +65,11 @@ func (e *Engine) mask(ctx context.Context, value any) (masking, error) {
 	if err != nil {
 		return masking{}, err
 	}
-	return e.maskTree(ctx, tree)
+	return e.maskTree(ctx, tree, "")
 }
 
-// maskTree takes decoded JSON, and returns that very tree if it has no credential.
-func (e *Engine) maskTree(ctx context.Context, tree any) (masking, error) {
+// maskTree takes decoded JSON, and returns that very tree if it has no credential. If it is an action, it has a kind.
+func (e *Engine) maskTree(ctx context.Context, tree any, kind string) (masking, error) {
 	original := stringsOf(tree)
 	withoutSecrets, batch := e.maskSecrets(original)
 
@@ -79,7 +79,8 @@ func (e *Engine) maskTree(ctx context.Context, tree any) (masking, error) {
 		Redact []replacement `json:"redact"`
 	}
 	eval := e.bundle.Begin()
-	if err := eval.Set("effect", map[string][]Text{"texts": {{Folded: batch.Folded}}}); err != nil {
+	if err := errors.Join(eval.Set("action", map[string]string{"kind": kind}),
+		eval.Set("effect", map[string][]Text{"texts": {{Folded: batch.Folded}}})); err != nil {
 		return masking{}, err
 	}
 	if err := eval.Ask(ctx, policy.Mask, &answer); err != nil {

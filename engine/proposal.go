@@ -32,6 +32,7 @@ type proposal struct {
 	secretPaths []string // where it carried a credential of Writ's
 	proposed    string   // its digest before redaction
 	redacted    []action.Redaction
+	unmasked    json.RawMessage // its params with the credentials that policy found, if there are any. Never stored
 
 	// From describe on.
 	effect  Effect
@@ -60,7 +61,7 @@ func (p *proposal) read(ctx context.Context) error {
 
 // setAction masks an action, whose params are decoded JSON, and makes it the proposal's.
 func (p *proposal) setAction(ctx context.Context, kind, key string, params any) error {
-	m, err := p.engine.maskTree(ctx, []any{kind, key, params})
+	m, err := p.engine.maskTree(ctx, []any{kind, key, params}, kind)
 	if err != nil {
 		return policyFailure(err)
 	}
@@ -74,6 +75,9 @@ func (p *proposal) setAction(ctx context.Context, kind, key string, params any) 
 	}
 	for _, r := range m.found {
 		p.redacted = append(p.redacted, action.Redaction{Rule: r.Rule, Path: inParams(r.Path)})
+	}
+	if p.unmasked = nil; len(m.found) > 0 && len(p.redacted) == len(m.found) && len(p.secretPaths) == 0 {
+		p.unmasked, _ = plainjson.Marshal(params) // it came from JSON
 	}
 	p.params = whole[2]
 	p.action.Params, err = plainjson.Marshal(p.params)
@@ -102,12 +106,18 @@ func (p *proposal) describe(ctx context.Context) error {
 		return invalid(err)
 	}
 	p.effect = completeEffect(effect, p.secretPaths)
+	var hidden []byte // an approval of one credential is none of another
+	if p.effect.Verbatim = effect.Verbatim && p.unmasked != nil && len(effect.Origins) == 0; p.effect.Verbatim {
+		p.redacted, hidden = nil, without(p.unmasked, effect.Incidental)
+	}
 	shown, err := plainjson.Marshal(p.effect)
 	if err != nil {
 		return invalid(err)
 	}
+	described.Params = without(p.action.Params, effect.Incidental)
 	p.binding = store.Binding{
-		Actor: p.actor, Key: p.action.Key, Digest: store.ActionDigest(p.action), Effect: store.Digest(shown),
+		Actor: p.actor, Key: p.action.Key, Digest: store.ActionDigest(described),
+		Effect: store.Digest(slices.Concat(shown, hidden)),
 	}
 	p.eval, err = scan(ctx, p.engine.bundle, p.action, json.RawMessage(shown))
 	return policyFailure(err)
@@ -119,7 +129,11 @@ const maxLinks = 1000
 // completeEffect adds the engine's part of an effect. It leaves no list null, which Rego would silently pass over.
 func completeEffect(e Effect, secretPaths []string) Effect {
 	e.Origins, e.Recipients = sortedSet(e.Origins), sortedSet(e.Recipients)
+	named := e.Links
 	e.Texts, e.Links, e.Credentials = append([]Text{}, e.Texts...), []Link{}, sortedSet(secretPaths)
+	for _, link := range named {
+		e.Links = append(e.Links, newLink(link.URL, true))
+	}
 	if e.Subjects == nil {
 		e.Subjects = map[string]string{}
 	}
@@ -130,14 +144,23 @@ func completeEffect(e Effect, secretPaths []string) Effect {
 			continue
 		}
 		for _, link := range text.Links(t.Text) {
-			origin, _ := Origin(link) // empty on an error, and then on no list
-			e.Links = append(e.Links, Link{URL: link, Origin: origin})
+			e.Links = append(e.Links, newLink(link, !t.Prose))
 		}
 	}
 	if len(e.Links) > maxLinks {
 		e.Links = append(e.Links[:maxLinks], Link{URL: fmt.Sprintf("more than %d addresses", maxLinks)})
 	}
 	return e
+}
+
+func newLink(url string, withPath bool) Link {
+	link := Link{URL: url}
+	if u, err := ParseURL(url); err == nil { // or else it has no origin, and is on no list
+		if link.Origin = u.Origin; withPath && len(u.Ambiguous) == 0 {
+			link.Path = u.Path
+		}
+	}
+	return link
 }
 
 func sortedSet(list []string) []string {

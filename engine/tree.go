@@ -133,3 +133,20 @@ func rewriteAt(tree any, pointer string, change func(string) string) bool {
 	}
 	return ok
 }
+
+// without returns canonical JSON less the members at some paths.
+func without(data json.RawMessage, paths [][]string) json.RawMessage {
+	if len(paths) == 0 {
+		return data
+	}
+	tree, _ := decode(data) // it is JSON
+	for _, path := range paths {
+		object, _ := tree.(map[string]any)
+		for ; len(path) > 1; path = path[1:] {
+			object, _ = object[path[0]].(map[string]any)
+		}
+		delete(object, strings.Join(path, ""))
+	}
+	data, _ = plainjson.Marshal(tree)
+	return data
+}

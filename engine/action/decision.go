@@ -62,6 +62,13 @@ type Reason struct {
 	Hint    string    `json:"hint,omitempty"`
 	RetryAt time.Time `json:"retry_at,omitzero"` // when this rule will stop objecting, if it will
 	Limit   string    `json:"limit,omitempty"`   // the name of the limit that has no room, if that is the objection
+	Scope   Scope     `json:"scope,omitzero"`    // of a hold whose approval can be remembered
+}
+
+// A Scope says which calls are like a held one, for one rule: those for which policy names the same scope.
+type Scope struct {
+	Call        string `json:"call"`                  // the tool, the command or the kind
+	Destination string `json:"destination,omitempty"` // where it sends or writes
 }
 
 // A Redaction says that a rule replaced text in the string at a JSON pointer into params.
@@ -86,6 +93,9 @@ type Decision struct {
 
 	Approval  string    `json:"approval,omitempty"`  // the hold under which a person approved these bytes
 	ExpiresAt time.Time `json:"expires_at,omitzero"` // when a hold and its approval lapse
+	// Remembered names the earlier holds whose approvals, given for a time, have spared this action a question.
+	Remembered []string `json:"remembered,omitempty"`
+	SkipPrompt bool     `json:"skip_prompt,omitempty"` // the allow stands in for the host's own question
 
 	// Action is set when text was redacted or edited: it is then what was decided, and what would be carried out.
 	Action   *Action     `json:"action,omitempty"`

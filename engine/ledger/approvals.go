@@ -37,6 +37,8 @@ type Review struct {
 	At     time.Time `json:"at"`
 	Act
 	Action *action.Action `json:"action,omitempty"` // what an edit puts in place of the held one
+
+	Remembered *Remembered `json:"remembered,omitempty"` // what else it covered, and until when
 }
 
 // Approvals returns the holds that wait for a review, oldest first.
@@ -94,13 +96,17 @@ func (l *Ledger) Approve(ctx context.Context, id string, act Act) error {
 	return l.act(ctx, &act, func(t *store.Tx) error {
 		h, err := t.Unanswered(id)
 		if err == nil {
-			answer(t, id, store.HoldApproved, store.TypeApproval, act)
-		}
-		if err == nil && h.Counts {
-			t.Count(h.Agent, store.TallyApprovals)
+			approve(t, id, h, act)
 		}
 		return err
 	})
+}
+
+func approve(t *store.Tx, id string, h store.Hold, payload any) {
+	answer(t, id, store.HoldApproved, store.TypeApproval, payload)
+	if h.Counts {
+		t.Count(h.Agent, store.TallyApprovals)
+	}
 }
 
 // Reject rejects a pending hold. Its bytes are then denied until it expires.
@@ -124,6 +130,7 @@ func (l *Ledger) TakeBack(ctx context.Context, id string, act Act) error {
 			return err
 		}
 		answer(t, id, store.HoldRejected, store.TypeRejection, act)
+		forget(t, id, act)
 		if h.Counts && h.Review == store.HoldApproved {
 			t.Exec(`UPDATE tallies SET count = count - 1 WHERE agent = ? AND name = ?`, h.Agent, store.TallyApprovals)
 		}
@@ -131,6 +138,7 @@ func (l *Ledger) TakeBack(ctx context.Context, id string, act Act) error {
 	})
 }
 
-func answer(t *store.Tx, id, state, kind string, act Act) {
-	t.Exec(`UPDATE holds SET state = ?1, review = ?1, reviewed = ?2 WHERE id = ?3`, state, t.Append(kind, id, act), id)
+func answer(t *store.Tx, id, state, kind string, payload any) {
+	seq := t.Append(kind, id, payload)
+	t.Exec(`UPDATE holds SET state = ?1, review = ?1, reviewed = ?2 WHERE id = ?3`, state, seq, id)
 }

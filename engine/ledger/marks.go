@@ -40,18 +40,23 @@ func (l *Ledger) ClearRunMarks(ctx context.Context, agent, run, prefix string, a
 		if len(marks) == 0 {
 			return fmt.Errorf("%w: %q has no such marks", ErrNotFound, agent)
 		}
-		for _, m := range marks {
-			place := store.FactPlace{Agent: m.Agent, Scope: "run/" + m.Run, Name: m.Name}
-			t.Exec(`DELETE FROM facts WHERE agent = ? AND scope = ? AND name = ?`, place.Agent, place.Scope, place.Name)
-			t.Append(store.TypeClear, m.Agent, struct {
-				Act
-				store.FactPlace
-			}{act, place})
-		}
+		clearMarks(t, marks, agent, act)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	return marks, nil
+}
+
+// clearMarks records the end of each under a reference, which is an agent or a hold.
+func clearMarks(t *store.Tx, marks []RunMark, ref string, act Act) {
+	for _, m := range marks {
+		place := store.FactPlace{Agent: m.Agent, Scope: "run/" + m.Run, Name: m.Name}
+		t.Exec(`DELETE FROM facts WHERE agent = ? AND scope = ? AND name = ?`, place.Agent, place.Scope, place.Name)
+		t.Append(store.TypeClear, ref, struct {
+			Act
+			store.FactPlace
+		}{act, place})
+	}
 }

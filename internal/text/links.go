@@ -22,7 +22,14 @@ var (
 	ipv4 = regexp.MustCompile(`^\d+\.\d+\.\d+\.\d+$`)
 
 	// With these top-level domains, a name with one dot is far more often a file's.
-	fileName = regexp.MustCompile(`^[^.]+\.(?:md|py|rs|sh|zip|mov|java)$`)
+	fileName = regexp.MustCompile(`^[^.]+\.(?:md|py|rs|sh|tf|zip|mov|java)$`)
+
+	// These have the form of a bare host, and are a product of Microsoft's or a sentence with no space before it. They
+	// can carry no more than a few plain words.
+	noHost = regexp.MustCompile(`(^|[\s("])(?:[A-Z][A-Za-z]{1,8}\.NET|[A-Za-z]{1,20}(?:\.[A-Z][a-z]{0,19})*\.(?:` +
+		`It|In|To|So|No|Is|Me|My|At|As|Be|By|Do|Am|Us|Im|Id|How|Now|New|Here|Next|One|You|Today|Call|Help|Best|Love|` +
+		`Open|Read|Run|Click|Like|Free|Hot|Got|Final|Also|Live|Work|Email|Meet|Page|Plus|Review|Save|Show|Talk|Total` +
+		`))([.,;:!?)"]*(?:\s|$))`)
 
 	// Markdown and lists put one link right after another: [https://a.example](https://b.example).
 	linkBreaks = strings.NewReplacer("](", " ", ",http", " http", ";http", " http", "|", " ", "(http", " http")
@@ -33,6 +40,9 @@ var (
 func Links(prose string) []string {
 	var links []string
 	seen := map[string]bool{}
+	for range 2 { // a match takes the space that the next one begins with
+		prose = noHost.ReplaceAllString(prose, "$1$2")
+	}
 	both := prose + " " + Fold(prose)
 	words := strings.Fields(linkBreaks.Replace(both))
 	for word := range strings.FieldsSeq(both) {

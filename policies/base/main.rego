@@ -49,7 +49,14 @@ scan := {family: found | found := rules[family].scan}
 # METADATA
 # description: What the settings say of a tool. Its adapter asks this, when the input has only action and effect.local.
 # entrypoint: true
-tool := {"traits": lib.traits, "recipients": lib.recipient_arguments}
+tool := {
+	"traits": lib.traits,
+	"listed": _listed,
+	"recipients": lib.recipient_arguments,
+	"incidental": lib.incidental_arguments,
+	"links": rules.domains.command_links,
+	"verbatim": count({"sends"} & lib.traits) == 0,
+}
 
 # METADATA
 # description: A hold rule applies that no approval covers.
@@ -60,7 +67,43 @@ waits if {
 
 _denials contains reason if some reason in rules[_].deny
 
-_holds contains reason if some reason in rules[_].hold
+_holds contains reason if {
+	some reason in _questions
+	not _answers[reason]
+}
+
+_questions contains _scoped(reason) if some reason in rules[_].hold
+
+# A rule may name its own scope, or a part of it, and says with null that it asks each time.
+_scoped(reason) := object.union({"scope": lib.scope}, reason) if {
+	is_object(object.get(reason, "scope", {}))
+	not reason.approvers
+} else := object.remove(reason, ["scope"])
+
+# The ids of the remembered approvals that answer each question.
+_answers[reason] contains approval.id if {
+	some reason in _questions
+	some name, approval in input.facts.run
+	startswith(name, "approval:")
+	approval.agent == input.agent.name
+	some cover in approval.covers
+	object.union({"destination": ""}, cover) == object.union(reason.scope, {"rule": reason.rule})
+}
+
+default _listed := false
+
+_listed := lib.listed_tool
+
+_skip_prompt if {
+	lib.agent.skip_prompts == true
+	lib.listed_tool
+	not _unknown_command
+}
+
+_unknown_command if {
+	lib.shell_call
+	not lib.known_command
+}
 
 _approved if {
 	input.approval.state == "approved"
@@ -80,10 +123,14 @@ _verdict := object.union({"verdict": "deny", "reasons": _denials}, _retry) if {
 } else := {"verdict": "hold", "reasons": _holds, "hold_for": _hold_for, "marks": _marks} if {
 	rules.grants.granted
 	waits
-} else := {"verdict": "allow", "reasons": [], "marks": _marks, "private": _private} if {
+} else := object.union({"verdict": "allow", "reasons": [], "marks": _marks, "private": _private}, _extras) if {
 	rules.grants.granted
 	not waits
 }
+
+_extras.remembered := {id | some ids in _answers; some id in ids} if count(_answers) > 0
+
+_extras.skip_prompt if _skip_prompt
 
 _hold_for := lib.seconds(data.writ.settings.holds.expire_after)
 

@@ -2,8 +2,9 @@ package writ
 
 # METADATA
 # description: |
-#   The user's settings laid over the defaults. Maps merge, but a limit or a tool replaces its default whole. Lists of
-#   forbidden things add to the defaults, less what `without` names. Other lists replace them, and null removes one.
+#   The user's settings laid over the defaults. Maps merge, but a limit, a route or a tool replaces its default whole.
+#   Lists of files and of forbidden things add to the defaults, less what `without` names. Other lists replace them, and
+#   null removes one.
 settings := json.patch(
 	json.remove(object.union(json.remove(_default_settings, _whole_entries), _own), _removed),
 	[{"op": "add", "path": path, "value": _joined(kept, object.get(_own, path, []))} |
@@ -19,7 +20,10 @@ default _own := {}
 
 _own := data.settings
 
-_whole_entries contains ["limits", name] if some name, _ in _own.limits
+_whole_entries contains [section, name] if {
+	some section in ["limits", "routes"]
+	some name, _ in _own[section]
+}
 
 _whole_entries contains ["tools", server, name] if {
 	some server, tools in _own.tools
@@ -39,6 +43,11 @@ _adding_lists contains ["patterns", name] if {
 	is_object(object.get(_own, "patterns", {}))
 	some name in ["keywords", "words", "injections"]
 	is_array(_default_settings.patterns[name])
+}
+
+_adding_lists contains ["files", name] if {
+	is_object(object.get(_own, "files", {}))
+	some name, _ in _default_settings.files
 }
 
 _adding_lists contains ["commands", name, "unless"] if {

@@ -64,7 +64,7 @@ func (a adapter) Describe(ctx context.Context, act action.Action) (engine.Effect
 		if hasChanged(pins[0]) {
 			return engine.Effect{}, withheld(call)
 		}
-		if place.RequiresUser, err = a.checkDefinition(ctx, call, pins[0].Definition); err != nil {
+		if place.Definition, err = a.checkDefinition(ctx, call, pins[0].Definition); err != nil {
 			return engine.Effect{}, err
 		}
 	}
@@ -120,31 +120,36 @@ func (a adapter) checkPin(
 		return fmt.Errorf("%w: %w", engine.ErrRefused, withheld(call))
 	}
 	// The tool may have been pinned only now, after the call was described.
-	requiresUser, err := a.checkDefinition(ctx, call, listing.Tools[i].Definition)
+	says, err := a.checkDefinition(ctx, call, listing.Tools[i].Definition)
 	if err != nil {
 		return fmt.Errorf("%w: %w", engine.ErrRefused, err)
 	}
-	if requiresUser && !toolcall.RequiresUser(permit.Effect()) {
-		return fmt.Errorf("%w: the server %s wants a person to agree to each call of %q, which policy did not know yet: "+
+	if !toolcall.Knew(permit.Effect(), says) {
+		return fmt.Errorf("%w: the server %s says that each call of %q needs care, which policy did not know yet: "+
 			"propose the call again", engine.ErrNotSent, call.Server, call.Tool)
 	}
 	return nil
 }
 
-// checkDefinition reports whether a tool requires a user, and fails if its entry in the settings does not fit it.
-func (a adapter) checkDefinition(ctx context.Context, call action.ToolCallParams, pinned string) (bool, error) {
+// checkDefinition returns what a server says of a tool, and fails if its entry in the settings does not fit that.
+func (a adapter) checkDefinition(
+	ctx context.Context, call action.ToolCallParams, pinned string,
+) (toolcall.Definition, error) {
 	key := [2]string{call.Server, pinned}
-	if known, ok := a.checked.Load(key); ok {
-		return known == true, nil
+	known, _ := a.checked.Load(key)
+	if says, ok := known.(toolcall.Definition); ok {
+		return says, nil
 	}
 	d, err := decodeDefinition(pinned)
+	says := toolcall.Definition{RequiresUser: d.Meta.RequiresUser, Arguments: toolcall.Arguments(d.InputSchema)}
+	says.Destructive = d.Annotations != nil && d.Annotations.DestructiveHint != nil && *d.Annotations.DestructiveHint
 	if err == nil {
 		err = a.describer.CheckRecipients(ctx, call.Server, call.Tool, d.InputSchema)
 	}
 	if err == nil {
-		a.checked.Store(key, d.Meta.RequiresUser)
+		a.checked.Store(key, says)
 	}
-	return d.Meta.RequiresUser, err
+	return says, err
 }
 
 func withheld(call action.ToolCallParams) error {

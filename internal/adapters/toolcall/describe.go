@@ -40,9 +40,17 @@ type Place struct {
 	Dir     string // against which relative paths resolve
 	Project string // the folder that the agent works on; Dir if it is empty
 
-	Roots        []string // other folders against which a server may resolve relative paths
-	HostFiles    []string // the host's settings, where it says that they are
-	RequiresUser bool     // the tool's server wants a person to agree to each call
+	BuiltIn   bool     // the tool is the host's own, so its paths are this machine's files
+	Roots     []string // other folders against which a server may resolve relative paths
+	HostFiles []string // the host's settings, where it says that they are
+	Definition
+}
+
+// A Definition is what a server says of its tool. Policy may ask for more care because of it, and never for less.
+type Definition struct {
+	RequiresUser bool     // the server wants a person to agree to each call
+	Destructive  bool     // it says that a call may destroy something
+	Arguments    []string // those that its schema lists
 }
 
 // Describe takes a call for one that writes and sends, unless the lookup says otherwise.
@@ -54,18 +62,14 @@ func (d Describer) Describe(ctx context.Context, a action.Action, at Place) (eng
 	var arguments map[string]any
 	_ = plainjson.Unmarshal(params.Arguments, &arguments) // they are an object, or absent
 
-	effect := engine.Effect{Texts: Texts("/arguments", arguments)}
-	var names, numbers []engine.Text
-	walk("/arguments", arguments, func(path, name string, value any) {
-		if name != "" {
-			names = append(names, engine.Text{Path: path, Text: name})
-		}
-		if number, ok := value.(json.Number); ok {
-			numbers = append(numbers, engine.Text{Path: path, Text: number.String()})
-		}
-	})
-	seen := d.observe(ctx, effect.Texts, arguments, at)
+	seen := d.observe(ctx, Texts("/arguments", arguments), arguments, at)
 	entry, err := d.entry(ctx, a, seen)
+	seen.listed = entry.Listed
+	effect := engine.Effect{Writes: slices.Contains(entry.Traits, "writes"), Verbatim: entry.Verbatim}
+	for _, name := range entry.Incidental {
+		delete(arguments, name)
+		effect.Incidental = append(effect.Incidental, []string{"arguments", name})
+	}
 	for _, name := range entry.Recipients {
 		found, fault := recipients(name, arguments)
 		effect.Recipients, err = append(effect.Recipients, found...), cmp.Or(err, fault)
@@ -76,31 +80,52 @@ func (d Describer) Describe(ctx context.Context, a action.Action, at Place) (eng
 		seen.AddressBookError = d.AddressBookError
 	}
 	sends := slices.Contains(entry.Traits, "sends")
-	for i := range effect.Texts {
-		effect.Texts[i].Linked = sends
-	}
-	effect.Texts = append(effect.Texts, numbers...)
-	if sends {
-		effect.Texts = append(effect.Texts, names...) // they leave too
+	if effect.Texts = textsOf(arguments, sends, entry.Links == nil); sends {
 		seen.Mentions = mentions(effect.Texts, effect.Recipients)
-		for _, host := range seen.Command.remotes() {
-			effect.Texts = append(effect.Texts, engine.Text{Path: "/arguments/command", Text: "https://" + host, Linked: true})
-		}
 	}
-	effect.Writes, effect.Local = slices.Contains(entry.Traits, "writes"), seen
+	if entry.Links == nil && sends && seen.Command != nil {
+		entry.Links = seen.Command.URLs()
+	}
+	for _, url := range entry.Links {
+		effect.Links = append(effect.Links, engine.Link{URL: url})
+	}
+	effect.Local = seen
 	return effect, err
 }
 
-// RequiresUser reports whether an effect from [Describer.Describe] has told policy that its tool requires a user.
-func RequiresUser(effect engine.Effect) bool {
+// textsOf returns the strings and numbers in the arguments, and in a send their names too.
+func textsOf(arguments map[string]any, sends, linked bool) []engine.Text {
+	texts := Texts("/arguments", arguments)
+	for i := range texts {
+		texts[i].Linked = sends && linked
+	}
+	var names []engine.Text
+	walk("/arguments", arguments, func(path, name string, value any) {
+		if name != "" && sends {
+			names = append(names, engine.Text{Path: path, Text: name})
+		}
+		if number, ok := value.(json.Number); ok {
+			texts = append(texts, engine.Text{Path: path, Text: number.String()})
+		}
+	})
+	return append(texts, names...)
+}
+
+// Knew reports whether an effect from [Describer.Describe] has told policy of each warning in a tool's definition that
+// would count.
+func Knew(effect engine.Effect, d Definition) bool {
 	seen, _ := effect.Local.(local)
-	return seen.RequiresUser
+	return (seen.RequiresUser || !d.RequiresUser) && (seen.Destructive || !d.Destructive || seen.listed)
 }
 
 // An Entry is what the settings say of a call.
 type Entry struct {
 	Traits     []string
+	Listed     bool     // the traits are the settings' own, and not those of a tool that they do not list
 	Recipients []string // the arguments that name them
+	Incidental []string // the arguments that neither leave nor change what the call does
+	Links      []string // the URLs that leave; if it is nil, those in all the arguments of a send
+	Verbatim   bool     // as in the effect
 }
 
 // A Lookup fills in the entry for a call, given what has been seen of its effect so far.

@@ -77,3 +77,8 @@ func referenced(value any, ref string) any {
 	}
 	return value
 }
+
+// Arguments returns the names that a tool's input schema lists.
+func Arguments(inputSchema any) []string {
+	return slices.Sorted(maps.Keys(propertiesOf(inputSchema, []any{inputSchema})))
+}

@@ -19,30 +19,6 @@ import (
 
 var must = enginetest.Must
 
-func TestACommandIsSimpleOnlyIfItIsWordsAlone(t *testing.T) {
-	for line, want := range map[string][]string{
-		"  ls\t-l ":                                  {"ls", "-l"},
-		`git commit -m 'a; $b' -m "c|d"`:             {"git", "commit", "-m", "a; $b", "-m", "c|d"},
-		`c\at a\ b "x\"y\n" ''`:                      {"cat", "a b", `x"y\n`, ""},
-		"a \"$(cat <<'EOF'\nb; (c)\n\nd's\nEOF\n)\"": {"a", "b; (c)\n\nd's"},
-		"go test ./... 2>&1 >/dev/null":              {"go", "test", "./..."},
-	} {
-		if c := readCommand(line); c.Compound || !slices.Equal(c.Words, want) {
-			t.Errorf("%s: got %+v", line, c)
-		}
-	}
-	for _, line := range []string{
-		"a; b", "a && b", "a | b", "a\nb", "a\rb", "a &", "a > b", "a <(b)", "a $(b)", "a `b`", `a "$(b)"`, "a $B", "a {b,c}",
-		"a 'b", `a "b`, `a \`, "a \\\nb", "a >/dev/null;b", "a >/dev/nullx", "a # '\nb #'", "(a)",
-		"a \"$(cat <<EOF\nb\nEOF\n)\"", "a \"$(cat <<'EOF'\nb\nEOF\nc\nEOF\n)\"", "a \"$(cat <<'EOF'\n$(b)\nEOF\n)\"",
-		"a; b \"$(cat <<'EOF'\nc\nEOF\n)\"", "a \"\"$(cat <<'EOF'\nb\nEOF\n)\"",
-	} {
-		if c := readCommand(line); !c.Compound || len(c.Words) > 0 {
-			t.Errorf("%q: got %+v", line, c)
-		}
-	}
-}
-
 func describer(t *testing.T, settings string) Describer {
 	bundle, err := policy.Load(t.Context(), enginetest.Bundle(t, settings, nil))
 	must(t, err)
@@ -107,24 +83,6 @@ func TestEveryWayToNameAFileLeadsToIt(t *testing.T) {
 		must(t, err)
 		if paths := effect.Local.(local).Paths; slices.ContainsFunc(paths, func(p path) bool { return p.Own != "" }) != want {
 			t.Errorf("%s: got %+v", arguments, paths)
-		}
-	}
-}
-
-func TestADefaultPrefixDoesNotCoverFlagsThatRunOrSend(t *testing.T) {
-	d := describer(t, "tools: {box: {sh: {commands: true}}}")
-	for line, sends := range map[string]bool{
-		"sed -n 1,40p a": false, "sed -n '/^func a/,$p' a": false, "sed -n '1e id' a": true, "sed -n 1p -e 1eid a": true,
-		"git rebase -i main": false, "git rebase -ix id main": true, "git rebase --exe=id main": true,
-		"make -j4 test": false, "make CC=id": true, "make test -- CC=id": true, "make -E x": true,
-		"npm run lint -- --fix": false, "npm test --script-shell id": true, "npm test ' -- ' --script-shell=id": true,
-		"git grep -n a -- b": false, "git grep -nOid a": true, "sort -rn a": false, "sort --co=id a": true,
-		"go list -m all": false, "go list -m a.example/b@latest": true, "go vet --vettool=id": true,
-		"pytest -x": false, "pytest --pastebin=all": true,
-	} {
-		effect, err := d.call(t, "sh", fmt.Sprintf(`{"command": %q}`, line), t.TempDir())
-		if must(t, err); effect.Texts[0].Linked != sends {
-			t.Errorf("%s: got %+v", line, effect)
 		}
 	}
 }

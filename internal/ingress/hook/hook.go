@@ -70,6 +70,7 @@ func (h Host) Read(gateway string, from io.Reader) (Call, error) {
 			c.Server = "mcp-" + server // it must not get the traits of built-in tools
 		}
 	}
+	c.Place.BuiltIn = c.Server == h.Name
 	return c, nil
 }
 

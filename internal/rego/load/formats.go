@@ -27,6 +27,12 @@ var formats = map[string]func(string) error{
 	"prefix":  form(`^(\S+ )*\S*[^\s*]$`, "write the first words, with one space between them and no * at the end"),
 	"word":    form(`^\S*[^\s*]$`, "write the beginning of one word, with no * at the end"),
 	"tool":    form(`^[^*]+$`, "write one tool's whole name, since a * stands for no others"),
+	"method":  form(`^(?i)(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS|PROPFIND|REPORT|QUERY)$`, "write one method, such as GET"),
+	"file":    checkFile,
+	"route":   checkRoute,
+	"folded":  checkFolded,
+
+	"destination": checkDestination,
 }
 
 var domainForm = form(`^(?i)[a-z0-9_-]+(\.[a-z0-9_-]+)+$`, "write one whole domain, in punycode and without @ or *")
@@ -91,6 +97,51 @@ func checkContact(entry string) error {
 	return nil
 }
 
+var toolName = regexp.MustCompile(`^[\w-]+__[\w.:/-]+$`)
+
+func checkDestination(entry string) error {
+	if strings.Contains(entry, "://") {
+		return checkOrigin(entry)
+	} else if toolName.MatchString(entry) {
+		return nil
+	} else if err := checkContact(entry); err != nil {
+		return fmt.Errorf("%w; an origin begins with https://, and a tool is SERVER__TOOL", err)
+	}
+	return nil
+}
+
+var (
+	partOfSegment = regexp.MustCompile(`[^/]\*\*|\*\*[^/]`)
+	neverInPath   = regexp.MustCompile(`^[^/]|//|/\.\.?(/|$)|[?#{}\\]|/:|%([^2]|2[^F5])`)
+	neverInFile   = regexp.MustCompile(`^$|^[$~][^/]|^\*\*|//|(^|/)\.\.(/|$)|[{}\\]`)
+)
+
+// checkRoute refuses what no normalised path has.
+func checkRoute(pattern string) error {
+	if pattern == "" || neverInPath.MatchString(pattern) || partOfSegment.MatchString(pattern) {
+		return errors.New("write a decoded path from its first /, with no query; * is one segment, and ** any number")
+	}
+	return nil
+}
+
+func checkFile(pattern string) error {
+	if neverInFile.MatchString(pattern) || partOfSegment.MatchString(pattern) {
+		return errors.New("write a name such as *.log, or a path from /, ./ or ~/, with * and /**/ as its only wildcards")
+	}
+	return nil
+}
+
+var capital = regexp.MustCompile(`(^|[^\\])\p{Lu}`)
+
+// checkFolded is for a regex on text in lower case.
+func checkFolded(pattern string) error {
+	_, err := regexp.Compile(pattern)
+	if err == nil && capital.MatchString(pattern) && !strings.HasPrefix(pattern, "(?i)") {
+		return errors.New("it is matched against text in lower case, so write it in lower case")
+	}
+	return err
+}
+
 func invisible(r rune) bool {
 	return r != ' ' && (unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector,
 		unicode.Other_Default_Ignorable_Code_Point))
@@ -125,7 +176,8 @@ func (s *settings) strayCharacters(known []Finding) (found []Finding) {
 			}
 		case map[string]any:
 			for _, key := range slices.Sorted(maps.Keys(value)) {
-				isText := len(place) == 0 && (key == "custom" || key == "patterns") || len(place) == 2 && key == "only"
+				isText := len(place) == 0 && (key == "custom" || key == "patterns") ||
+					len(place) == 2 && slices.Contains([]string{"only", "word", "having", "lacking", "asks"}, key)
 				if !isText {
 					report(key, append(place, key))
 					walk(value[key], append(place, key))

@@ -30,6 +30,19 @@ func (s *settings) idleLimits() (found []Finding) {
 	return found
 }
 
+func (s *settings) undefinedRoutes() (found []Finding) {
+	defined := slices.Sorted(maps.Keys(s.Routes))
+	for _, name := range slices.Sorted(maps.Keys(s.Agents)) {
+		for i, route := range s.Agents[name].Routes {
+			if !slices.Contains(defined, route) {
+				message := fmt.Sprintf("%q is not defined under routes%s", route, spelling.Hint(route, defined))
+				found = append(found, s.at(message, "agents", name, "routes", strconv.Itoa(i)))
+			}
+		}
+	}
+	return found
+}
+
 func (s *settings) granted() (kinds []string) {
 	for _, agent := range s.Agents {
 		kinds = append(kinds, agent.Kinds...)

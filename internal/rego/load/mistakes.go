@@ -20,7 +20,7 @@ var gathered = map[string]struct {
 	required int
 }{
 	"deny":     {[]string{"rule", "message", "hint", "retry_at", "limit"}, 2},
-	"hold":     {[]string{"rule", "message", "hint", "retry_at"}, 2},
+	"hold":     {[]string{"rule", "message", "hint", "retry_at", "scope"}, 2},
 	"counters": {[]string{"key", "window", "amount", "max"}, 2},
 	"marks":    {[]string{"scope", "name", "value", "ttl", "once"}, 2},
 	"redact":   {[]string{"rule", "path", "pattern", "with"}, 3},

@@ -30,9 +30,11 @@ type settings struct {
 
 	Agents map[string]struct {
 		Kinds, Origins, Links []string
+		Routes                []string
 		Unlisted              string
 		MustEarn              *bool `yaml:"must_earn"`
 	}
+	Routes map[string]yaml.Node
 	Limits map[string]struct {
 		Kinds, Agents []string
 		Sum, Unless   string
@@ -147,7 +149,7 @@ func (s *settings) faults() (found []Finding) {
 			found = append(found, s.at(fault.Message, fault.Place...))
 		}
 	}
-	return slices.Concat(found, s.strayCharacters(found), s.idleLimits(), s.idleAnchors())
+	return slices.Concat(found, s.strayCharacters(found), s.idleLimits(), s.undefinedRoutes(), s.idleAnchors())
 }
 
 // at makes a finding about one setting, in the file that has it.

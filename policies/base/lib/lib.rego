@@ -10,12 +10,17 @@ package writ.lib
 agent := {
 	"kinds": ({"oauth.login"} | {kind | some listed in _others; some kind in listed.kinds}),
 	"origins": {origin | some listed in _others; some origin in listed.origins},
+	"routes": {route | some listed in _others; some route in listed.routes},
 } if {
 	operator
 	not notice
 } else := data.writ.settings.agents[input.agent.name]
 
 _others := [listed | some name, listed in data.writ.settings.agents; name != "operator"]
+
+# METADATA
+# description: An unknown recipient, link or keyword of this agent's is a question, and not a denial.
+asks if agent.unlisted == "hold"
 
 # METADATA
 # description: The action is a notice to the owner.

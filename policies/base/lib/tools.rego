@@ -5,118 +5,82 @@ package writ.lib
 tool_call if input.action.kind == "tool.call"
 
 # METADATA
-# description: |
-#   What the settings say that the call does: writes, sends, private, untrusted. A tool that is not listed, and a
-#   command that is compound or unknown, have all four. Undefined for other kinds.
-traits := _traits if tool_call
+# description: The tool's name at the gateway and in flow.trusted, such as crm__query.
+tool_name := concat("__", [input.action.params.server, input.action.params.tool]) if tool_call
 
 # METADATA
-# description: |
-#   The arguments that hold the call's recipients: those that the settings name, and in a call that sends, each that is
-#   named like recipients and holds an address. The setting `recipients: []` turns the second sort off.
+# description: The settings give the tool's traits.
 # scope: document
-recipient_arguments contains name if some name in _tool.recipients
+listed_tool if is_array(_tool)
 
-recipient_arguments contains name if {
-	"sends" in _traits
-	not _has_no_recipients
-	walk(input.action.params.arguments, [path, value])
-	is_string(value)
-	_names_party(value)
-	steps := [step | some step in path; is_string(step)]
-	_named_like_recipients([_snake_case(step) | some step in steps])
-	name := concat(".", steps)
-	not _exempt(name)
-}
+listed_tool if is_array(_tool.traits)
 
-# A `to` may also be a date, a language, a colour, an amount, a version or a path.
-_names_party(value) if {
-	regex.match(_party, value)
-	not regex.match(_no_party, value)
-}
+listed_tool if shell_call
 
-_party := concat("|", [
-	`@[^@/]*\.\pL{2}|\S@\[`, # a mail address
-	`^\s*[^\s/]*@\pL[\w-]+\s*$`, # a handle, or an address at a host without a dot
-	`^\s*#\S+\s*$`, # a channel
-	`^\s*\+\d([ ().-]*\d){7,}\s*$`, # a phone number
-])
+# METADATA
+# description: |
+#   What the settings say that the call does: writes, sends, private, untrusted, destroys. A tool that is not listed has
+#   the first four. Undefined for other kinds.
+traits := _call_traits | {"destroys" | count(losses) > 0} if tool_call
 
-_no_party := concat("|", [
-	`^(\w+://[^\s,;]*|[^@]*@[\w.-]*[:/][\w./~-]+)$`, # a URL, a git remote, or a path with @ in a folder's name
-	`^[^@]*@\dx\.(png|jpe?g|gif|webp|svg)$`, # an image for dense screens
-	`(?i)^#(\d+|[0-9a-f]{6}|[0-9a-f]{8})$`, # an issue or a colour
-])
+# METADATA
+# description: Those of a tool's call, or those of a request, which may also have model. Undefined for other kinds.
+action_traits := traits if {
+	tool_call
+} else := _request_traits
 
-_snake_case(step) := regex.replace(lower(regex.replace(step, `([a-z])([A-Z])`, "${1}_${2}")), `^.*\.|[^a-z]+`, "_")
+# METADATA
+# description: The action changes something. A route's traits can say that a POST does not, or that a GET does.
+writes := "writes" in _request_traits if {
+	count(routes) > 0
+} else := input.effect.writes
 
-_named_like_recipients(steps) if regex.match(_recipient_name, steps[count(steps) - 1])
+# METADATA
+# description: One argument in brackets, which tells the calls of a tool apart. Empty if there is none.
+# scope: document
+default subject := ""
 
-# Of a recipient that is an object, the address counts, and its name or a comment does not.
-_named_like_recipients(steps) if {
-	not regex.match(`^((display|full)_?)?name$|comment|note|message|text|title|description`, steps[count(steps) - 1])
-	some step in steps
-	regex.match(_recipient_name, step)
-}
-
-_recipient_name := concat("|", [
-	`^_?to(_|$|e?mail|addr|list|user|phone|number)`,
-	`(^|_)b?cc(s?(_|$)|e?mail|addr|list)|(blind|carbon)_?cop`,
-	`(mail|send|forward|redirect|deliver|copy|share|rcpt)_?(to|with|b?cc)(_|$)`,
-	concat("", [
-		`(recipient|addressee|attendee|invitee|receiver|guest|participant|destination)s?`,
-		`_?((e?mail)?_?(addr|address|addresse)?s?|list|ids?|phone|numbers?)$`,
-	]),
-])
-
-_has_no_recipients if _tool.recipients == []
-
-_exempt(name) if {
-	some exempt in _tool.not_recipients
-	startswith(lower(concat("", [name, "."])), lower(concat("", [exempt, "."])))
+subject := sprintf("(%q)", [substring(texts[0], 0, 80)]) if {
+	values := [[path[0], value] | walk(_arguments, [path, value]); is_string(value); is_string(path[0])]
+	texts := array.concat(
+		[value | some [name, value] in values; regex.match(`(?i)(url|path|command|query)s?$`, name)],
+		[value | some [_, value] in values],
+	)
 }
 
 # METADATA
-# description: The call runs one simple command that the settings know.
-known_command if count(_command_groups) > 0
+# description: The arguments that neither leave nor change what the call does.
+incidental_arguments contains name if some name in _tool.incidental
 
-default _traits := {"writes", "sends", "private", "untrusted"}
+# METADATA
+# description: The host lets the agent type into a running command, and asks no hook about that.
+unseen_input if _tool.unseen_input == true
 
-_traits := {trait | some trait in _tool} if {
+_tool := data.writ.settings.tools[input.action.params.server][input.action.params.tool] if tool_call
+
+_arguments := object.get(input.action.params, "arguments", {}) if {
+	tool_call
+} else := object.filter(input.action.params, ["url"])
+
+_call_traits := {trait | some part in parts; some trait in part.traits} - {"destroys"} if {
+	_read_as_command
+} else := _entry_traits
+
+_read_as_command if {
+	shell_call
+	is_array(_given_parts)
+	not input.effect.local.command.unreadable
+}
+
+_entry_traits := {trait | some trait in _tool} if {
 	is_array(_tool)
-} else := {trait | some group in _command_groups; some trait in _traits_of(group)} if {
-	known_command
-} else := _traits_of(_tool)
+} else := {trait | some trait in array.concat(_tool.traits, _if_outside)} if {
+	is_array(_tool.traits)
+} else := {"writes", "sends", "private", "untrusted"} if {
+	tool_call
+}
 
-_tool := data.writ.settings.tools[input.action.params.server][input.action.params.tool]
-
-_traits_of(entry) := {trait | some trait in array.concat(entry.traits, _if_outside(entry))} if is_array(entry.traits)
-
-_if_outside(entry) := entry.outside if {
+_if_outside := _tool.outside if {
 	some path in input.effect.local.paths
-	path.outside
-	not path.loose
+	_others_text(path)
 } else := []
-
-_command_groups contains group if {
-	_tool.commands == true
-	input.effect.local.command.compound == false
-	some group in data.writ.settings.commands
-	some prefix in group.prefixes
-	words := split(prefix, " ")
-	array.slice(input.effect.local.command.words, 0, count(words)) == words
-	not _excepted(group)
-}
-
-_excepted(group) if {
-	some start in group.unless
-	some word in input.effect.local.command.words
-	startswith(word, start)
-}
-
-# A space inside a word must not pass for the end of it.
-_excepted(group) if {
-	shape := sprintf(`^(?:%s)$`, [group.only])
-	line := concat(" ", [replace(word, " ", "_") | some word in input.effect.local.command.words])
-	not regex.match(shape, line)
-}

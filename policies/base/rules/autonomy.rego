@@ -10,7 +10,7 @@ hold contains {
 	"message": "at the tier approve, a person approves each write",
 	"hint": "see `writ approvals review` or the console; `writ status` shows what the next tier needs (autonomy.earn)",
 } if {
-	input.effect.writes
+	lib.writes
 	tier == "approve"
 	not _needs_no_approval
 }
@@ -66,7 +66,7 @@ tier := "auto" if {
 default counts := false
 
 counts if {
-	input.effect.writes == true
+	lib.writes == true
 	not _shows_no_judgement
 	not lib.edited
 }

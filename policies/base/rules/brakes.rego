@@ -34,7 +34,7 @@ _cause(value) := value.cause if {
 	value.cause != ""
 } else := "a brake is on"
 
-_writing if input.effect.writes
+_writing if lib.writes
 
 # An add-on may say that a brake of its own has ended by itself, or lets this action through.
 default _released(_) := false # regal ignore:argument-always-wildcard

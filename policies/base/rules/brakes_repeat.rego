@@ -7,6 +7,7 @@ hold contains {
 	"rule": "brakes.repeat",
 	"message": sprintf("the same write %s in decision %s", [_earlier, id]),
 	"hint": "approve it to make it once more; if the earlier one did not happen, `writ mark ID --not-happened` says so",
+	"scope": null,
 } if {
 	id := input.unknown_write.id
 	not lib.operator

@@ -11,7 +11,7 @@ deny contains {
 	"hint": "take it off contacts.block in settings/data.yaml",
 } if {
 	some party in array.concat(input.effect.recipients, [sender | some sender in parties])
-	_on(_mailbox(party), _block)
+	lib.party_in(_mailbox(party), _block)
 }
 
 # Writ cannot know which arguments a tool delivers to, so a blocked party may stand in none.
@@ -23,7 +23,7 @@ deny contains {
 	count(_block) > 0
 	some party in _mentioned
 	not party in input.effect.recipients
-	_on(_mailbox(party), _block)
+	lib.party_in(_mailbox(party), _block)
 }
 
 deny contains {
@@ -36,18 +36,35 @@ deny contains {
 	not _may_address(sender)
 }
 
-deny contains {
+deny contains object.remove(reason, ["scope"]) if {
+	not lib.asks
+	some reason in _unknown_recipients
+}
+
+hold contains reason if {
+	lib.asks
+	some reason in _unknown_recipients
+}
+
+parties contains input.facts.run.sender
+
+_unknown_recipients contains {
 	"rule": "contacts.unknown_recipient",
 	"message": sprintf("the recipient %q %s", [party, _not_found]),
 	"hint": "add it to the address book, or to contacts.allow in settings/data.yaml",
+	"scope": {"destination": party},
 } if {
 	not _in_public
 	some party in input.effect.recipients
 	not known(party)
 	not lib.guest(party)
+	not _trusted_by_tool(party)
 }
 
-parties contains input.facts.run.sender
+_trusted_by_tool(party) if {
+	lib.tool_call
+	lib.trusted(party)
+}
 
 default _not_found := "is not in the address book"
 
@@ -82,13 +99,13 @@ known(party) if lib.owner(party)
 
 known(party) if input.parties[party].known == true
 
-known(party) if _on(party, _allow)
+known(party) if lib.party_in(party, _allow)
 
 # METADATA
 # description: The party is on a list of addresses and @domains.
-listed(party, list) if _on(party, {_normal(entry) | some entry in list})
+listed(party, list) if lib.party_in(party, {lib.normal_party(entry) | some entry in list})
 
-_allow contains _normal(entry) if some entry in data.writ.settings.contacts.allow
+_allow contains lib.normal_party(entry) if some entry in data.writ.settings.contacts.allow
 
 _block contains _mailbox(entry) if some entry in data.writ.settings.contacts.block
 
@@ -99,25 +116,10 @@ _block contains concat("", ["@", name]) if {
 	regex.match(`^[\w-]+$`, name)
 }
 
-_on(party, entries) if party in entries
-
-# A name may be listed with an @ before it.
-_on(party, entries) if {
-	not contains(party, "@")
-	concat("", ["@", party]) in entries
-}
-
-_on(party, entries) if regex.replace(party, `^.*@`, "@") in entries
-
-# The mail adapter normalises parties in the same way: Gmail ignores dots and tags.
-_normal(entry) := concat("@", [replace(parts[1], ".", ""), parts[2]]) if {
-	[parts] := regex.find_all_string_submatch_n(`^\*?([^+@]*)[^@]*@(gmail\.com|googlemail\.com)\.?$`, lower(entry), 1)
-} else := trim_suffix(trim_prefix(lower(entry), "*"), ".")
-
 # A block reaches further than an allowance: to every +tag, to both of Gmail's names, and to a phone number however it
 # is grouped.
 _mailbox(party) := regex.replace(party, `[ ().-]`, "") if {
 	regex.match(`^\+[\d ().-]+$`, party)
 } else := regex.replace(untagged, `@googlemail\.com$`, "@gmail.com") if {
-	untagged := regex.replace(_normal(party), `^([^+@]+)\+[^@]*@`, "$1@")
+	untagged := regex.replace(lib.normal_party(party), `^([^+@]+)\+[^@]*@`, "$1@")
 }

@@ -13,6 +13,19 @@ deny contains {
 	some origin in input.effect.origins
 	not contains(origin, "@")
 	not _reachable(origin)
+	not _off_route
+}
+
+deny contains {
+	"rule": "domains.route",
+	"message": sprintf("no route of this agent's has %s %q", [input.action.params.method, substring(url, 0, 200)]),
+	"hint": sprintf("its routes there are %s: add one under routes in settings/data.yaml, and to agents.%s.routes", [
+		concat(", ", _routes_at(input.effect.url.origin)),
+		input.agent.name,
+	]),
+} if {
+	_off_route
+	url := concat("", [input.effect.url.origin, input.effect.url.path])
 }
 
 deny contains {
@@ -32,18 +45,9 @@ deny contains {
 	count(_ambiguities) > 0
 }
 
-deny contains {
-	"rule": "domains.link",
-	"message": sprintf("the text links to %q, which is not allowed", [substring(link.url, 0, 100)]),
-	"hint": sprintf("add its origin to agents.%s.links in settings/data.yaml", [input.agent.name]),
-} if {
-	not lib.tool_call
-	some link in array.slice(_unlisted_links, 0, 5)
-}
-
-deny contains reason if {
-	not _asks
-	some reason in _tool_reasons
+deny contains object.remove(reason, ["scope"]) if {
+	not lib.asks
+	some reason in _link_reasons
 }
 
 # The answer of model.inspect expires, so this denial only defers the work.
@@ -68,8 +72,8 @@ deny contains {
 }
 
 hold contains reason if {
-	_asks
-	some reason in _tool_reasons
+	lib.asks
+	some reason in _link_reasons
 }
 
 # METADATA
@@ -79,15 +83,64 @@ private contains origin if {
 	_named(origin)
 }
 
+# METADATA
+# description: The URLs that a shell's command sends to or names in what it sends. Null for any other call.
+# scope: document
+default command_links := null
+
+command_links := {host.url | some part in lib.sending_parts; some host in lib.remote_hosts(part)} if {
+	lib.shell_call
+	not input.effect.local.command.unreadable
+}
+
+_link_reasons contains {
+	"rule": "domains.link",
+	"message": sprintf("the text links to %q, which is not allowed", [substring(link.url, 0, 100)]),
+	"hint": sprintf("add its origin to agents.%s.links in settings/data.yaml", [input.agent.name]),
+	"scope": _scope(link, _unlisted_links),
+} if {
+	not lib.tool_call
+	some link in array.slice(_unlisted_links, 0, 5)
+}
+
 # A tool may fetch a URL or pass it on, so either list will do.
-_tool_reasons contains {
+_link_reasons contains {
 	"rule": "domains.origin",
 	"message": sprintf("the call sends to or names %q, whose origin is not allowed", [substring(link.url, 0, 100)]),
 	"hint": sprintf("add its origin to agents.%s.origins in settings/data.yaml", [input.agent.name]),
+	"scope": _scope(link, links),
 } if {
 	"sends" in lib.traits
-	some link in array.slice([link | some link in _unlisted_links; not _listed(link.origin, _origins)], 0, 5)
+	links := [link | some link in _unlisted_links; not _tool_may_reach(link)]
+	some link in array.slice(links, 0, 5)
 }
+
+# Only five are shown, and an approval that is remembered must not cover the rest.
+_scope(link, links) := {"destination": link.origin} if {
+	link.origin != ""
+	count(links) <= 5
+} else := null
+
+_tool_may_reach(link) if lib.origin_in(link.origin, _origins)
+
+_tool_may_reach(link) if lib.trusted(link.origin)
+
+_tool_may_reach(link) if {
+	_only_fetches
+	some route in lib.own_routes
+	lib.on_route(route, "GET", link)
+}
+
+_only_fetches if not "writes" in lib.traits
+
+_only_fetches if {
+	count(lib.sending_parts) > 0
+	every part in lib.sending_parts {
+		true in {group.fetches | some group in part.groups}
+	}
+}
+
+_routes_at(origin) := {route.name | some route in lib.own_routes; lib.origin_in(origin, {route.origin})}
 
 _ambiguities contains replace(found, "_", " ") if {
 	some found in input.effect.url.ambiguous
@@ -96,10 +149,8 @@ _ambiguities contains replace(found, "_", " ") if {
 
 _literal(found) if {
 	found in {"encoded_slash", "double_encoding", "semicolon", "double_slash"}
-	_listed(input.effect.url.origin, {_normal(entry) | some entry in data.writ.settings.domains.literal_paths})
+	lib.origin_in(input.effect.url.origin, {lib.normal_origin(entry) | some entry in data.writ.settings.domains.literal_paths})
 }
-
-_asks if lib.agent.unlisted == "hold"
 
 _prompts if {
 	lib.model_call
@@ -110,13 +161,13 @@ _inspected if is_boolean(input.facts.subjects.model.inspected.remote)
 
 _cloud_allowed if data.writ.settings.domains.cloud_models == true
 
-_origins contains _normal(entry) if some entry in lib.agent.origins
+_origins contains lib.normal_origin(entry) if some entry in lib.agent.origins
 
-_links contains _normal(entry) if some entry in lib.agent.links
+_links contains lib.normal_origin(entry) if some entry in lib.agent.links
 
 _unlisted_links := [link | some link in input.effect.links; not _may_link(link)]
 
-_may_link(link) if _listed(link.origin, _links)
+_may_link(link) if lib.origin_in(link.origin, _links)
 
 _named(origin) if origin in _origins
 
@@ -125,23 +176,16 @@ _named(origin) if {
 	lib.loopback(origin)
 }
 
+_named(origin) if origin in {route.origin | some route in lib.routes}
+
+_off_route if {
+	input.action.kind == "http.request"
+	count(_routes_at(input.effect.url.origin)) > 0
+	not _reachable(input.effect.url.origin)
+}
+
 _reachable(origin) if _named(origin)
 
-_reachable(origin) if _listed(origin, _origins)
+_reachable(origin) if lib.origin_in(origin, {route.origin | some route in lib.routes})
 
-_listed(origin, entries) if origin in entries
-
-_listed(origin, entries) if {
-	not contains(origin, "@")
-	some entry in entries
-	[scheme, suffix] := split(entry, "*")
-	startswith(origin, scheme)
-	endswith(origin, suffix)
-}
-
-_default_port := `^(?:(https://.*):443|(http://.*):80|(imaps://.*):993|(smtps://.*):465)$`
-
-# The engine normalises the action's origins in the same way.
-_normal(entry) := regex.replace(undotted, _default_port, "$1$2$3$4") if {
-	undotted := regex.replace(trim_suffix(lower(entry), "/"), `\.(:\d+)?$`, "$1")
-}
+_reachable(origin) if lib.origin_in(origin, _origins)

@@ -9,29 +9,43 @@ import data.writ.lib
 
 hold contains {
 	"rule": "flow.send",
-	"message": sprintf("this sends, and the agent has %s", [_history]),
-	"hint": "a person approves it; `writ flow clear` ends the marks, as flow.expire_after in settings/data.yaml does",
+	"message": sprintf("this sends%s, and the agent has %s", [_to, _history]),
+	"hint": "a person approves it, or adds the destination to flow.trusted; `writ flow clear` ends the marks",
 } if {
 	_tainted
 	_sends
+	not _only_to_trusted
 }
 
 marks contains {"scope": "run", "name": concat(":", ["flow", trait]), "value": _this_read, "ttl": _ttl} if {
 	some trait in ["private", "untrusted"]
-	trait in _traits
+	trait in lib.action_traits
 }
 
 notes contains sprintf("each send is held, since it has %s", [_history]) if _tainted
 
-_traits := lib.traits
+_only_to_trusted if {
+	count(lib.destinations) > 0
+	_untrusted_destinations == []
+}
 
-_traits := {"sends", "untrusted"} if input.action.kind == "http.request"
+_untrusted_destinations := [substring(destination, 0, 100) |
+	some destination in lib.destinations
+	not lib.trusted(destination)
+]
 
-_sends if "sends" in _traits
+default _to := ""
+
+_to := concat("", [" to ", concat(", ", array.slice(named, 0, 3))]) if {
+	named := [destination | some destination in _untrusted_destinations; not startswith(destination, `"`)]
+	count(named) > 0
+}
+
+_sends if "sends" in lib.action_traits
 
 # Any other kind can carry data out as soon as it reaches anyone.
 _sends if {
-	not lib.tool_call
+	not lib.action_traits
 	not lib.local_prompt
 	not _local_inspection
 	count(input.effect.origins) + count(input.effect.recipients) > 0
@@ -48,29 +62,25 @@ _tainted if {
 	input.facts.run["flow:private"]
 }
 
+# One command can read and send.
+_tainted if {
+	input.facts.run["flow:untrusted"]
+	lib.shell_call
+	"private" in lib.traits
+}
+
 _history := sprintf("read untrusted text in %s, and private data in %s", [_named("untrusted"), _named("private")])
 
 _named(trait) := sprintf("%s at %s", [read.what, read.at]) if {
 	read := input.facts.run[concat(":", ["flow", trait])]
-} else := "an earlier call"
+} else := "an earlier call" if {
+	input.facts.run[concat(":", ["flow", trait])]
+} else := "this command"
 
-_this_read := {"what": concat("", [_name, _subject]), "at": regex.replace(input.now, `\.\d+`, "")}
+_this_read := {"what": concat("", [_name, lib.subject]), "at": regex.replace(input.now, `\.\d+`, "")}
 
-_name := concat("__", [input.action.params.server, input.action.params.tool]) if {
+_name := lib.tool_name if {
 	lib.tool_call
 } else := input.action.kind
-
-# One argument tells the reads of one tool apart.
-default _subject := ""
-
-_subject := sprintf("(%q)", [substring(texts[0], 0, 80)]) if {
-	texts := array.concat(
-		[text.text | some text in _values; regex.match(`(?i)(url|path|command|query)s?(/0)?$`, text.path)],
-		[text.text | some text in _values],
-	)
-}
-
-# The name of an argument is a text too.
-_values := [text | some text in input.effect.texts; not endswith(text.path, concat("", ["/", text.text]))]
 
 _ttl := lib.seconds(object.get(data.writ.settings, ["flow", "expire_after"], "24h"))

@@ -12,7 +12,7 @@ deny contains {
 	"message": sprintf("%q is part of Writ's own %s", [path.resolved, path.own]),
 	"hint": "an operator does that; no setting allows it",
 } if {
-	some path in _paths
+	some path in lib.paths
 	not path.own in {"", "host"}
 	not _runs(path)
 }
@@ -22,7 +22,7 @@ deny contains {
 	"message": sprintf("this could move or remove %q, which has Writ's own files or the host's settings", [path.resolved]),
 	"hint": "an operator does that; keep Writ's project outside the folder that the agent works on",
 } if {
-	some path in _paths
+	some path in lib.paths
 	_above(path)
 	_moves(path)
 }
@@ -32,7 +32,7 @@ deny contains {
 	"message": sprintf("%q has the host's settings for hooks and servers", [path.resolved]),
 	"hint": "an operator changes those; no setting allows it",
 } if {
-	some path in _paths
+	some path in lib.paths
 	_host_settings(path)
 }
 
@@ -41,8 +41,9 @@ deny contains {
 	"message": "this command changes the host's settings for hooks and servers",
 	"hint": "an operator changes those; no setting allows it",
 } if {
+	some command in _commands
 	some host, changes in _host_commands
-	regex.match(sprintf(`(^|[ /;&|(])(%s)(\.mjs|@\S+)?( -\S+( [^-\s]\S*)?)* (%s)\b`, [host, changes]), _command)
+	regex.match(sprintf(`(^|[ /;&|(])(%s)(\.mjs|@\S+)?( -\S+( [^-\s]\S*)?)* (%s)\b`, [host, changes]), command)
 }
 
 deny contains {
@@ -62,10 +63,18 @@ deny contains {
 	"message": "this is a command of Writ's operator",
 	"hint": "an operator runs that; no setting allows it",
 } if {
-	regex.match(sprintf(`(?i)(^|[^\w.-])writ(\.exe|@\S+)?( -[^;&|]*)? (%s)\b`, [_verbs]), _command)
+	some command in _commands
+	regex.match(sprintf(`(?i)(^|[^\w.-])writ(\.exe|@\S+)?( -[^;&|]*)? (%s)\b`, [_verbs]), command)
 }
 
-_moves(_) if regex.match(`(^|[ /;&|(])((rm|rmdir|mv|chmod|chown|ln|rsync) |find .* -delete\b)`, _command)
+_moves(path) if path.use in {"remove", "move"}
+
+_moves(path) if lib.parts[path.part].words[0] in {"rmdir", "chmod", "chown", "ln", "rsync"}
+
+_moves(path) if {
+	not path.part
+	regex.match(`(^|[ /;&|(])((rm|rmdir|mv|chmod|chown|ln|rsync) |find .* -delete\b)`, _unread_line)
+}
 
 _moves(_) if _writing_tool("delete|remove")
 
@@ -81,7 +90,8 @@ _writing_tool(verbs) if {
 }
 
 _host_commands := {
-	"claude|codex|openclaw": "(mcp|config|plugins?) (add|remove|set|unset|disable|uninstall)",
+	"claude|codex|gemini|openclaw": "(mcp|config|plugins?|hooks|features) (add|remove|set|unset|disable|uninstall)",
+	"gemini": "extensions (install|link|enable|update)",
 	"openclaw": "plugins (install|enable|update|reload)|config patch|configure|reset|uninstall",
 }
 
@@ -97,31 +107,39 @@ _verbs := concat("|", [
 	"serve|submit|run|mcp|hook|policy( -\\S+( \\S+)?)* (rollback|upgrade|build|record|replay)",
 ])
 
-# A command that the settings know runs no text in its quotes, so a commit's message may name anything.
-_paths contains path if {
-	some path in input.effect.local.paths
-	not path.loose
+# An unknown program may run any text in its words. One that the settings know runs no text in quotes, so a commit's
+# message may name anything, and one that only reads runs nothing.
+_commands contains concat(" ", part.words) if {
+	some part in lib.parts
+	not part.known
 }
 
-_paths contains path if {
-	not lib.known_command
-	some path in input.effect.local.paths
+_commands contains concat(" ", [word | some word in part.words; not contains(word, " ")]) if {
+	some part in lib.parts
+	some group in part.groups
+	"writes" in group.traits
 }
 
-_command := concat(" ", [word | some word in input.effect.local.command.words; not contains(word, " ")]) if {
-	lib.known_command
-} else := input.effect.local.command.flat
+_commands contains _unread_line
+
+_unread_line := input.effect.local.command.flat if {
+	not input.effect.local.command.parts
+} else := input.effect.local.command.flat if {
+	input.effect.local.command.unreadable
+} else := input.effect.local.command.flat if {
+	some part in lib.parts
+	part.opaque
+}
 
 # To run the program is not to change it. What it is told to do is for the last rule.
 _runs(path) if {
 	path.own == "program"
-	startswith(_command, concat("", [path.named, " "]))
-	strings.count(_command, path.named) == 1
+	path.use == "run"
 }
 
 _above(path) if path.above
 
-_above(path) if regex.match(`(?i)/\.(claude|codex|openclaw(-[^/]+)?|clawdbot)$`, path.named)
+_above(path) if regex.match(`(?i)/\.(claude|codex|gemini|openclaw(-[^/]+)?|clawdbot)$`, path.named)
 
 _host_settings(path) if path.own == "host"
 
@@ -134,5 +152,6 @@ _host_files := concat("|", [
 	`(?i)/\.claude/(settings[^/]*\.json$|hooks/)`,
 	`/(\.claude|\.mcp|managed-settings|managed-mcp)\.json$`,
 	`/\.codex/(hooks\.json|config\.toml)$`,
+	`/(\.gemini|gemini-cli)/((settings|system-defaults|trusted_hooks)\.json$|\.env$|hooks/|extensions/)`,
 	`/\.(openclaw(-[^/]+)?|clawdbot)/((openclaw|clawdbot)\.json$|\.env$|extensions/)`,
 ])

@@ -22,6 +22,12 @@ deny contains {
 	"hint": "take it out; if it is none, change patterns.credentials in settings/data.yaml",
 } if {
 	some hit in _credentials
+	not _stays_here(hit)
+}
+
+deny contains reason if {
+	not lib.asks
+	some reason in _leaving_examples
 }
 
 deny contains {
@@ -42,12 +48,35 @@ deny contains {
 
 deny contains _keyword_reason(hit) if {
 	autonomy.tier == "guarded"
-	input.effect.writes
-	some hit in _found.keywords
+	lib.writes
+	not lib.asks
+	some hit in _forbidden
 }
 
 hold contains _keyword_reason(hit) if {
-	some hit in _found.keywords
+	autonomy.tier == "guarded"
+	some hit in _forbidden
+	lib.asks
+}
+
+hold contains {
+	"rule": "patterns.credential",
+	"message": sprintf("the text at %q holds a credential (%s), which would be kept on this machine", [hit.path, hit.name]),
+	"hint": "a person approves it; a variable or a placeholder keeps it out of the file",
+	"scope": null,
+} if {
+	some hit in _credentials
+	_stays_here(hit)
+	not hit in _found.taken_out
+}
+
+hold contains reason if {
+	lib.asks
+	some reason in _leaving_examples
+}
+
+hold contains _keyword_reason(hit) if {
+	some hit in _forbidden
 	not hit.prose
 }
 
@@ -56,7 +85,7 @@ redact contains {"rule": "patterns.keyword", "path": hit.path, "pattern": hit.pa
 
 	# A credential's marker must survive to be denied, and so must the length.
 	count(_credentials) + count(_found.too_long) == 0
-	some hit in _found.keywords
+	some hit in _forbidden
 	hit.prose
 }
 
@@ -78,6 +107,8 @@ masks contains {"rule": "patterns.credential", "pattern": _bounded(kind), "with"
 scan := {
 	"values": _values,
 	"markers": _markers,
+	"examples": _examples,
+	"taken_out": {hit | some hit in _markers; _taken_out(hit)},
 	"keywords": _keywords,
 	"injections": _injections,
 	"empty": {text.path | some text in _prose; trim_space(text.folded) == ""},
@@ -89,6 +120,12 @@ _max_prose := object.get(data.writ.settings, ["patterns", "max_prose"], 0)
 _short(text) if _max_prose - count(text.text) >= 0
 
 _found := data.writ.scan.patterns
+
+# A prompt is no write and no send, whatever its words.
+_forbidden := set() if {
+	"model" in lib.action_traits
+	not "sends" in lib.action_traits
+} else := _found.keywords
 
 _credentials contains hit if some hit in _found.values
 
@@ -113,6 +150,7 @@ _values contains {"path": text.path, "name": name} if {
 	some name in _likely_credentials
 	some text in input.effect.texts
 	_holds(data.writ.settings.patterns.credentials[name], text.folded)
+	not _only_examples(name, text.folded)
 }
 
 _holds(kind, folded) if {
@@ -144,8 +182,28 @@ _reported_as_held("writ") if count(input.effect.credentials) > 0
 _keywords contains {"path": text.path, "prose": text.prose, "keyword": keyword, "pattern": pattern} if {
 	_leaves
 	some [keyword, pattern] in _keyword_patterns
-	some text in input.effect.texts
+	some text in _outgoing
 	regex.match(pattern, text.folded)
+}
+
+# Of a shell's command, that is only the text of the parts that post it, and of unknown ones that name a host.
+_outgoing := [{"path": "/arguments/command", "prose": false, "folded": part.text} |
+	some part in lib.sending_parts
+	_posts(part)
+] if {
+	lib.shell_call
+	input.effect.local.command.parts
+} else := input.effect.texts
+
+_posts(part) if {
+	some group in part.groups
+	group.posts
+	not lib.stays_here(part)
+}
+
+_posts(part) if {
+	not part.known
+	count(lib.remote_hosts(part)) > 0
 }
 
 # A tool that only writes a local file sends nothing, and one that sends a query need not write.

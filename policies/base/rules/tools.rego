@@ -7,6 +7,7 @@ hold contains {
 	"rule": "tools.requires_user",
 	"message": "the tool's server wants a person to agree to each call",
 	"hint": "see `writ approvals review` or the console; no setting allows it",
+	"scope": null,
 } if {
 	input.effect.local.requires_user
 }

@@ -1,0 +1,162 @@
+package shell
+
+import (
+	"net/netip"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/publicsuffix"
+
+	"github.com/writ-engine/writ/engine"
+)
+
+const maxHosts = 50 // of one part; past that, one more stands for the rest
+
+// A Host is a URL, or a name that could be made one, in a part's words, variables or input.
+type Host struct {
+	URL      string `json:"url"`
+	Origin   string `json:"origin"`             // empty if the host is not known
+	Sure     bool   `json:"sure,omitempty"`     // a whole argument is this URL, or the program takes it for a host
+	Loopback bool   `json:"loopback,omitempty"` // it is this machine
+}
+
+var (
+	urlInText = regexp.MustCompile("(?i)\\b[a-z][a-z0-9+.-]*://[^\\s<>\"'`)]+")
+	sshRemote = regexp.MustCompile(`^[\w.-]+@([\w-]+(?:\.[\w-]+)+):(.*)$`)
+	bareName  = regexp.MustCompile(`(?i)(?:^|[\s=("'])((?:[a-z0-9-]+\.)+([a-z0-9-]+))(:\d+)?([/?][^\s"')]*)?`)
+	loopback  = regexp.MustCompile(`(?i)^[\w+.-]+://([^/@?#\\]*@)?(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])` +
+		`(:(\d+|\$\w*PORT))?([/?#]|$)`)
+	hasScheme = regexp.MustCompile(`(?i)^[a-z][a-z0-9+.-]*://`)
+	httpVerb  = regexp.MustCompile(`^[A-Z]+$`)
+
+	// Without a path or a port, a name that ends in another top-level domain is more often a file's, or a name in code.
+	plainDomains = "com org net example"
+	testDomains  = "example test invalid internal"
+	fileEndings  = "md py rs sh zip mov java tf so pl pm cc mk ml am in ps"
+	sampleFile   = regexp.MustCompile(`(?i)\.(env|ya?ml|json|toml|conf|ini|cfg|config|properties)\.example$|^java\.|^com\.`)
+)
+
+func newHost(url string, sure bool) Host {
+	if !hasScheme.MatchString(url) {
+		url = "https://" + url
+	}
+	url = strings.TrimPrefix(url[:min(len(url), maxValue)], "git+")
+	h := Host{URL: strings.ToValidUTF8(url, ""), Sure: sure, Loopback: loopback.MatchString(url)}
+	scheme, rest, _ := strings.Cut(url, "://")
+	if end := strings.IndexAny(rest, "/?#"); end >= 0 {
+		rest = rest[:end]
+	}
+	h.Origin, _ = engine.Origin(strings.ToLower(scheme) + "://" + rest) // empty on an error, and then on no list
+	return h
+}
+
+// hostsOf returns the hosts that a command names, and whether they are all that it connects to.
+func (p program) hostsOf(args []word, input string, variables []string, dir string) (hosts []Host, addressed bool) {
+	options, operands := p.read(args)
+	targets := p.targets(operands)
+	for _, target := range slices.Concat(targets, values(options, p.reaches)) {
+		if !strings.HasPrefix(target.text, "file://") {
+			hosts = append(hosts, newHost(target.text, true))
+		}
+	}
+	addressed = len(hosts) > 0 && !has(options, p.strays) &&
+		!slices.ContainsFunc(args, func(w word) bool { return w.splits }) &&
+		!slices.ContainsFunc(variables, func(v string) bool { return reroutes(v) })
+	if p.hosts == namedHosts || !addressed {
+		for _, text := range slices.Concat(texts(args), variables, []string{input}) {
+			hosts = append(hosts, hostsIn(text, dir)...)
+		}
+	}
+	seen := map[string]bool{}
+	hosts = slices.DeleteFunc(hosts, func(h Host) bool {
+		defer func() { seen[h.URL] = true }()
+		return seen[h.URL]
+	})
+	if len(hosts) > maxHosts {
+		hosts = append(hosts[:maxHosts], Host{URL: "more hosts", Sure: true})
+	}
+	return hosts, addressed
+}
+
+var reroutes = regexp.MustCompile(`(?i)^(\w*proxy|curl_home|home|wgetrc|git_(ssh|config)\w*|ld_preload|path)=`).MatchString
+
+// targets returns the operands that a client takes for hosts, each in the form of a URL or a name.
+func (p program) targets(operands []word) (targets []word) {
+	if p.hosts == firstHost && len(operands) > 1 && httpVerb.MatchString(operands[0].text) {
+		operands = operands[1:] // a method, or a type of record
+	}
+	for i, w := range operands {
+		remote := remoteFile.FindString(w.text)
+		_, host, _ := strings.Cut("@"+w.text, "@")
+		switch {
+		case p.hosts == namedHosts, i > 0 && (p.hosts == firstHost || p.hosts == repository) && !strings.HasPrefix(host, "@"):
+		case hasScheme.MatchString(w.text), p.hosts == everyHost:
+			targets = append(targets, w)
+		case p.hosts == firstHost && strings.HasPrefix(host, ":"): // as HTTPie has it
+			targets = append(targets, w.with("localhost"+host))
+		case p.hosts == firstHost:
+			targets = append(targets, w.with(host[strings.LastIndex(host, "@")+1:]))
+		case remote != "":
+			host = remote[strings.LastIndex(remote, "@")+1 : len(remote)-1]
+			targets = append(targets, w.with(host+"/"+strings.TrimLeft(w.text[len(remote):], ":/")))
+		case w.unknown && p.hosts == remoteFiles && !strings.Contains(w.text, "/"):
+			targets = append(targets, w)
+		}
+	}
+	return targets
+}
+
+// hostsIn finds the URLs in a text, and the names that can hardly be anything but a host's.
+func hostsIn(text, dir string) (hosts []Host) {
+	if !strings.ContainsAny(text, ".:") {
+		return nil
+	}
+	whole := text
+	if name, value, assigns := strings.Cut(text, "="); assigns && !strings.Contains(name, "/") {
+		whole = value
+	}
+	if m := sshRemote.FindStringSubmatch(whole); m != nil {
+		return []Host{newHost(m[1]+"/"+m[2], true)}
+	}
+	for _, url := range urlInText.FindAllString(text, maxHosts+1) {
+		if h := newHost(strings.TrimRight(url, ".,;:"), strings.HasPrefix(whole, url)); !isLocalURL(h.URL) {
+			hosts = append(hosts, h)
+		}
+	}
+	for _, m := range bareName.FindAllStringSubmatch(text, maxWords) {
+		if !isHostName(m[1], m[2], m[3]+m[4] != "", m[1] == text) {
+			continue
+		} else if _, err := os.Lstat(filepath.Join(dir, m[1])); err != nil {
+			hosts = append(hosts, newHost(m[1]+m[3]+m[4], false))
+		}
+	}
+	return hosts
+}
+
+var isLocalURL = regexp.MustCompile(`(?i)^(file|unix|sqlite\w*)://`).MatchString
+
+func isHostName(name, ending string, hasMore, alone bool) bool {
+	if _, err := netip.ParseAddr(name); err == nil {
+		return hasMore || alone // or else it may be a version
+	} else if !hasMore {
+		return among(plainDomains, ending) && !sampleFile.MatchString(name) || strings.HasPrefix(name, "www.")
+	}
+	ending = strings.ToLower(ending)
+	_, public := publicsuffix.PublicSuffix("x." + ending)
+	return among(testDomains, ending) || public && !among(fileEndings, ending)
+}
+
+// URLs returns those that surely are a host's, in all the parts.
+func (c *Command) URLs() (urls []string) {
+	for _, part := range c.Parts {
+		for _, h := range part.Hosts {
+			if h.Sure && !h.Loopback {
+				urls = append(urls, h.URL)
+			}
+		}
+	}
+	return urls
+}

@@ -1,0 +1,50 @@
+package writ.lib
+
+# A prompt can have its provider fetch a URL, search the web or call a server. What is not known to be plain counts so.
+_provider_reaches_out if {
+	object.get(input.action.params, "body", "") != ""
+	not _plain_prompt
+}
+
+_prompt := json.unmarshal(input.action.params.body) if json.is_valid(input.action.params.body)
+
+_plain_prompt if {
+	is_object(_prompt)
+	object.keys(_prompt) & {"mcp_servers", "web_search_options", "container", "plugins", "prompt_template"} == set()
+	not regex.match(`search|sonar|:online`, sprintf("%v", [object.get(_prompt, "model", "")]))
+	every tool in object.get(_prompt, "tools", []) {
+		_runs_at_home(tool)
+	}
+	not _names_url
+}
+
+_runs_at_home(tool) if regex.match(_client_tools, sprintf("%v", [tool.type]))
+
+_runs_at_home(tool) if {
+	not tool.type
+	is_string(tool.name)
+}
+
+_runs_at_home(tool) if {
+	is_object(tool)
+	object.keys(tool) - {"functionDeclarations", "function_declarations"} == set()
+}
+
+_client_tools := `^(function|custom|namespace|local_shell|apply_patch|tool_search\w*|(bash|text_editor|memory)_\d+)$`
+
+# The arguments of an earlier call of a tool are history, and so is that tool's schema. A walk is slow, so a search of
+# the text comes first.
+_names_url if {
+	regex.match(`"(url|image_url|file_url|file_uri|fileUri)":"`, json.marshal(object.remove(_prompt, ["tools"])))
+	walk(_prompt, [path, value])
+	is_string(value)
+	path[count(path) - 1] in {"url", "image_url", "file_url", "file_uri", "fileUri"}
+	not startswith(value, "data:")
+	not _in_history(path)
+}
+
+_in_history(path) if {
+	some i, step in path
+	i > 0
+	step in {"input", "args", "response", "input_schema", "parameters"}
+}
