@@ -72,21 +72,65 @@ call := changed(world, {
 	"settings/tools": {"box": {}},
 	"settings/commands": {
 		"looks": {"traits": ["private"], "outside": ["untrusted"], "prefixes": ["ls", "git log"], "unless": ["--run"]},
-		"works": {"traits": ["writes"], "prefixes": ["rm", "git"]},
+		"works": {"traits": ["writes"], "remote": ["sends"], "prefixes": ["rm", "git", "chmod"]},
+		"web": {"traits": ["sends", "untrusted"], "posts": true, "fetches": true, "prefixes": ["curl"]},
+		"resets": {
+			"traits": ["writes", "destroys"],
+			"asks": "discards work",
+			"prefixes": ["git reset"],
+			"word": "--hard",
+			"unless": ["--dry-run"],
+		},
+	},
+	"settings/files": {
+		"disposable": ["dist", "~/.cache"],
+		"irreplaceable": ["*.db"],
+		"keys": [".env*", "~/.ssh"],
+		"not_keys": ["*.example"],
+		"runs_later": [".git/**/hooks/"],
+		"trusted": ["~/notes"],
+		"writable": ["~/notes"],
 	},
 })
 
 # METADATA
 # description: The changes that make that call a shell's, of these words.
-shell(words) := {
+shell(words) := line([part_with(words, {})])
+
+# METADATA
+# description: The same for a line of several parts.
+line(parts) := {
 	"settings/tools/box/tool": {"commands": true},
-	"effect/local/command": {"words": words, "compound": false, "flat": concat(" ", words)},
+	"effect/local/command": {
+		"words": [],
+		"compound": true,
+		"flat": concat(" ; ", [part.text | some part in parts]),
+		"parts": parts,
+	},
 }
+
+# METADATA
+# description: A simple command in the project, with these fields changed.
+part_with(words, fields) := object.union({"words": words, "text": lower(concat(" ", words)), "dir": "/p"}, fields)
+
+# METADATA
+# description: The fields of a part that connects to this origin alone.
+reaching(origin) := {"addressed": true, "hosts": [{"url": origin, "origin": origin, "sure": true}]}
 
 # METADATA
 # description: A path in the agent's project, with these fields changed.
 path_with(fields) := object.union(
-	{"named": "/p/a", "resolved": "/p/a", "outside": false, "own": "", "above": false, "loose": false},
+	{
+		"named": "/p/a",
+		"resolved": "/p/a",
+		"short": "./a",
+		"where": "project",
+		"use": "open",
+		"outside": false,
+		"own": "",
+		"above": false,
+		"loose": false,
+	},
 	fields,
 )
 

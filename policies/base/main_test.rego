@@ -30,7 +30,9 @@ _ungranted := {"verdict": "deny", "reasons": [{
 	"hint": "restore base/rules/grants.rego with `writ policy upgrade --write`",
 }]}
 
-_held(reasons) := {"verdict": "hold", "reasons": reasons, "hold_for": 3600, "marks": set()}
+_held(reasons) := {"verdict": "hold", "reasons": scoped, "hold_for": 3600, "marks": set()} if {
+	scoped := {object.union({"scope": {"call": "note.post", "destination": ""}}, reason) | some reason in reasons}
+}
 
 _denied(reasons) := {"verdict": "deny", "reasons": reasons}
 
@@ -73,6 +75,53 @@ test_an_approval_covers_the_rules_that_were_shown[name] if {
 		"missing": [fixtures.absent, _held({_wait, _look})],
 	}
 	_decision({"a": {"hold": {_wait}}, "b": {"hold": {_look}}}, {"approval": approval}) == _answer(want)
+}
+
+test_a_remembered_approval_covers_one_rule_in_one_scope[name] if {
+	cover := {"rule": "a.wait", "call": "note.post"}
+	remembered := {"facts/run": {"approval:h1": {"id": "h1", "agent": "bot", "covers": [cover]}}}
+	some name, [reason, changes, covered] in {
+		"the same": [_wait, {}, true],
+		"another rule": [_look, {}, false],
+		"another agent": [_wait, {"agent/name": "other"}, false],
+		"another call": [_wait, {"action/kind": "note.pay"}, false],
+		"another destination": [_wait, {"effect/recipients": ["ana"]}, false],
+		"the rule's own": [object.union(_wait, {"scope": {"destination": ""}}), {"effect/recipients": ["ana"]}, true],
+		"a rule that asks each time": [object.union(_wait, {"scope": null}), {}, false],
+		"one that asks for approvers": [object.union(_wait, {"approvers": {"count": 2}}), {}, false],
+	}
+	decision := _decision({"a": {"hold": {reason}}}, object.union(remembered, changes))
+	decision.verdict == {true: "allow", false: "hold"}[covered]
+	{id | some id in decision.remembered} == {"h1" | covered}
+}
+
+test_a_commands_scope_is_what_it_runs_and_where_it_sends[name] if {
+	ls := fixtures.part_with(["ls"], {})
+	curl := fixtures.part_with(["curl"], fixtures.reaching("https://a.example"))
+	some name, [parts, want] in {
+		"a client": [[ls, curl], {"call": "curl", "destination": "https://a.example"}],
+		"an unknown program": [[fixtures.part_with(["frob", "a"], {})], {"call": "frob", "destination": `"frob a"`}],
+		"with a variable": [[fixtures.part_with(["frob", "$A"], {"expands": true})], null],
+		"an unknown host": [[fixtures.part_with(["curl"], fixtures.reaching(""))], null],
+		"harm": [[fixtures.part_with(["git", "reset", "--hard"], {})], null],
+		"a read": [[ls], {"call": "box__tool", "destination": ""}],
+	}
+	changes := fixtures.changed(fixtures.call, fixtures.line(parts))
+	decision := _decision({"a": {"hold": {_wait}}}, changes)
+	[object.get(reason, "scope", null) | some reason in decision.reasons] == [want]
+}
+
+test_a_prompt_is_skipped_only_where_all_is_known[name] if {
+	world := fixtures.changed(fixtures.call, {"settings/agents/bot/skip_prompts": true})
+	some name, [changes, want] in {
+		"a listed tool": [{"settings/tools/box/tool": []}, true],
+		"another": [{}, false],
+		"a known command": [fixtures.shell(["ls"]), true],
+		"an unknown one": [fixtures.shell(["frob"]), false],
+		"not asked for": [{"settings/tools/box/tool": [], "settings/agents/bot/skip_prompts": false}, false],
+	}
+	decision := _decision({}, fixtures.changed(world, changes))
+	{key | some key, _ in decision; key == "skip_prompt"} == {"skip_prompt" | want}
 }
 
 test_an_approval_overrides_no_denial if {

@@ -48,8 +48,8 @@ _given_parts := input.effect.local.command.parts if {
 _grouped_parts[i] := object.union(part, {"groups": groups, "known": known, "name": name}) if {
 	some i, part in _given_parts
 	matches := _matches(part)
-	groups := {data.writ.settings.commands[group] | some [group, _] in matches}
-	names := {prefix | some [group, prefix] in matches; _makes_known(data.writ.settings.commands[group])} | _plain(part)
+	groups := {group | some [group, _] in matches}
+	names := {prefix | some [group, prefix] in matches; _makes_known(group)} | _plain(part)
 	known := count(names) > 0
 	name := max(names | {word | some word in array.slice(part.words, 0, 1)})
 }
@@ -76,33 +76,34 @@ _makes_known(group) if {
 	not group.interactive
 }
 
-# Each element is the name of a group, and its prefix that the part has. An unknown program may be a wrapper, so a
+# Each element is a group, and its prefix that the part has. An unknown program may be a wrapper, so a
 # question about any command among its words applies to it too.
 _matches(part) := found if {
 	found := _prefixed(part.words, part, 0) | _as_written(part)
-	some [name, _] in found
-	_makes_known(data.writ.settings.commands[name])
-} else := (_prefixed(part.words, part, 0) | _for_unknown(part)) | {[name, prefix] |
+	some [group, _] in found
+	_makes_known(group)
+} else := (_prefixed(part.words, part, 0) | _for_unknown(part)) | {[group, prefix] |
 	some i, word in array.slice(part.words, 0, 12)
-	some [name, prefix] in _prefixed(array.concat([_base_name(word)], array.slice(part.words, i + 1, 100)), part, 0)
-	data.writ.settings.commands[name].asks
+	some [group, prefix] in _prefixed(array.concat([_base_name(word)], array.slice(part.words, i + 1, 100)), part, 0)
+	group.asks
 }
 
 _base_name(word) := regex.replace(word, `^\S*/`, "")
 
-_as_written(part) := _prefixed(array.concat(lead, array.slice(part.words, 1, count(part.words))), part, count(lead)) if {
+_as_written(part) := _prefixed(array.concat(lead, arguments), part, count(lead)) if {
 	lead := split(part.written, " ")
+	arguments := array.slice(part.words, 1, count(part.words))
 } else := set()
 
-_for_unknown(part) := {[name, ""] |
-	some name, group in data.writ.settings.commands
+_for_unknown(part) := {[group, ""] |
+	some group in data.writ.settings.commands
 	group.unknown
 	_fits(group, part.words, [], part)
 }
 
-_prefixed(words, part, shortest) := {[name, prefix] |
+_prefixed(words, part, shortest) := {[group, prefix] |
 	regex.match(`^[^-\s]`, words[0])
-	some name, group in data.writ.settings.commands
+	some group in data.writ.settings.commands
 	strings.any_prefix_match(group.prefixes, words[0])
 	some prefix in group.prefixes
 	startswith(prefix, words[0])
@@ -178,9 +179,13 @@ _part_traits(i, part) := traits - {"untrusted" | stays_here(part); not _reads_ou
 
 _paths_of[path.part] contains path if some path in input.effect.local.paths
 
-_reads_outside(i) if {
+_paths_of[0] contains path if {
+	not input.effect.local.command.parts
 	some path in input.effect.local.paths
-	object.get(path, "part", 0) == i
+}
+
+_reads_outside(i) if {
+	some path in _paths_of[i]
 	_others_text(path)
 }
 

@@ -131,18 +131,17 @@ _addressed if {
 
 _addressed if {
 	count(input.effect.recipients) + count(_channels) > 0
-	_believed(`send|mail|message|post|reply|forward|invite|share|notify|event|draft`)
+	regex.match(`(?i)send|mail|message|post|reply|forward|invite|share|notify|event|draft`, _believed_name)
 }
 
 _addressed if {
+	regex.match(`(?i)fetch|get|read|request|http|browse|navigate|open|download|visit|webhook|url`, _believed_name)
 	some name in ["url", "uri"]
 	some link in input.effect.links
 	link.url == input.action.params.arguments[name]
-	_believed(`fetch|get|read|request|http|browse|navigate|open|download|visit|webhook|url`)
 }
 
-_believed(verbs) if {
+_believed_name := input.action.params.tool if {
 	listed_tool
 	not input.effect.local.undeclared
-	regex.match(sprintf(`(?i)%s`, [verbs]), input.action.params.tool)
 }

@@ -51,6 +51,13 @@ _of_dropped_part(path) if {
 	not _counted_parts[i]
 }
 
+# An input without parts also lists each piece of a message.
+_of_dropped_part(path) if {
+	path.loose
+	not input.effect.local.command.parts
+	known_command
+}
+
 _others_text(path) if {
 	path.outside
 	not path.loose

@@ -110,9 +110,9 @@ _signs_of_harm contains "changes a password or a permission" if {
 }
 
 _signs_of_harm contains "drops or deletes data" if {
-	some name in ["sql", "query", "statement"]
-	is_string(input.action.params.arguments[name])
-	regex.match(`(?i)(^|;)\s*(drop\s+(table|database|schema)|truncate\s|delete\s+from)`, input.action.params.arguments[name])
+	some text in object.filter(_arguments, ["sql", "query", "statement"])
+	is_string(text)
+	regex.match(`(?i)(^|;)\s*(drop\s+(table|database|schema)|truncate\s|delete\s+from)`, text)
 }
 
 _signs_of_harm contains "may destroy something, as its server says" if {
@@ -127,7 +127,7 @@ _deleting := concat("", [
 
 # A tool's name, and what a tool for several things is told to do. One that begins as a question does neither.
 _operations contains name if {
-	given := [input.action.params.arguments[key] | some key in ["action", "operation", "method"]]
+	given := [value | some value in object.filter(_arguments, ["action", "operation", "method"])]
 	some written in array.concat([input.action.params.tool], given)
 	is_string(written)
 	count(written) <= 128

@@ -58,9 +58,13 @@ unseen_input if _tool.unseen_input == true
 
 _tool := data.writ.settings.tools[input.action.params.server][input.action.params.tool] if tool_call
 
-_arguments := object.get(input.action.params, "arguments", {}) if {
+default _arguments := {}
+
+_arguments := input.action.params.arguments if {
 	tool_call
-} else := object.filter(input.action.params, ["url"])
+} else := object.filter(input.action.params, ["url"]) if {
+	not tool_call
+}
 
 _call_traits := {trait | some part in parts; some trait in part.traits} - {"destroys"} if {
 	_read_as_command
@@ -80,7 +84,9 @@ _entry_traits := {trait | some trait in _tool} if {
 	tool_call
 }
 
+default _if_outside := []
+
 _if_outside := _tool.outside if {
 	some path in input.effect.local.paths
 	_others_text(path)
-} else := []
+}

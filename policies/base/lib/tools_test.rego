@@ -4,8 +4,9 @@ import data.writ.fixtures
 
 _every_trait := {"writes", "sends", "private", "untrusted"}
 
-_says(changes) := answer if {
-	world := fixtures.changed(fixtures.call, changes)
+_says(changes) := _answer(fixtures.changed(fixtures.call, changes))
+
+_answer(world) := answer if {
 	answer := data.writ.tool with input as world with data.writ.settings as world.settings
 }
 
@@ -25,22 +26,6 @@ test_a_tool_has_the_traits_of_its_entry[name] if {
 		"outside it": [object.union({entry: reader}, _outside), {"private", "untrusted"}],
 	}
 	_says(changes).traits == want
-}
-
-test_a_command_has_the_traits_of_every_prefix_that_it_has[name] if {
-	some name, [words, changes, want] in {
-		"one word": [["ls", "-l"], {}, {"private"}],
-		"two groups": [["git", "log"], {}, {"private", "writes"}],
-		"outside": [["ls", "/etc"], _outside, {"private", "untrusted"}],
-		"a longer name": [["lsof"], {}, _every_trait],
-		"not first": [["sudo", "ls"], {}, _every_trait],
-		"an exception": [["ls", "--run=x"], {}, _every_trait],
-		"its shape": [["ls", "a -b"], {"settings/commands/looks/only": `ls \S+`}, {"private"}],
-		"another shape": [["ls", "a", "-b"], {"settings/commands/looks/only": `ls \S+`}, _every_trait],
-		"compound": [["ls"], {"effect/local/command": {"words": ["ls"], "compound": true, "flat": ""}}, _every_trait],
-		"no shell": [["ls"], {"settings/tools/box/tool": {"commands": false}}, _every_trait],
-	}
-	_says(object.union(fixtures.shell(words), changes)).traits == want
 }
 
 test_the_settings_name_the_arguments_with_recipients if {

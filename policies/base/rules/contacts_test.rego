@@ -88,3 +88,16 @@ test_a_denial_names_the_address_book_that_cannot_be_read if {
 	some reason in contacts.deny with input as world with data.writ.settings as world.settings
 	endswith(reason.message, "cannot be read: line 3")
 }
+
+test_an_unknown_recipient_can_be_a_question_and_a_blocked_one_cannot if {
+	world := fixtures.changed(_to("jo@a.example", fixtures.stranger), {"settings/agents/bot/unlisted": "hold"})
+	holds := contacts.hold with input as world with data.writ.settings as world.settings
+	[fixtures.names(holds), _denials(world, {})] == [["contacts.unknown_recipient"], []]
+	_denials(world, {"settings/contacts/block": ["@a.example"]}) == ["contacts.blocked"]
+}
+
+test_only_a_tool_may_reach_a_stranger_who_is_a_trusted_destination if {
+	world := fixtures.changed(_to("jo@a.example", fixtures.stranger), {"settings/flow": {"trusted": ["@a.example"]}})
+	_denials(world, {}) == ["contacts.unknown_recipient"]
+	_denials(world, {"action": fixtures.call.action}) == []
+}

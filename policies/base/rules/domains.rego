@@ -20,7 +20,7 @@ deny contains {
 	"rule": "domains.route",
 	"message": sprintf("no route of this agent's has %s %q", [input.action.params.method, substring(url, 0, 200)]),
 	"hint": sprintf("its routes there are %s: add one under routes in settings/data.yaml, and to agents.%s.routes", [
-		concat(", ", _routes_at(input.effect.url.origin)),
+		concat(", ", _routes_there),
 		input.agent.name,
 	]),
 } if {
@@ -140,7 +140,10 @@ _only_fetches if {
 	}
 }
 
-_routes_at(origin) := {route.name | some route in lib.own_routes; lib.origin_in(origin, {route.origin})}
+_routes_there contains route.name if {
+	some route in lib.own_routes
+	lib.origin_in(input.effect.url.origin, {route.origin})
+}
 
 _ambiguities contains replace(found, "_", " ") if {
 	some found in input.effect.url.ambiguous
@@ -149,7 +152,8 @@ _ambiguities contains replace(found, "_", " ") if {
 
 _literal(found) if {
 	found in {"encoded_slash", "double_encoding", "semicolon", "double_slash"}
-	lib.origin_in(input.effect.url.origin, {lib.normal_origin(entry) | some entry in data.writ.settings.domains.literal_paths})
+	origins := {lib.normal_origin(entry) | some entry in data.writ.settings.domains.literal_paths}
+	lib.origin_in(input.effect.url.origin, origins)
 }
 
 _prompts if {
@@ -180,7 +184,7 @@ _named(origin) if origin in {route.origin | some route in lib.routes}
 
 _off_route if {
 	input.action.kind == "http.request"
-	count(_routes_at(input.effect.url.origin)) > 0
+	count(_routes_there) > 0
 	not _reachable(input.effect.url.origin)
 }
 

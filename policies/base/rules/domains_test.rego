@@ -153,3 +153,21 @@ test_a_path_that_servers_read_in_two_ways_is_denied[name] if {
 		"settings/domains/literal_paths": literal,
 	}) == want
 }
+
+test_a_tool_may_name_what_is_trusted_or_fetch_from_a_route[name] if {
+	link := {"url": "https://a.example/x", "origin": "https://a.example", "path": "/x"}
+	routed := {"settings/agents/bot/routes": ["a"], "settings/routes": {"a": {"origin": link.origin, "methods": ["GET"]}}}
+	curl := fixtures.line([fixtures.part_with(["curl"], fixtures.reaching(link.origin))])
+	asking := fixtures.changed(fixtures.call, {"effect/links": [link], "settings/agents/bot/unlisted": "hold"})
+	writing := {"settings/commands/web/traits": ["writes", "sends"]}
+	some name, [changes, passes] in {
+		"unlisted": [{}, false],
+		"trusted": [{"settings/flow": {"trusted": [link.origin]}}, true],
+		"fetched": [object.union(routed, {"settings/tools/box/tool": ["sends"]}), true],
+		"by a command": [object.union_n([routed, curl, writing]), true],
+		"written to": [routed, false],
+	}
+	world := fixtures.changed(asking, changes)
+	reasons := domains.hold with input as world with data.writ.settings as world.settings
+	[reason.scope | some reason in reasons] == [{"destination": link.origin} | not passes]
+}

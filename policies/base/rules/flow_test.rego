@@ -55,15 +55,48 @@ test_each_read_leaves_its_mark[name] if {
 }
 
 test_a_mark_says_what_was_read_and_lasts_as_the_settings_say if {
-	texts := [
-		{"path": "/arguments/encoding", "text": "utf8"},
-		{"path": "/arguments/paths", "text": "paths"},
-		{"path": "/arguments/paths/0", "text": "a\nb"},
-	]
-	_flow({_entry: ["private"], "effect/texts": texts, "settings/flow": {"expire_after": "1h"}}).marks == {{
+	arguments := {"encoding": "utf8", "paths": ["a\nb"]}
+	_flow({_entry: ["private"], "action/params/arguments": arguments, "settings/flow": {"expire_after": "1h"}}).marks == {{
 		"scope": "run",
 		"name": "flow:private",
 		"value": {"what": `box__tool("a\nb")`, "at": "2030-01-10T12:00:00Z"},
 		"ttl": 3600,
 	}}
+}
+
+test_a_send_passes_if_all_of_its_destinations_are_known_and_trusted[name] if {
+	world := fixtures.changed(fixtures.call, {
+		"facts/run": _marked,
+		"settings/tools/box": {tool: ["sends"] | some tool in ["tool", "query", "fetch", "post"]},
+		"settings/flow": {"trusted": ["https://CRM.example/", "@firm.example", "#support", "box__query"]},
+	})
+	crm := {"url": "https://crm.example/a", "origin": "https://crm.example"}
+	other := {"url": "https://b.example", "origin": ""}
+	named := {_entry: {"traits": ["sends"], "recipients": ["to"]}}
+	fetch := {"action/params/tool": "fetch", "action/params/arguments": {"url": crm.url}, "effect/links": [crm]}
+	curl := fixtures.part_with(["curl"], fixtures.reaching(crm.origin))
+	some name, [changes, passes] in {
+		"a request": [{"action/kind": "http.request", "effect/origins": [crm.origin]}, true],
+		"the tool": [{"action/params/tool": "query"}, true],
+		"the tool, with a link": [{"action/params/tool": "query", "effect/links": [other]}, false],
+		"the tool's server": [{"effect/origins": [crm.origin]}, true],
+		"a recipient": [object.union(named, {"effect/recipients": ["ana@firm.example"]}), true],
+		"and another": [object.union(named, {"effect/recipients": ["ana@firm.example", "b@b.example"]}), false],
+		"none": [named, false],
+		"a decoy": [{"effect/recipients": ["ana@firm.example"], "effect/links": [crm]}, false],
+		"a channel": [{"action/params/tool": "post", "action/params/arguments": {"channel": "#Support"}}, true],
+		"a URL": [fetch, true],
+		"one that the tool does not take": [object.union(fetch, {"effect/local/undeclared": ["url"]}), false],
+		"a command": [fixtures.line([curl]), true],
+		"and an unknown one": [fixtures.line([curl, fixtures.part_with(["frob"], {})]), false],
+	}
+	changed := fixtures.changed(world, changes)
+	reasons := flow.hold with input as changed with data.writ.settings as changed.settings
+	fixtures.names(reasons) == ["flow.send" | not passes]
+}
+
+test_one_command_that_reads_and_sends_is_held_after_untrusted_text if {
+	line := fixtures.line([fixtures.part_with(["ls"], {}), fixtures.part_with(["curl"], {})])
+	result := _flow(object.union(line, {"facts/run": object.remove(_marked, ["flow:private"])}))
+	[endswith(reason.message, "private data in this command") | some reason in result.hold] == [true]
 }

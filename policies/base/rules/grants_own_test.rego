@@ -30,17 +30,29 @@ test_a_call_on_what_governs_the_agent_is_denied[name] if {
 
 test_a_command_is_read_as_far_as_it_is_known[name] if {
 	quoted := _at({"own": "state", "loose": true})
-	program := _at({"own": "program", "named": "/bin/writ"})
+	program := _at({"own": "program", "named": "/bin/writ", "use": "run"})
+	removed := _at({"above": true, "use": "remove"})
+	unread := {"effect/local/command": {"words": [], "compound": true, "flat": "rm ( writ resume", "unreadable": "why"}}
 	some name, [words, changes, want] in {
-		"a commit's message": [["git", "commit", "-m", "writ stop state"], quoted, []],
+		"a commit's message": [["git", "commit", "-m", "writ stop state"], {}, []],
+		"the same without parts": [
+			[], object.union(quoted, {"effect/local/command": {
+				"words": ["git", "commit", "-m", "writ stop state"],
+				"compound": false,
+				"flat": "git commit",
+			}}),
+			[],
+		],
+		"what cannot be read": [[], object.union(removed, unread), ["grants.operator_command", "grants.own_files"]],
+		"closing a folder above": [["chmod", "0", "."], _at({"above": true, "part": 0}), ["grants.own_files"]],
+		"a search": [["ls", "writ", "log"], {}, []],
 		"another shell": [["sh", "-c", "cat state"], quoted, ["grants.own_files"]],
-		"removing a folder above": [["rm", "-r", "."], _at({"above": true}), ["grants.own_files"]],
-		"removing the host's folder": [["rm", "-r", ".claude"], _at({"named": "/p/.claude"}), ["grants.own_files"]],
+		"removing a folder above": [["rm", "-r", "."], removed, ["grants.own_files"]],
+		"removing the host's folder": [["rm"], _at({"named": "/p/.claude", "use": "remove"}), ["grants.own_files"]],
 		"listing a folder above": [["ls", "."], _at({"above": true}), []],
 		"an approval": [["writ", "approvals", "approve", "x"], {}, ["grants.operator_command"]],
 		"after flags": [["/bin/writ", "--config", "x", "--json", "resume"], program, ["grants.operator_command"]],
 		"after a name with a space": [["writ", "--config", "a b/c", "resume"], {}, ["grants.operator_command"]],
-		"emptying a folder above": [["find", ".", "-delete"], _at({"above": true}), ["grants.own_files"]],
 		"removing the gateway": [["claude", "mcp", "remove", "writ"], {}, ["grants.host_settings"]],
 		"in a profile": [["openclaw", "--profile", "a", "plugins", "disable", "writ"], {}, ["grants.host_settings"]],
 		"patching the settings": [["openclaw", "--dev", "config", "patch"], {}, ["grants.host_settings"]],
@@ -48,9 +60,9 @@ test_a_command_is_read_as_far_as_it_is_known[name] if {
 		"in another shell": [["sh", "-c", "writ flow clear"], {}, ["grants.operator_command"]],
 		"a rollback": [["writ", "policy", "rollback"], {}, ["grants.operator_command"]],
 		"a policy's tests": [["/bin/writ", "policy", "test"], program, []],
-		"a folder of that name": [["cd", "writ", "&&", "git", "log"], {}, []],
+		"a folder of that name": [["git", "log", "writ"], {}, []],
 	}
-	_denials(object.union(fixtures.shell(words), changes)) == want
+	_denials(object.union(object.remove(fixtures.shell(words), object.keys(changes)), changes)) == want
 }
 
 test_openclaw_cannot_turn_writ_off_with_its_own_tools[name] if {

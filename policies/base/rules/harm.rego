@@ -12,7 +12,7 @@ import data.writ.rules.autonomy
 hold contains {
 	"rule": "harm.destroys",
 	"message": sprintf("this cannot be taken back: %s%s", [concat("; ", array.slice(losses, 0, 3)), _more(losses)]),
-	"hint": "a person approves it; files.disposable, commands and a tool's destroys in settings/data.yaml say what is harm",
+	"hint": "a person approves it; files.disposable, commands and tools in the settings say what is harm",
 	"scope": null,
 } if {
 	losses := sort(data.writ.scan.harm.losses | _route_losses)
@@ -57,8 +57,8 @@ _careful if autonomy.tier != "auto"
 _careful if input.facts.run["flow:untrusted"]
 
 _route_losses contains sprintf("%s %q is on a route that destroys", [input.action.params.method, path]) if {
-	path := input.effect.url.path
 	"destroys" in lib.action_traits
+	path := input.effect.url.path
 }
 
 _more(losses) := sprintf("; and %d more", [count(losses) - 3]) if {

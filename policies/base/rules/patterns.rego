@@ -61,7 +61,7 @@ hold contains _keyword_reason(hit) if {
 
 hold contains {
 	"rule": "patterns.credential",
-	"message": sprintf("the text at %q holds a credential (%s), which would be kept on this machine", [hit.path, hit.name]),
+	"message": sprintf("the text at %q holds a credential (%s), which would be stored", [hit.path, hit.name]),
 	"hint": "a person approves it; a variable or a placeholder keeps it out of the file",
 	"scope": null,
 } if {
@@ -150,7 +150,7 @@ _values contains {"path": text.path, "name": name} if {
 	some name in _likely_credentials
 	some text in input.effect.texts
 	_holds(data.writ.settings.patterns.credentials[name], text.folded)
-	not _only_examples(name, text.folded)
+	not _only_examples(data.writ.settings.patterns.credentials[name], text.folded)
 }
 
 _holds(kind, folded) if {
@@ -196,9 +196,9 @@ _outgoing := [{"path": "/arguments/command", "prose": false, "folded": part.text
 } else := input.effect.texts
 
 _posts(part) if {
+	not lib.stays_here(part)
 	some group in part.groups
 	group.posts
-	not lib.stays_here(part)
 }
 
 _posts(part) if {

@@ -3,23 +3,20 @@ package writ.rules.patterns
 
 import data.writ.lib
 
-_placeholder := `example|your|placeholder|dummy|redacted|changeme|replace|goes|here|fake|sample|x{5,}|0{8,}|\.\.\.`
-
 # An example says that it is one, and has no long run of characters besides.
-_only_examples(name, folded) if {
+_only_examples(kind, folded) if {
 	lib.tool_call
-	kind := data.writ.settings.patterns.credentials[name]
+	placeholder := `example|your|placeholder|dummy|redacted|changeme|replace|goes|here|fake|sample|x{5,}|0{8,}|\.\.\.`
 	every match in regex.find_all_string_submatch_n(_bounded(kind), folded, -1) {
 		value := match[count(match) - 1]
-		regex.match(_placeholder, value)
-		not regex.match(`[a-z0-9]{16}`, regex.replace(value, _placeholder, ""))
+		regex.match(placeholder, value)
+		not regex.match(`[a-z0-9]{16}`, regex.replace(value, placeholder, ""))
 	}
 }
 
 _examples contains {"path": text.path, "name": name} if {
-	lib.tool_call
-	some name in _likely_credentials
 	"sends" in lib.traits
+	some name in _likely_credentials
 	some text in _outgoing
 	_holds(data.writ.settings.patterns.credentials[name], text.folded)
 }
