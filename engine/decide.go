@@ -161,7 +161,7 @@ func (p *proposal) start(t *store.Tx, r *store.DecisionRecord) {
 	t.Start(id, p.binding, p.action.Kind, p.effect.Writes)
 	if p.delegated {
 		r.Decision.Outcome = action.Delegated
-		t.Delegate(id)
+		t.Delegate(id, p.raw)
 	}
 }
 

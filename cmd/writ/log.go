@@ -44,8 +44,11 @@ func logLine(e ledger.Entry) string {
 	detail := string(d.Outcome)
 	if d.Verdict != action.Allow {
 		detail = agent.Why(d)
-		if d.Outcome == action.Delegated {
+		switch d.Outcome {
+		case action.Delegated:
 			detail = "delegated, so the host asked and may have run it; " + detail
+		case action.Done:
+			detail = "done, so the host asked and reports that it ran; " + detail
 		}
 	} else if d.Error != "" {
 		detail += ": " + d.Error

@@ -30,7 +30,9 @@ const (
 	Failed  Outcome = "failed"  // a write that did not happen, or a read that gave nothing
 	Unknown Outcome = "unknown" // a write that may have happened; it is never tried again
 
-	Delegated Outcome = "delegated" // it was left to a host, and after a hold to the host's own question
+	// Delegated means that it was left to a host, and after a hold to the host's own question. It becomes done when the
+	// host reports that it ran.
+	Delegated Outcome = "delegated"
 )
 
 // A Finding is what a person found of a write whose outcome is unknown. The outcome stays unknown.
@@ -97,6 +99,9 @@ type Decision struct {
 	Remembered []string `json:"remembered,omitempty"`
 	SkipPrompt bool     `json:"skip_prompt,omitempty"` // the allow stands in for the host's own question
 
+	// SkipPrompt says of an allow that a host need not ask its user as well.
+	SkipPrompt bool `json:"skip_prompt,omitempty"`
+
 	// Action is set when text was redacted or edited: it is then what was decided, and what would be carried out.
 	Action   *Action     `json:"action,omitempty"`
 	Redacted []Redaction `json:"redacted,omitempty"`
@@ -120,7 +125,7 @@ func (d Decision) Deferred() bool {
 }
 
 // Queued reports whether the decision is a hold in Writ's queue, and not one that a host asked about.
-func (d Decision) Queued() bool { return d.Verdict == Hold && d.Outcome != Delegated }
+func (d Decision) Queued() bool { return d.Verdict == Hold && d.Outcome == "" }
 
 // Because reports whether one of the rules is among the reasons.
 func (d Decision) Because(rules ...string) bool {

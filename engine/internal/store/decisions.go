@@ -84,11 +84,6 @@ func (t *Tx) Unsent(id string) bool {
 	return t.Row(`SELECT 1 FROM allowed WHERE id = ? AND unsent`, id).Scan(new(int))
 }
 
-// Delegate notes that a started action is left to a host. Its decision's record says so.
-func (t *Tx) Delegate(id string) {
-	t.Exec(`UPDATE allowed SET outcome = ? WHERE id = ?`, action.Delegated, id)
-}
-
 // Renew extends the lease of a started action.
 func (t *Tx) Renew(id string) {
 	t.Exec(`UPDATE allowed SET lease = ? WHERE id = ?`, t.Now.Add(Lease), id)

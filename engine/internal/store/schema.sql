@@ -70,7 +70,7 @@ CREATE TABLE allowed (
 	outcome   TEXT NOT NULL,
 	lease     BIGINT NOT NULL,
 	finding   TEXT NOT NULL, -- what a person found of an unknown outcome, or ''
-	content   TEXT NOT NULL DEFAULT '', -- digest of its kind and params, if it writes
+	content   TEXT NOT NULL DEFAULT '', -- digest of its kind and params, if it writes or is delegated
 	keyed     BOOLEAN NOT NULL DEFAULT FALSE,
 	unsent    BOOLEAN NOT NULL DEFAULT FALSE -- it failed before anything reached the other side
 );
