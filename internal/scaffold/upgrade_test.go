@@ -104,7 +104,9 @@ func next(t *testing.T, name string, pairs ...string) fs.FS {
 func TestAnUntouchedCopyBecomesWhatInitWrites(t *testing.T) {
 	t.Parallel()
 	got, want := fullCopy(t).upgrade(policies.FS(), Conflict), layered(t).files()
-	if !reflect.DeepEqual(settingsOf(t, got), settingsOf(t, want)) || strings.Count(got[load.SettingsFile], "\n") > 30 {
+	wanted := settingsOf(t, want)
+	delete(wanted["agents"].(map[string]any), "gemini") // an upgrade grants nothing
+	if !reflect.DeepEqual(settingsOf(t, got), wanted) || strings.Count(got[load.SettingsFile], "\n") > 30 {
 		t.Errorf("the settings are:\n%s", got[load.SettingsFile])
 	}
 	for _, files := range []map[string]string{got, want} {
@@ -138,7 +140,10 @@ func TestAConversionKeepsEachChangeOfTheSettings(t *testing.T) {
 	must(t, json.Unmarshal(text, &want))
 	var differences []string
 	for _, line := range changedSettings(want, got, "") {
-		differences = append(differences, line[:strings.Index(line, ":")])
+		name := line[:strings.Index(line, ":")]
+		if !strings.HasPrefix(name, "tools.") || strings.HasSuffix(name, ".WebSearch") || strings.Contains(name, ".Bash") {
+			differences = append(differences, name) // other tools are new in the defaults
+		}
 	}
 	// What is left is new in the defaults, or a list in another order.
 	if !slices.Equal(differences, []string{"add_ons", "commands.works.unless", "domains.literal_paths", "without"}) ||

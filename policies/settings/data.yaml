@@ -18,6 +18,7 @@ agents:
   # For `writ hook`. An allow only leaves the host's own prompts in place, so there is nothing to earn.
   claude-code: {kinds: [tool.call], must_earn: false, unlisted: hold}
   codex: {kinds: [tool.call], must_earn: false, unlisted: hold}
+  gemini: {kinds: [tool.call], must_earn: false, unlisted: hold}
   openclaw: {kinds: [tool.call], must_earn: false, unlisted: hold}
 
 autonomy:

@@ -249,7 +249,8 @@ files:
     /etc/systemd, "/etc/sudoers*", /var/spool/cron]
   # The hosts' own notes and output. To read these is not to read untrusted text.
   trusted: [~/.claude/projects, ~/.claude/plans, ~/.claude/skills, ~/.claude/commands, ~/.claude/agents, ~/.claude/rules,
-    ~/.claude/CLAUDE.md, "/tmp/claude*", "/private/tmp/claude*", "/var/folders/**/claude*", ~/.codex/skills,
+    ~/.claude/plugins, ~/.openclaw/skills, ~/.claude/CLAUDE.md, "/tmp/claude*", "/private/tmp/claude*",
+    "/var/folders/**/claude*", ~/.codex/skills,
     ~/.codex/memories, ~/.codex/AGENTS.md, ~/.agents/skills, ~/.gemini/tmp, ~/.gemini/skills, ~/.gemini/GEMINI.md]
   # Outside the project, where a write needs no question. Temporary folders need no entry.
   writable: ["~/.claude/projects/*/memory", ~/.claude/plans, ~/.codex/memories, ~/.gemini/tmp]
@@ -617,19 +618,27 @@ commands:
     only: '(sh|bash|zsh|dash|ksh|fish|pwsh|python[23]?|node|deno|bun|ruby|perl|lua|R|source|\.)( (-[ilsuqIBE]*|--(login|norc|noprofile|posix|interactive)|repl|/dev/(stdin|tty)))*|(python[23]?|node|bash) -\w*i\w* .*|python[23]? -m (pdb|code|asyncio|IPython).*|python[23]? \S*manage\.py (db)?shell|php -a|(su|ssh|ipython|irb|ghci|iex|gdb|lldb|vi|vim|nvim|ed|emacs|screen|script|rails|docker attach)( .*)?|(sudo|doas) -[is]|tmux( (new|attach|a)\S*( .*)?)?|docker run .*-(i|it|ti|-interactive) .*|(psql|mysql|mariadb|mongosh)( .*)?|(sqlite3|duckdb)( -\S+)*( \S+)?|redis-cli( -\S+( \S+)?)*'
     lacking: '^(psql|mysql|mariadb|mongosh|gdb).* (-[a-z]*[cefl]|--(command|execute|eval|file|list|version|help|batch))\b'
 
-# The traits of each server's tools. A tool that is not listed has all four, and `writ mcp tools` prints a block to review.
+# The traits of each server's tools. A tool that is not listed has the first four, and `writ mcp tools` prints a block to review.
 #   writes     it changes something
 #   sends      something leaves the machine, if only a URL or a query
 #   private    its result may hold data that must not leave
 #   untrusted  its result may hold others' text
+#   destroys   it cannot be taken back. A tool that writes also has this if its name says that it deletes or revokes, or
+#              changes a password or a permission
 # An entry is a list of traits, or has them under traits, beside:
 #   recipients  the arguments that name whom it reaches, such as [assignee, message.cc]. In a send, an address in an
 #               argument with a name like to, cc or bcc counts too, unless this is [] or not_recipients names it
 #   outside     more traits, if it names a file outside the project
+#   destroys    false: its name says so, but it does no harm
+#   incidental  the arguments that neither leave nor change what it does. An approval covers the call whatever they are
 #   commands    true: the argument command is a shell's, whose traits are those above
+#   unseen_input  true: the agent can type into a running command, and no hook is told
 tools:
+  # A tool with no traits only talks to the user or to the host's own agents, each of whose calls is decided in its turn.
   claude-code:
     Bash: {commands: true, incidental: [description, timeout]}
+    Monitor: {commands: true, incidental: [description, timeout_ms]}
+    PowerShell: {commands: true, incidental: [description, timeout]}
     Read: {traits: [private], outside: [untrusted]}
     Grep: {traits: [private], outside: [untrusted]}
     Glob: [private]
@@ -637,37 +646,173 @@ tools:
     LSP: [private]
     BashOutput: [private]
     TaskOutput: [private]
+    ListMcpResourcesTool: [private]
+    ReadMcpResourceDirTool: [private]
+    ReadMcpResourceTool: [private, untrusted]
+    ReadNotifications: [private, untrusted]
     Write: [writes]
     Edit: [writes]
     MultiEdit: [writes]
     NotebookEdit: [writes]
+    EnterWorktree: [writes]
+    ExitWorktree: [writes]
+    CronCreate: [writes] # its prompt may outlast the conversation
     WebFetch: {traits: [sends, untrusted], incidental: [prompt]}
     WebSearch: [sends, untrusted]
-    Agent: [] # each call of a subagent is decided in its turn
-    Task: []
+    Artifact: [writes, sends, private, untrusted]
+    Projects: [writes, sends, private, untrusted]
+    RemoteTrigger: [writes, sends, private, untrusted]
+    Agent: []
     AskUserQuestion: []
+    CronDelete: []
+    CronList: []
     EnterPlanMode: []
     ExitPlanMode: []
     KillShell: []
+    ListAgents: []
+    OfferChromeSetup: []
+    ProposeGoal: []
+    ProposeSkills: []
+    PushNotification: []
+    RefreshMcpTools: []
+    ReportFindings: []
+    ScheduleWakeup: []
+    SendMessage: []
+    ShowOnboardingRolePicker: []
     Skill: []
+    StructuredOutput: []
+    Task: []
     TaskCreate: []
     TaskGet: []
     TaskList: []
     TaskStop: []
     TaskUpdate: []
     TodoWrite: []
-    SendMessage: []
     ToolSearch: []
-  codex:
-    Bash: {commands: true, unseen_input: true}
+    WaitForMcpServers: []
+    Workflow: []
+  codex: # it joins most namespaces to their tools' names, and calls exec_command Bash
+    Bash: {commands: true, unseen_input: true, incidental: [description, timeout, timeout_ms, yield_time_ms]}
     apply_patch: [writes]
     view_image: {traits: [private], outside: [untrusted]}
+    list_mcp_resources: [private]
+    list_mcp_resource_templates: [private]
+    read_mcp_resource: [private, untrusted]
+    clockcurr_time: []
+    clocksleep: []
+    collaborationfollowup_task: []
+    collaborationinterrupt_agent: []
+    collaborationlist_agents: []
+    collaborationsend_message: []
+    collaborationspawn_agent: []
+    collaborationwait_agent: []
+    create_goal: []
+    get_goal: []
+    list_agent_models: []
+    multi_agent_v1close_agent: []
+    multi_agent_v1resume_agent: []
+    multi_agent_v1send_input: []
+    multi_agent_v1spawn_agent: []
+    multi_agent_v1wait_agent: []
+    request_user_input: []
+    request_user_input_async: []
+    spawn_agent: []
+    tool_search: []
+    update_goal: []
     update_plan: []
+    wait: []
+  gemini:
+    run_shell_command: {commands: true, incidental: [description, delay_ms]}
+    read_file: {traits: [private], outside: [untrusted]}
+    read_many_files: {traits: [private], outside: [untrusted]}
+    grep_search: {traits: [private], outside: [untrusted]}
+    glob: [private]
+    list_directory: [private]
+    list_background_processes: [private]
+    read_background_output: [private]
+    list_mcp_resources: [private]
+    read_mcp_resource: [private, untrusted]
+    write_file: [writes]
+    replace: [writes]
+    web_fetch: [sends, untrusted]
+    google_web_search: [sends, untrusted]
+    activate_skill: []
+    ask_user: []
+    complete_task: []
+    enter_plan_mode: []
+    exit_plan_mode: []
+    get_internal_docs: []
+    invoke_agent: []
+    tracker_add_dependency: []
+    tracker_create_task: []
+    tracker_get_task: []
+    tracker_list_tasks: []
+    tracker_update_task: []
+    tracker_visualize: []
+    update_topic: []
+    write_todos: []
   openclaw:
-    exec: {commands: true}
+    exec: {commands: true, incidental: [yieldMs, timeout, timeoutSeconds]}
+    bash: {commands: true, incidental: [yieldMs, timeout, timeoutSeconds]}
     read: {traits: [private], outside: [untrusted]}
+    view_image: {traits: [private], outside: [untrusted]}
+    pdf: {traits: [private], outside: [untrusted]}
+    ls: [private]
+    memory_get: [private]
+    memory_search: [private]
+    conversations_list: [private]
+    sessions_list: [private]
+    sessions_history: [private, untrusted]
+    sessions_search: [private, untrusted]
     write: [writes]
     edit: [writes]
     apply_patch: [writes]
+    sessions: [writes, private]
+    skill_workshop: [writes, private]
+    theme: [writes]
     web_fetch: [sends, untrusted]
     web_search: [sends, untrusted]
+    x_search: [sends, untrusted]
+    code_execution: [sends, untrusted] # at a provider
+    image_generate: [sends]
+    music_generate: [sends]
+    video_generate: [sends]
+    tts: [sends]
+    conversations_send: [writes, sends]
+    process: [writes, sends, private] # it can type into a shell that exec has started
+    automations: [writes, sends, private, untrusted]
+    browser: [writes, sends, private, untrusted]
+    canvas: [writes, sends, private, untrusted]
+    computer: [writes, sends, private, untrusted]
+    conversations_turn: [writes, sends, private, untrusted]
+    cron: [writes, sends, private, untrusted]
+    dashboard: [writes, sends, private, untrusted]
+    gateway: [writes, sends, private, untrusted]
+    message: [writes, sends, private, untrusted]
+    nodes: [writes, sends, private, untrusted]
+    openclaw: [writes, sends, private, untrusted]
+    plugins: [writes, sends, private, untrusted]
+    portal: [writes, sends, private, untrusted]
+    screen: [writes, sends, private, untrusted]
+    sessions_send: [writes, sends, private, untrusted]
+    show_widget: [writes, sends, private, untrusted]
+    terminal: [writes, sends, private, untrusted]
+    code_mode_exec: [] # the plugin's name for an exec of JavaScript
+    agents_list: []
+    ask_user: []
+    create_goal: []
+    dismiss_task: []
+    get_goal: []
+    heartbeat_respond: []
+    progress_card: []
+    session_status: []
+    sessions_spawn: []
+    sessions_yield: []
+    subagents: []
+    suggest_task: []
+    tool_call: []
+    tool_describe: []
+    tool_search: []
+    tool_search_code: []
+    update_goal: []
+    wait: []
