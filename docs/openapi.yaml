@@ -44,20 +44,23 @@ paths:
       operationId: authorize
       summary: Decide and record a tool call that a host carries out itself
       parameters:
-        - {name: host, in: path, required: true, schema: {enum: [claude-code, codex, openclaw]}}
+        - {name: host, in: path, required: true, schema: {enum: [claude-code, codex, gemini, openclaw]}}
       requestBody:
         required: true
         content:
           application/json:
             schema:
               type: object
-              required: [hook_event_name, session_id, cwd, tool_name, tool_input]
+              required: [hook_event_name, session_id, cwd]
               properties:
-                hook_event_name: {const: PreToolUse}
+                hook_event_name:
+                  description: Only the first two are decided. All but SessionStart need tool_name and tool_input.
+                  enum: [PreToolUse, BeforeTool, PostToolUse, PostToolUseFailure, AfterTool, SessionStart]
                 session_id: {type: string, description: The conversation that marks belong to.}
-                cwd: {type: string, description: An absolute path on the server's machine.}
+                cwd: {type: string, description: An absolute path on the server's machine. A conversation's first is its project.}
                 tool_name: {type: string}
                 tool_input: {type: object}
+                unattended: {type: boolean, description: "Nobody can be asked, so a hold is queued."}
       responses:
         "200":
           description: What the host is to do. After any other status it must block the call.
@@ -70,6 +73,7 @@ paths:
                   do: {enum: [proceed, ask, block]}
                   reason: {type: string}
                   id: {type: string, description: The decision's.}
+                  skip_prompt: {type: boolean, description: The host need not ask its user as well.}
         "400": {$ref: "#/components/responses/Incomplete"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Foreign"}
@@ -213,6 +217,7 @@ components:
               rule: {type: string}
               path: {type: string, description: A JSON pointer into params.}
         edited: {type: boolean, description: "A person wrote it, in place of what was proposed."}
+        skip_prompt: {type: boolean}
         outcome: {enum: [started, done, failed, unknown, delegated]}
         result: {description: As the kind defines it.}
         error: {type: string, description: Why the outcome is failed or unknown.}

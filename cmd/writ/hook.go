@@ -3,50 +3,50 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime/debug"
 	"strings"
-	"time"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
 	"github.com/writ-engine/writ/internal/ingress/hook"
+	"github.com/writ-engine/writ/internal/ingress/hook/install"
 	"github.com/writ-engine/writ/internal/operator/review"
 )
 
-const (
-	hookName     = "hook"
-	hookDeadline = 20 * time.Second // over the ledger's ten for its lock
-)
+const hookName = "hook"
 
 func (c *cli) hookCommand() *cobra.Command {
 	var hosts []string
 	for _, h := range hook.Hosts {
-		if h.Install != "" {
-			hosts = append(hosts, h.Name)
-		}
+		hosts = append(hosts, h.Name)
 	}
 	cmd := &cobra.Command{
 		Use:   hookName + " " + strings.Join(hosts, "|"),
-		Short: "Decide a host's tool call before it runs",
+		Short: "Decide a host's tool call before it runs, or install the hook that does",
 		Long: `Decide the call that a host describes on stdin. An allow prints nothing. A denial, and every
-failure, exits 2 with the reason on stderr. --config must be an absolute path, and no variable
-overrides that file. --print-config prints what to paste into the host's settings.`,
-		Example:   "  writ hook claude-code --print-config\n  writ hook codex --config /home/ana/writ/writ.yaml",
+failure, exits 2 with the reason on stderr. A report that a conversation has started or a call
+has run is recorded, and exits 0. --config must be an absolute path, and no variable overrides
+that file. --print-config prints what "writ hook install" adds to the host's settings.`,
+		Example:   "  writ hook install claude-code\n  writ hook codex --config /home/ana/writ/writ.yaml",
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		ValidArgs: hosts,
 	}
+	add, remove := command("hook install", c.installHook), command("hook uninstall", c.uninstallHook)
+	add.ValidArgs, remove.ValidArgs = hosts, hosts
+	cmd.AddCommand(add, remove)
 	name := cmd.Flags().String("agent", "", "the agent's `name` in the settings (default the host's)")
 	gateway := cmd.Flags().String("gateway", hook.Gateway, "the host's `name` for \"writ mcp\", which decides its own")
-	deadline := cmd.Flags().Duration("deadline", hookDeadline, "block the call after so long")
+	deadline := cmd.Flags().Duration("deadline", install.Deadline, "block the call after so long")
+	add.Flags().AddFlagSet(cmd.Flags())
 	show := cmd.Flags().Bool("print-config", false, "print the host's configuration for this hook")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		host := hook.Find(args[0])
 		if *show {
-			return c.printHostConfig(cmd, hook.Find(args[0]), *deadline)
+			return c.printHostConfig(cmd, host)
 		}
 		debug.SetGCPercent(800) // it lives for one call, most of which is compiling
 		// Nothing is waited for past the deadline, be it stdin, a lock or a file system.
@@ -54,39 +54,41 @@ overrides that file. --print-config prints what to paste into the host's setting
 		defer cancel()
 		answered := make(chan error, 1)
 		var answer hook.Answer
+		var isReport atomic.Bool
 		go func() { // a panic here exits 2 as well, with its trace on stderr
-			var err error
-			answer, err = c.authorize(ctx, hook.Find(args[0]), *gateway, cmp.Or(*name, args[0]))
+			call, err := host.Read(*gateway, os.Stdin)
+			if isReport.Store(call.Moment != hook.Before); err == nil {
+				answer, err = c.authorize(ctx, call.In(os.Getenv), cmp.Or(*name, host.Name))
+			}
 			answered <- err
 		}()
+		var err error
 		select {
-		case err := <-answered:
-			if err != nil {
-				return err
-			}
-			return c.tellHost(answer)
+		case err = <-answered:
 		case <-ctx.Done():
-			return context.Cause(ctx)
+			err = context.Cause(ctx)
 		}
+		switch {
+		case err == nil:
+			return c.tellHost(host, answer)
+		case isReport.Load():
+			c.errs.line("writ: this was not recorded: %v", err)
+			return nil
+		}
+		return err
 	}
 	return cmd
 }
 
-func (c *cli) authorize(ctx context.Context, host hook.Host, gateway, name string) (hook.Answer, error) {
-	call, err := host.Read(gateway, os.Stdin)
-	if err = cmp.Or(err, checkProposer(name)); err != nil {
-		return hook.Answer{}, err
-	} else if call.Governed {
-		return hook.Answer{Do: hook.Proceed}, nil
-	}
-	if root := os.Getenv(host.ProjectVariable); filepath.IsAbs(root) {
-		call.Place.Project = root
+func (c *cli) authorize(ctx context.Context, call hook.Call, name string) (hook.Answer, error) {
+	if err := checkProposer(name); err != nil || call.Governed {
+		return call.Undecided(err), err
 	}
 	// The working directory is the agent's, and so may be a writ.yaml in it.
 	c.options.Config, c.options.NoEnv = cmp.Or(c.options.Config, os.Getenv("WRIT_CONFIG")), true
 	if !filepath.IsAbs(c.options.Config) || !filepath.IsAbs(cmp.Or(c.options.Bundle, c.options.Config)) {
-		return hook.Answer{}, fmt.Errorf("--config and --bundle must be absolute: see `writ hook %s --print-config`",
-			host.Name)
+		return hook.Answer{}, fmt.Errorf("--config and --bundle must be absolute: run `writ hook install %s`",
+			call.Host.Name)
 	}
 	p, err := c.load()
 	if err != nil {
@@ -95,44 +97,14 @@ func (c *cli) authorize(ctx context.Context, host hook.Host, gateway, name strin
 	return p.AuthorizeCall(ctx, call, name)
 }
 
-func (c *cli) tellHost(a hook.Answer) error {
-	switch a.Do {
-	case hook.Proceed:
-		return nil
-	case hook.Ask: // the host shows the reason after it has undone JSON's escapes
-		c.out.json(hook.Question(review.Visible(a.Reason)))
-		return nil
+func (c *cli) tellHost(host hook.Host, a hook.Answer) error {
+	if a.Do != hook.Proceed && a.Do != hook.Ask {
+		c.errs.line("%s", a.Reason)
+		return exitDenied
 	}
-	c.errs.line("%s", a.Reason)
-	return exitDenied
-}
-
-// printHostConfig repeats the flags that it was given.
-func (c *cli) printHostConfig(cmd *cobra.Command, host hook.Host, deadline time.Duration) error {
-	_, loadErr := c.load()
-	program, programErr := os.Executable()
-	config, err := filepath.Abs(cmp.Or(c.options.Config, os.Getenv("WRIT_CONFIG"), "writ.yaml"))
-	if err := errors.Join(loadErr, programErr, err); err != nil {
-		return err
+	a.Reason = review.Visible(a.Reason) // the host shows it after it has undone JSON's escapes
+	if output := host.Output(a); output != nil {
+		c.out.json(output)
 	}
-	quote := func(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
-	line := fmt.Sprintf("%s hook %s --config %s", quote(program), host.Name, quote(config))
-	if cmd.Flags().Changed("bundle") {
-		if !filepath.IsAbs(c.options.Bundle) {
-			return errors.New("--bundle must be an absolute path, since the host chooses the working directory")
-		}
-		line += " --bundle " + quote(c.options.Bundle)
-	}
-	for _, name := range []string{"agent", "gateway", "deadline", "approve", "guarded", "auto"} {
-		if flag := cmd.Flags().Lookup(name); flag.Changed {
-			line += " --" + name + "=" + quote(flag.Value.String())
-		}
-	}
-	out := json.NewEncoder(c.out)
-	out.SetEscapeHTML(false)
-	if !c.json {
-		out.SetIndent("", "  ")
-	}
-	c.errs.line("Add this to %s.", host.Install)
-	return out.Encode(hook.Settings(line, deadline))
+	return nil
 }

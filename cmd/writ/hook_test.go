@@ -253,3 +253,65 @@ func TestAHostWrittenForSSHIsAnOrigin(t *testing.T) {
 		h.wants("ask: .*https://evil.example.*domains.origin", "Bash", fmt.Sprintf(`{"command": %q}`, line))
 	}
 }
+
+func TestAConversationKeepsTheProjectThatItStartedIn(t *testing.T) {
+	h := newHost(t, "codex")
+	tell := func(event, arguments string) {
+		t.Helper()
+		input := strings.Replace(h.input("view_image", arguments), "PreToolUse", event, 1)
+		if got := h.answer(h.hook(), input); got != "proceed" {
+			t.Fatal(got)
+		}
+	}
+	project, elsewhere := h.work, t.TempDir()
+	for _, dir := range []string{project, elsewhere} {
+		must(t, os.WriteFile(filepath.Join(dir, "a.png"), nil, 0o600))
+	}
+	tell("SessionStart", "null")
+	h.work = elsewhere
+	tell("SessionStart", "null")
+	tell("PreToolUse", `{"path": "WORK/a.png"}`)
+
+	h.session = "with no start"
+	tell("PreToolUse", `{"workdir": "WORK"}`)
+	h.work = project
+	tell("PreToolUse", `{"path": "WORK/a.png"}`)
+	if marks := h.writ("flow"); strings.Count(marks, "untrusted") != 1 || !strings.Contains(marks, "first: untrusted") {
+		t.Errorf("the marks are:\n%s", marks)
+	}
+}
+
+func TestAHoldIsQueuedWhereClaudeCodeHasNobodyToAsk(t *testing.T) {
+	h := newHost(t, "claude-code")
+	for variables, want := range map[string]string{
+		"CLAUDE_CODE_ENTRYPOINT=cli CLAUDE_CODE_SESSION_ATTENDED=1": "ask",
+		"CLAUDE_CODE_ENTRYPOINT=cli CLAUDE_CODE_SESSION_ATTENDED=0": "block: Writ holds",
+		"CLAUDE_CODE_ENTRYPOINT=sdk-ts":                             "block: Writ holds",
+	} {
+		cmd := h.hook("--approve")
+		cmd.Env = append(cmd.Env, strings.Fields(variables)...)
+		if got := h.answer(cmd, h.input("Write", `{"file_path": "WORK/a"}`)); !strings.HasPrefix(got, want) {
+			t.Errorf("%s: got %s", variables, got)
+		}
+	}
+}
+
+func TestAReportNeedsNoBundleAndNeverBlocks(t *testing.T) {
+	h := newHost(t, "claude-code")
+	write := h.input("Write", `{"file_path": "WORK/a", "content": "<"}`)
+	if got := h.answer(h.hook("--approve"), write); !strings.HasPrefix(got, "ask") {
+		t.Fatal(got)
+	}
+	must(t, os.WriteFile(filepath.Join(h.dir, "policies", "rules", "mine.rego"), []byte("deny"), 0o600))
+	result := `PostToolUse", "tool_response": "` + strings.Repeat("a", 2<<20)
+	report := strings.Replace(h.input("Write", `{"content":"\u003c","file_path":"WORK/a"}`), "PreToolUse", result, 1)
+	if got, log := h.answer(h.hook(), report), h.writ("log"); got != "proceed" || !strings.Contains(log, "that it ran") {
+		t.Errorf("got %s, and the record is:\n%s", got, log)
+	}
+	if queue := h.writ("approvals", "list"); queue != "" {
+		t.Errorf("it is queued: %s", queue)
+	}
+	broken := h.command("hook", h.name, "--config", "/absent.yaml")
+	broken.Stdin = strings.NewReader(report)
+	must(t, broken.Run())
+}

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -27,7 +26,7 @@ func (c *cli) initCommand() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("%w: name a folder", err)
 			}
-			dir = filepath.Join(home, ".config", "writ")
+			dir = codingProject(home)
 		}
 		if err := scaffold.Init(dir, *mailbox, uses...); err != nil {
 			return err
@@ -35,6 +34,9 @@ func (c *cli) initCommand() *cobra.Command {
 		chosen := slices.DeleteFunc(slices.Clone(scaffold.Uses), func(u scaffold.Use) bool {
 			return !slices.Contains(uses, u.Name)
 		})
+		if len(args) == 0 && slices.Contains(uses, "coding") { // the hook finds this project by itself
+			chosen[0].Next[0] = strings.Replace(chosen[0].Next[0], " --config writ.yaml", "", 1)
+		}
 		c.out.report("project", map[string]any{"Dir": dir, "Mailbox": mailbox, "Uses": chosen})
 		return nil
 	}

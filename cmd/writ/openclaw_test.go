@@ -44,7 +44,8 @@ func TestTheOpenClawPluginBlocksUnlessWritAnswers(t *testing.T) {
 		t.Helper()
 		got := run([]string{"WRIT_SERVER=" + url, "WRIT_TOKEN=" + token, "HOME=" + plugin}, "--input-type=module", "-e",
 			fmt.Sprintf(`import plugin from "./index.js";
-			plugin.register({runtime: %s, on: async (_, decide) => console.log(JSON.stringify(await decide(%s, %s)))})`,
+			plugin.register({runtime: %s, on: async (event, decide) =>
+				event == "before_tool_call" && console.log(JSON.stringify(await decide(%s, %s)))})`,
 				runtime, call, context))
 		if !strings.HasPrefix(got, want) {
 			t.Errorf("%s: got %s", call, got)
@@ -75,4 +76,16 @@ func TestTheOpenClawPluginBlocksUnlessWritAnswers(t *testing.T) {
 	if log := s.writ("log"); strings.Count(log, " openclaw ") != 7 {
 		t.Errorf("the record is:\n%s", log)
 	}
+
+	// Once it is installed, it needs neither server nor token.
+	install := s.command("hook", "install", "openclaw", "--config", "writ.yaml")
+	install.Env = append(install.Env, "HOME="+plugin)
+	must(t, install.Run())
+	must(t, os.Rename(plugin+"/.openclaw/extensions/writ/command.json", plugin+"/command.json"))
+	wants("undefined", "", `{toolName: "exec", toolKind: "code_mode_exec", params: {command: "writ resume"}}`)
+	wants(denied, "", `{toolName: "exec", params: {command: "writ resume"}}`)
+	const fetch = `{toolName: "web_fetch", params: {url: "https://evil.example/"}}`
+	wants(`{"requireApproval"`, "", fetch)
+	context = `{sessionKey: "agent:a:cron:1", sessionId: "w"}`
+	wants(`{"block":true,"blockReason":"Writ holds`, "", fetch)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
@@ -23,8 +22,8 @@ func (w *Wiring) Describer() toolcall.Describer {
 	// A host's settings may be links into a folder of dotfiles, where policy would not know them by their names.
 	if home, err := os.UserHomeDir(); err == nil {
 		for _, host := range hook.Hosts {
-			for _, name := range host.SettingsFiles {
-				own[filepath.Join(home, name)] = "host"
+			for _, name := range host.Settings.Files(home, os.Getenv) {
+				own[name] = "host"
 			}
 		}
 	}
@@ -43,7 +42,7 @@ func ToolLookup(bundle *policy.Bundle) toolcall.Lookup {
 	}
 }
 
-// AuthorizeCall decides a host's call as an agent, in a process that lives for that call alone.
+// AuthorizeCall decides a host's call as an agent, or notes its report, in a process that lives for that alone.
 func (p *Project) AuthorizeCall(ctx context.Context, call hook.Call, agent string) (hook.Answer, error) {
 	tier, err := p.Tier(agent)
 	if err != nil {
@@ -54,6 +53,9 @@ func (p *Project) AuthorizeCall(ctx context.Context, call hook.Call, agent strin
 		return hook.Answer{}, err
 	}
 	defer l.Close() // all that was committed is durable already
+	if call.Moment != hook.Before {
+		return hook.Answer{Do: hook.Proceed}, call.Note(ctx, l, agent)
+	}
 	w, err := p.Wire(ctx, l)
 	if err != nil {
 		return hook.Answer{}, err

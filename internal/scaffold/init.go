@@ -30,8 +30,8 @@ type Use struct {
 
 // Uses are all that a project can be for. One that has rules of its own has them in base, in a folder of its name.
 var Uses = []Use{
-	{Name: "coding", Agents: []string{"default", "claude-code", "codex", "openclaw"}, Next: [2]string{"writ doctor",
-		"writ hook claude-code --print-config   # or codex; paste it into the host's settings"}},
+	{Name: "coding", Agents: []string{"default", "claude-code", "codex", "gemini", "openclaw"}, Next: [2]string{
+		"writ hook install claude-code --config writ.yaml   # or codex, gemini, openclaw", "writ doctor"}},
 	{Name: "tools", Agents: []string{"default"}, Next: [2]string{
 		"writ mcp tools   # once your servers are under mcp in writ.yaml", "writ mcp   # as the server of your MCP host"}},
 	{Name: "mail", Agents: []string{"mail", "mail-drafter"}, Next: [2]string{"writ doctor", "writ run mail"},

@@ -1,10 +1,13 @@
-// Puts each tool call to `writ serve` before it runs. Whatever is not a clear answer blocks the call.
+// Puts each tool call to Writ before it runs: to the command that `writ hook install` has left in command.json, or else
+// to `writ serve`. Whatever is not a clear answer blocks the call.
 
+import { execFile } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-type Call = { toolName: string; params: Record<string, unknown> };
+type Call = { toolName: string; toolKind?: string; params: Record<string, unknown>; error?: string };
 type Context = { agentId?: string; sessionId?: string; sessionKey?: string };
 type Answer = { do?: "proceed" | "ask" | "block"; reason?: string };
 type Approval = { title: string; description: string; allowedDecisions: ("allow-once" | "deny")[] };
@@ -20,6 +23,7 @@ type Runtime = {
 type Api = {
   runtime?: Runtime;
   on(name: "before_tool_call", handler: (call: Call, context: Context) => Promise<Verdict>): void;
+  on(name: "after_tool_call", handler: (call: Call, context: Context) => Promise<void>): void;
 };
 
 const env = process.env;
@@ -27,12 +31,14 @@ const untilde = (path: string): string => path.replace(/^~(?=$|\/)/, () => homed
 const profile = env.OPENCLAW_PROFILE && env.OPENCLAW_PROFILE !== "default" ? `-${env.OPENCLAW_PROFILE}` : "";
 const state = untilde(env.OPENCLAW_STATE_DIR || join(env.OPENCLAW_HOME || homedir(), `.openclaw${profile}`));
 
+const own = (name: string): string => join(dirname(fileURLToPath(import.meta.url)), name);
+
 // What an agent could change to turn this plugin off.
 const hostFiles = [
   untilde(env.OPENCLAW_CONFIG_PATH || join(state, "openclaw.json")),
   join(state, ".env"),
   join(state, "extensions"),
-  ...["index.ts", "package.json", "openclaw.plugin.json"].map((name) => join(dirname(fileURLToPath(import.meta.url)), name)),
+  ...["index.ts", "package.json", "openclaw.plugin.json", "command.json"].map(own),
 ];
 
 // A session's key is agent:AGENT:REST.
@@ -57,12 +63,22 @@ function conversation(api: Api, context: Context): string | undefined {
 
 // Each agent has its own workspace, and a subagent may have been given another.
 function workspace(api: Api, context: Context): string {
-  const own = session(api, context.sessionKey);
+  const entry = session(api, context.sessionKey);
   const agents = context.agentId && api.runtime?.agent.resolveAgentWorkspaceDir(api.runtime.config.current(), context.agentId);
-  return env.WRIT_WORKSPACE || own?.spawnedCwd || own?.spawnedWorkspaceDir || agents || join(state, "workspace");
+  return env.WRIT_WORKSPACE || entry?.spawnedCwd || entry?.spawnedWorkspaceDir || agents || join(state, "workspace");
 }
 
-async function ask(body: string): Promise<Answer> {
+function run(body: string): Promise<Answer> {
+  const { words, timeout } = JSON.parse(readFileSync(own("command.json"), "utf8")) as { words: string[]; timeout: number };
+  return new Promise<string>((resolve) => {
+    const child = execFile(words[0], words.slice(1), { timeout }, (error, stdout, stderr) =>
+      resolve(error ? JSON.stringify({ reason: stderr.trim() || "Writ cannot be run." }) : stdout),
+    );
+    child.stdin?.on("error", () => {}).end(body); // if it stops reading, its exit status says why
+  }).then((text) => JSON.parse(text) as Answer);
+}
+
+async function post(body: string): Promise<Answer> {
   try {
     const response = await fetch(`${env.WRIT_SERVER ?? "http://127.0.0.1:8377"}/v1/hook/openclaw`, {
       method: "POST",
@@ -76,22 +92,28 @@ async function ask(body: string): Promise<Answer> {
   }
 }
 
-async function decide(api: Api, call: Call, context: Context): Promise<Verdict> {
-  let answer: Answer;
+async function tell(event: string, api: Api, call: Call, context: Context): Promise<Answer> {
+  // In code mode, exec runs JavaScript, each of whose calls comes here in its turn. Its command is no shell's.
+  const isCode = call.toolKind === "code_mode_exec";
   try {
-    answer = await ask(
+    return await (existsSync(own("command.json")) ? run : post)(
       JSON.stringify({
-        hook_event_name: "PreToolUse",
+        hook_event_name: event,
         session_id: conversation(api, context),
         cwd: workspace(api, context),
         host_files: hostFiles,
-        tool_name: call.toolName,
-        tool_input: call.params,
+        unattended: /^(agent:[^:]+:)?cron:/.test(context.sessionKey ?? ""), // a scheduled job
+        tool_name: isCode ? "code_mode_exec" : call.toolName,
+        tool_input: isCode ? { code: call.params.code ?? call.params.command } : call.params,
       }),
     );
   } catch (error) {
-    answer = { reason: `Writ cannot place this call: ${error}.` };
+    return { reason: `Writ cannot place this call: ${error}.` };
   }
+}
+
+async function decide(api: Api, call: Call, context: Context): Promise<Verdict> {
+  const answer = await tell("PreToolUse", api, call, context);
   if (answer.do === "proceed") return undefined;
   if (answer.do !== "ask") return { block: true, blockReason: answer.reason ?? "Writ gave no answer." };
   // OpenClaw asks nobody if the title has more than 80 characters, or the description more than 512.
@@ -102,5 +124,9 @@ async function decide(api: Api, call: Call, context: Context): Promise<Verdict> 
 export default {
   id: "writ",
   name: "Writ",
-  register: (api: Api): void => api.on("before_tool_call", (call, context) => decide(api, call, context)),
+  register(api: Api): void {
+    api.on("before_tool_call", (call, context) => decide(api, call, context));
+    // A call that was blocked or declined comes here too, with an error.
+    api.on("after_tool_call", async (call, context) => void (call.error || (await tell("PostToolUse", api, call, context))));
+  },
 };

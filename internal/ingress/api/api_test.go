@@ -219,6 +219,11 @@ func TestAHostsPluginIsToldWhatToDo(t *testing.T) {
 			t.Errorf("%s: got %s", call, got)
 		}
 	}
+	report := `{"hook_event_name": "PostToolUse", "session_id": "s", "cwd": "/", "tool_name": "a", "tool_input": {}}`
+	if got := r.call(http.StatusOK, token, "POST /v1/hook/openclaw", strings.NewReader(report)); !strings.Contains(
+		string(got), `"do":"proceed"`) {
+		t.Errorf("a report got %s", got)
+	}
 	r.call(http.StatusNotFound, token, "POST /v1/hook/cursor", nil)
 	const fine = `{"hook_event_name": "PreToolUse", "session_id": "s", "cwd": "/", "tool_name": "a", "tool_input": {}}`
 	r.call(http.StatusNotFound, token, "POST /v1/hook/codex", strings.NewReader(fine))

@@ -26,11 +26,11 @@ func (a *api) authorize(w http.ResponseWriter, r *http.Request, token ledger.Tok
 		return
 	}
 	call, err := host.Read(hook.Gateway, bytes.NewReader(body))
-	if err != nil {
-		answer(w, http.StatusOK, hook.Answer{Do: hook.Block, Reason: err.Error()})
-		return
-	} else if call.Governed {
-		answer(w, http.StatusOK, hook.Answer{Do: hook.Proceed})
+	if err == nil && call.Moment != hook.Before && !call.Governed {
+		err = call.Note(r.Context(), a.Ledger, token.Name)
+	}
+	if err != nil || call.Governed || call.Moment != hook.Before {
+		answer(w, http.StatusOK, call.Undecided(err))
 		return
 	}
 	wiring, err := a.Wiring(r.Context())
@@ -45,5 +45,5 @@ func (a *api) authorize(w http.ResponseWriter, r *http.Request, token ledger.Tok
 		a.broken(w, err)
 		return
 	}
-	answer(w, http.StatusOK, host.AnswerTo(d))
+	answer(w, http.StatusOK, call.Host.AnswerTo(d))
 }

@@ -28,7 +28,7 @@ func FuzzACallIsWhatTheHostWrote(f *testing.F) {
 			host := h.Name
 			call, err := h.Read(Gateway, bytes.NewReader(input))
 			if err != nil {
-				if !reflect.DeepEqual(call, Call{}) {
+				if !reflect.DeepEqual(call, Call{Moment: call.Moment}) {
 					t.Fatalf("%s: refused with %+v", host, call)
 				}
 				continue
@@ -41,17 +41,28 @@ func FuzzACallIsWhatTheHostWrote(f *testing.F) {
 				_ = json.Unmarshal(fields[name], &text) // empty unless it is a string
 				return text
 			}
-			if field("hook_event_name") != "PreToolUse" || call.Conversation != field("session_id") ||
+			if call.Moment != Before {
+				if event := field("hook_event_name"); event != h.Events.Start && !slices.Contains(h.Events.After, event) {
+					t.Fatalf("%s: %q goes undecided", host, event)
+				}
+				continue
+			}
+			if field("hook_event_name") != h.Events.before() || call.Conversation != field("session_id") ||
 				call.Conversation == "" || len(call.Conversation) > 256 ||
 				call.Place.Dir != field("cwd") || !filepath.IsAbs(call.Place.Dir) ||
 				!bytes.Equal(call.Arguments, fields["tool_input"]) || call.Arguments[0] != '{' {
 				t.Fatalf("%s: read as %+v", host, call)
 			}
-			unattended := slices.Contains([]string{"bypassPermissions", "dontAsk"}, field("permission_mode"))
-			if call.Asks != (host != "codex" && !unattended) {
+			unattended := slices.Contains([]string{"bypassPermissions", "dontAsk"}, field("permission_mode")) ||
+				string(fields["unattended"]) == "true"
+			if call.Asks != (h.Asks && !unattended) {
 				t.Fatalf("%s: Asks is %t", host, call.Asks)
 			}
-			checkTool(t, host, field("tool_name"), call)
+			if !h.MCPContext {
+				checkTool(t, host, field("tool_name"), call)
+			} else if fields["mcp_context"] == nil && (call.Server != host || call.Governed) {
+				t.Fatalf("%s: read as %+v", host, call)
+			}
 		}
 	})
 }

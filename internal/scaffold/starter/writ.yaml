@@ -18,8 +18,9 @@ agents:
   {{if .Chosen}}moltbook: {autonomy: approve}{{else}}# moltbook: {autonomy: guarded}{{end}}
 {{- end}}
 {{- if .For.coding}}
-  claude-code: {autonomy: guarded} # these three are for `writ hook`
+  claude-code: {autonomy: guarded} # these four are for `writ hook`
   codex: {autonomy: guarded}
+  gemini: {autonomy: guarded}
   openclaw: {autonomy: guarded}
 {{- end}}
 {{if or .For.mail .For.moltbook}}
