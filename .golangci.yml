@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [browser, crash, npm, ollama, postgres, release, samples, servers]
+  build-tags: [browser, crash, hosts, npm, ollama, postgres, release, samples, servers]
 
 linters:
   default: standard

@@ -98,3 +98,15 @@ npm_packages() {
 		(cd "$WRIT_TEST_NPM" && npm install --ignore-scripts --no-audit --no-fund && node_modules/.bin/tsc && touch installed)
 	fi
 }
+
+# host_packages installs the pinned coding agents, and names their folder in WRIT_TEST_HOSTS.
+host_packages() {
+	local from=cmd/writ/testdata/hosts
+	WRIT_TEST_HOSTS=$cache/hosts-$(cat "$from"/* | sha256sum | cut -c1-16)
+	export WRIT_TEST_HOSTS
+	if [[ ! -e $WRIT_TEST_HOSTS/installed ]]; then
+		mkdir -p "$WRIT_TEST_HOSTS"
+		cp "$from"/* "$WRIT_TEST_HOSTS"
+		(cd "$WRIT_TEST_HOSTS" && npm install --ignore-scripts --no-audit --no-fund && touch installed)
+	fi
+}
