@@ -207,6 +207,7 @@ components:
         tier: {enum: [approve, guarded, auto], description: The tier that the agent acted at.}
         approval: {type: string, description: The hold under which a person approved it.}
         expires_at: {type: string, format: date-time, description: When a hold and its approval lapse.}
+        remembered: {type: array, items: {type: string}, description: The holds whose remembered approvals covered it.}
         action: {$ref: "#/components/schemas/Action", description: "What was decided, after a redaction or an edit."}
         redacted:
           type: array
@@ -232,6 +233,14 @@ components:
         message: {type: string}
         hint: {type: string}
         retry_at: {type: string, format: date-time}
+        limit: {type: string, description: The name of the limit that has no room.}
+        scope:
+          type: object
+          description: What a remembered approval of this hold would cover. Absent if the rule asks each time.
+          required: [call]
+          properties:
+            call: {type: string}
+            destination: {type: string}
     Hold:
       type: object
       required: [state]

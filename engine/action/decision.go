@@ -97,7 +97,6 @@ type Decision struct {
 	ExpiresAt time.Time `json:"expires_at,omitzero"` // when a hold and its approval lapse
 	// Remembered names the earlier holds whose approvals, given for a time, have spared this action a question.
 	Remembered []string `json:"remembered,omitempty"`
-	SkipPrompt bool     `json:"skip_prompt,omitempty"` // the allow stands in for the host's own question
 
 	// SkipPrompt says of an allow that a host need not ask its user as well.
 	SkipPrompt bool `json:"skip_prompt,omitempty"`

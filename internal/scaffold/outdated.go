@@ -14,6 +14,8 @@ var fixes = map[int][]string{
 		"a URL whose path servers read in two ways is denied",
 		"a blocked address in any argument of a tool is denied, and arguments named like recipients are gated",
 		"a tool that requires a user is held",
+		"what cannot be taken back is asked about, and so are key files and writes outside the project",
+		"each part of a command is judged by itself, so ordinary ones pass",
 		"OpenClaw cannot turn Writ off, and no tool can move a folder with Writ's files",
 		"asking a local server about its model is no send",
 	},

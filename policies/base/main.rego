@@ -105,6 +105,13 @@ _unknown_command if {
 	not lib.known_command
 }
 
+# Another argument may take the command out of the host's sandbox, or give it variables.
+_unknown_command if {
+	lib.shell_call
+	some name, _ in input.action.params.arguments
+	not name in ({"command", "run_in_background", "workdir", "dir_path"} | lib.incidental_arguments)
+}
+
 _approved if {
 	input.approval.state == "approved"
 	every reason in _holds {

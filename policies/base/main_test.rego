@@ -118,6 +118,7 @@ test_a_prompt_is_skipped_only_where_all_is_known[name] if {
 		"another": [{}, false],
 		"a known command": [fixtures.shell(["ls"]), true],
 		"an unknown one": [fixtures.shell(["frob"]), false],
+		"another argument": [object.union(fixtures.shell(["ls"]), {"action/params/arguments": {"sandbox": false}}), false],
 		"not asked for": [{"settings/tools/box/tool": [], "settings/agents/bot/skip_prompts": false}, false],
 	}
 	decision := _decision({}, fixtures.changed(world, changes))

@@ -1,13 +1,14 @@
 # yaml-language-server: $schema=../base/schemas/settings/schema.json
-# What you grant, and what you change of the defaults in ../base/settings/data.yaml. Maps merge, but a limit or a tool
-# replaces its default whole. Forbidden patterns add to the defaults, other lists replace them, and null removes one.
+# What you grant, and what you change of the defaults in ../base/settings/data.yaml. Maps merge, but a limit, route or
+# tool replaces its default whole. Files and forbidden patterns add, other lists replace, and null removes a default.
 
 # Least privilege: an agent or a kind that is not listed is denied.
 #   origins    where it may connect: scheme://host[:port], or https://*.example.com for subdomains only.
 #              A loopback or private address must be named literally. A loopback model needs no entry.
 #   links      the origins that its prose may link to, in the same form. This grants no connection.
+#   routes     the requests that it may make, by the names under routes, such as github_read
 #   must_earn  overrides autonomy.must_earn
-#   unlisted   hold: a person is asked about an origin in a tool's arguments that is on neither list. Else it is denied.
+#   unlisted   hold: a person is asked about an unknown recipient, link or keyword. Else it is denied.
 agents:
   default: {kinds: [http.request, tool.call], origins: []}
   mail: {kinds: [mail.*, calendar.freebusy, model.*], origins: []}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/adapters/stub"
 	"github.com/writ-engine/writ/internal/adapters/toolcall"
 )
@@ -219,6 +220,8 @@ func (h Host) AnswerTo(d action.Decision) Answer {
 	}
 	if h.MaxQuestion > 0 {
 		why = shortReasons(d.Reasons, h.MaxQuestion)
+	} else if _, err := ledger.Covers(d.Reasons); err == nil {
+		why += fmt.Sprintf(". To allow like calls for a while, run `writ approvals approve %s --for 1h`", d.ID)
 	}
 	return Answer{Do: Ask, ID: d.ID, Reason: "Writ asks: " + why + "."}
 }

@@ -30,7 +30,7 @@ func Compile(files map[string]string) (Program, error) { return compile(files, f
 func CompileChecked(files map[string]string) (Program, error) { return compile(files, true) }
 
 func compile(files map[string]string, checked bool) (Program, error) {
-	s := newSource(files, replayable())
+	s := newSource(files, sharedRules)
 	if len(s.broken) > 0 {
 		return Program{}, s.broken[:1]
 	}
@@ -46,15 +46,10 @@ func compile(files map[string]string, checked bool) (Program, error) {
 			return f.Warning
 		})
 	})
-	compiler, err := typedCompiler()
-	if err == nil {
-		compiler.Compile(withMessageDefaults(s))
-	}
+	compiler, err := s.compiled()
 	checking.Wait()
 	switch {
 	case err != nil:
-	case compiler.Failed():
-		err = advise(compiler)
 	case len(s.faults) > 0:
 		err = errors.New(s.faults[0].String())
 	case checked:

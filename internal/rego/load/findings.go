@@ -44,7 +44,7 @@ func Check(fsys fs.FS) []Finding {
 	if len(files) == 0 {
 		return found
 	}
-	b := newSource(files, Offline())
+	b := newSource(files, func(files map[string]string) *ruleSource { return newRuleSource(files, Offline()) })
 	modules, broken, data, s := b.modules, b.broken, b.data, b.settings
 	found = slices.Concat(found, b.faults, s.faults(), b.unmerged, findings(broken))
 	linted := b.lint()

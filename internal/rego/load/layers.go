@@ -90,7 +90,7 @@ func emptyKeys(node *yaml.Node) (found []Finding) {
 func Settings(files map[string]string) ([]byte, error) {
 	part := maps.Clone(files)
 	maps.DeleteFunc(part, func(name, _ string) bool { return !isData(name) && !strings.HasSuffix(name, "settings.rego") })
-	s := newSource(part, replayable())
+	s := newSource(part, sharedRules)
 	if len(s.faults) > 0 {
 		return nil, errors.New(s.faults[0].String())
 	}

@@ -13,7 +13,7 @@ var textFields = []string{"message", "hint"}
 
 // withMessageDefaults returns a copy of the modules in which each reason's message and hint has a default. In Rego, a
 // message that reads an absent value makes its whole rule undefined, and the denial would vanish.
-func withMessageDefaults(s *bundleSource) map[string]*ast.Module {
+func withMessageDefaults(s *ruleSource) map[string]*ast.Module {
 	resolved := s.resolved
 	if resolved.Failed() {
 		return s.modules

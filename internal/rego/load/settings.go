@@ -32,20 +32,20 @@ type settings struct {
 		Kinds, Origins, Links []string
 		Routes                []string
 		Unlisted              string
-		MustEarn              *bool `yaml:"must_earn"`
+		MustEarn              *bool `json:"must_earn"`
 	}
-	Routes map[string]yaml.Node
+	Routes map[string]json.RawMessage
 	Limits map[string]struct {
 		Kinds, Agents []string
 		Sum, Unless   string
 	}
 	Autonomy struct {
-		MustEarn *bool `yaml:"must_earn"`
+		MustEarn *bool `json:"must_earn"`
 		Earn     map[string]struct{ Approvals, Actions *int }
 	}
 	Contacts struct{ Allow []string }
 	Mail     struct {
-		FreeBusy struct{ Tell []string } `yaml:"free_busy"`
+		FreeBusy struct{ Tell []string } `json:"free_busy"`
 	}
 	Patterns struct {
 		Keywords, Words, Injections []string
@@ -105,7 +105,7 @@ func (s *settings) merge(merger *ast.Module, data map[string]any) (faults []Find
 		s.value, data["settings"] = merged, merged
 	}
 	s.yaml, _ = json.Marshal(s.value) // JSON is YAML, and this came from JSON
-	_ = yaml.Unmarshal(s.yaml, s)     // a value of the wrong type is left out, and the schema reports it
+	_ = json.Unmarshal(s.yaml, s)     // a value of the wrong type is left out, and the schema reports it
 	foldPatterns(s.value)
 	return faults
 }

@@ -1,7 +1,9 @@
 package load
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -11,39 +13,84 @@ import (
 
 // A bundleSource is a bundle as far as it could be read, with its layers merged.
 type bundleSource struct {
-	modules  map[string]*ast.Module // with their names resolved, if that succeeded
-	resolved *ast.Compiler          // its modules are otherwise as they were written
+	*ruleSource
 	data     map[string]any
 	settings *settings
-
-	broken   ast.Errors // the first fault of each file that does not parse
-	faults   []Finding  // of the data files
-	unmerged []Finding  // the rules that read one layer alone
+	faults   []Finding // of the data files
 }
 
-func newSource(files map[string]string, with *ast.Capabilities) *bundleSource {
+// A ruleSource is the part of a bundle that does not depend on its data. It is only read once it is made.
+type ruleSource struct {
+	modules  map[string]*ast.Module // with their names resolved, if that succeeded
+	resolved *ast.Compiler          // its modules are otherwise as they were written
+	merger   *ast.Module
+
+	broken   ast.Errors // the first fault of each file that does not parse
+	unmerged []Finding  // the rules that read one layer alone
+
+	compiled func() (*ast.Compiler, error) // against the schema of the input, when it is first asked for
+}
+
+func newSource(files map[string]string, readRules func(map[string]string) *ruleSource) *bundleSource {
 	s := new(bundleSource)
 	var reading sync.WaitGroup
 	reading.Go(func() { s.data, s.settings, s.faults = readData(files) })
-	s.modules, s.broken = parse(files, with)
-	merger := takeMerger(s.modules)
+	s.ruleSource = readRules(files)
 	reading.Wait()
-	reading.Go(func() {
-		if faults := s.settings.merge(merger, s.data); len(s.faults) == 0 { // else they would only follow from those
-			s.faults = faults
-		}
-	})
-	defer reading.Wait()
+	if faults := s.settings.merge(s.merger, s.data); len(s.faults) == 0 { // else they would only follow from those
+		s.faults = faults
+	}
+	return s
+}
 
+func newRuleSource(files map[string]string, with *ast.Capabilities) *ruleSource {
+	s := new(ruleSource)
+	s.modules, s.broken = parse(files, with)
+	s.merger = takeMerger(s.modules)
 	s.resolved = ast.NewCompiler().WithCapabilities(Offline()).WithOnlyStagesUpTo(ast.StageSetRuleTree)
 	s.resolved.Compile(s.modules)
 	if !s.resolved.Failed() { // or else the whole compilation fails too, with better advice
 		s.modules = s.resolved.Modules
 	}
-	if merger != nil {
+	if s.merger != nil {
 		s.unmerged = readMerged(s.modules)
 	}
+	s.compiled = sync.OnceValues(func() (*ast.Compiler, error) {
+		compiler, err := typedCompiler()
+		if err != nil {
+			return nil, err
+		} else if compiler.Compile(withMessageDefaults(s)); compiler.Failed() {
+			return nil, advise(compiler)
+		}
+		return compiler, nil
+	})
 	return s
+}
+
+// Compiling is most of a load, and the same rules are loaded again for each change of the settings and for each
+// scenario. So the last few are kept, by the digest of their text.
+var (
+	recentRules   = map[[sha256.Size]byte]func() *ruleSource{}
+	recentRulesMu sync.Mutex
+)
+
+const maxRecentRules = 8
+
+func sharedRules(files map[string]string) *ruleSource {
+	rules := maps.Clone(files)
+	maps.DeleteFunc(rules, func(name, _ string) bool { return isData(name) })
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q", rules))
+	recentRulesMu.Lock()
+	read := recentRules[digest]
+	if read == nil {
+		if len(recentRules) == maxRecentRules {
+			clear(recentRules)
+		}
+		read = sync.OnceValue(func() *ruleSource { return newRuleSource(rules, replayable()) })
+		recentRules[digest] = read
+	}
+	recentRulesMu.Unlock()
+	return read()
 }
 
 // parse returns the modules that parse, and the first fault of each of the others.

@@ -152,6 +152,6 @@ _host_files := concat("|", [
 	`(?i)/\.claude/(settings[^/]*\.json$|hooks/)`,
 	`/(\.claude|\.mcp|managed-settings|managed-mcp)\.json$`,
 	`/\.codex/(hooks\.json|config\.toml)$`,
-	`/(\.gemini|gemini-cli)/((settings|system-defaults|trusted_hooks)\.json$|\.env$|hooks/|extensions/)`,
+	`/(\.gemini|gemini-cli)/((settings|system-defaults|trusted_hooks|trustedFolders)\.json$|\.env$|hooks/|extensions/)`,
 	`/\.(openclaw(-[^/]+)?|clawdbot)/((openclaw|clawdbot)\.json$|\.env$|extensions/)`,
 ])

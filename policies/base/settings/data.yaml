@@ -249,14 +249,14 @@ files:
     /etc/systemd, "/etc/sudoers*", /var/spool/cron]
   # The hosts' own notes and output. To read these is not to read untrusted text.
   trusted: [~/.claude/projects, ~/.claude/plans, ~/.claude/skills, ~/.claude/commands, ~/.claude/agents, ~/.claude/rules,
-    ~/.claude/plugins, ~/.openclaw/skills, ~/.claude/CLAUDE.md, "/tmp/claude*", "/private/tmp/claude*",
-    "/var/folders/**/claude*", ~/.codex/skills,
-    ~/.codex/memories, ~/.codex/AGENTS.md, ~/.agents/skills, ~/.gemini/tmp, ~/.gemini/skills, ~/.gemini/GEMINI.md]
+    ~/.claude/plugins, ~/.openclaw/skills, ~/.claude/CLAUDE.md, "/tmp/**/claude-*", /tmp/claude, "/private/tmp/claude-*",
+    "/private/var/folders/**/claude-*", ~/.codex/skills, ~/.codex/memories, ~/.codex/AGENTS.md, ~/.agents/skills,
+    ~/.gemini/tmp, ~/.gemini/skills, ~/.gemini/GEMINI.md]
   # Outside the project, where a write needs no question. Temporary folders need no entry.
   writable: ["~/.claude/projects/*/memory", ~/.claude/plans, ~/.codex/memories, ~/.gemini/tmp]
 
 # The traits of each simple command in a shell's line, from all the groups that it matches. One that matches none is
-# unknown: writes, sends and private, and untrusted if it names a host. docs/commands-and-harm.md has each key.
+# unknown: writes, sends and private, and untrusted if it names a host. docs/judgement.md has each key.
 commands:
   wrappers: # what they run is a command of its own
     traits: []
@@ -752,8 +752,8 @@ tools:
     update_topic: []
     write_todos: []
   openclaw:
-    exec: {commands: true, incidental: [yieldMs, timeout, timeoutSeconds]}
-    bash: {commands: true, incidental: [yieldMs, timeout, timeoutSeconds]}
+    exec: {commands: true, unseen_input: true, incidental: [yieldMs, timeout, timeoutSeconds]}
+    bash: {commands: true, unseen_input: true, incidental: [yieldMs, timeout, timeoutSeconds]}
     read: {traits: [private], outside: [untrusted]}
     view_image: {traits: [private], outside: [untrusted]}
     pdf: {traits: [private], outside: [untrusted]}
