@@ -3,6 +3,7 @@ package scaffold
 import (
 	"archive/zip"
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -138,15 +139,21 @@ func TestAConversionKeepsEachChangeOfTheSettings(t *testing.T) {
 	got := settingsOf(t, files)
 	text, _ := json.Marshal(want)
 	must(t, json.Unmarshal(text, &want))
+	unedited := fullCopy(t)
+	var shipped map[string]any
+	must(t, yaml.Unmarshal([]byte(unedited.files()[load.SettingsFile]), &shipped))
+	text, _ = json.Marshal(shipped)
+	must(t, json.Unmarshal(text, &shipped))
+	news := changedSettings(shipped, settingsOf(t, unedited.upgrade(policies.FS(), Conflict)), "")
 	var differences []string
 	for _, line := range changedSettings(want, got, "") {
-		name := line[:strings.Index(line, ":")]
-		if !strings.HasPrefix(name, "tools.") || strings.HasSuffix(name, ".WebSearch") || strings.Contains(name, ".Bash") {
-			differences = append(differences, name) // other tools are new in the defaults
+		if !slices.Contains(news, line) {
+			differences = append(differences, line[:strings.Index(line, ":")])
 		}
 	}
-	// What is left is new in the defaults, or a list in another order.
-	if !slices.Equal(differences, []string{"add_ons", "commands.works.unless", "domains.literal_paths", "without"}) ||
+	// What is left is a list that the new default and the user have both changed.
+	if !slices.Equal(differences, []string{"commands.works.unless", "without"}) ||
+		!strings.Contains(fmt.Sprint(got["commands"]), "--mine") ||
 		!reflect.DeepEqual(got["agents"], want["agents"]) || !strings.Contains(files[load.SettingsFile], "# ours") ||
 		strings.Count(files[load.SettingsFile], "\n") > 90 || files[load.SettingsFile+".orig"] == "" {
 		t.Errorf("these differ: %q\n%s", changedSettings(want, got, ""), files[load.SettingsFile])

@@ -54,7 +54,7 @@ tool := {
 	"listed": _listed,
 	"recipients": lib.recipient_arguments,
 	"incidental": lib.incidental_arguments,
-	"links": rules.domains.command_links,
+	"links": lib.command_links,
 	"verbatim": count({"sends"} & lib.traits) == 0,
 }
 

@@ -20,7 +20,7 @@ import (
 
 // This entry point answers with all that the scan has found.
 const findingsOnly = `package writ
-scan := {"patterns": data.writ.rules.patterns.scan}
+scan := {"patterns": data.writ.rules.patterns.scan, "harm": data.writ.rules.harm.scan}
 mask := scan.patterns
 needs := {}
 decision := {}

@@ -49,6 +49,16 @@ sending_parts contains part if {
 }
 
 # METADATA
+# description: The URLs that a shell's command sends to or names in what it sends. Null for any other call.
+# scope: document
+default command_links := null
+
+command_links := {host.url | some part in sending_parts; some host in remote_hosts(part)} if {
+	shell_call
+	not input.effect.local.command.unreadable
+}
+
+# METADATA
 # description: The destination is on flow.trusted, and so may be sent private data.
 # scope: document
 trusted(destination) if destination in data.writ.settings.flow.trusted

@@ -1,6 +1,7 @@
 package writ.lib_test
 
 import data.writ.fixtures
+import data.writ.rules
 
 _routed := fixtures.changed(fixtures.world, {
 	"action": {"kind": "http.request", "params": {"method": "GET"}},
@@ -13,10 +14,14 @@ _routed := fixtures.changed(fixtures.world, {
 	"settings/routes": {"mine": {"origin": "https://A.example:443", "traits": []}},
 })
 
-_objections(changes) := fixtures.names(decision.reasons) if {
+_objections(changes) := fixtures.names(reasons) if {
 	world := fixtures.changed(_routed, changes)
-	decision := data.writ.decision with input as world with data.writ.settings as world.settings
+	reasons := _reasons with input as world with data.writ.settings as world.settings
 }
+
+_reasons := rules.domains.deny if {
+	count(rules.domains.deny) > 0
+} else := union({rules.autonomy.hold, rules.flow.hold, rules.harm.hold, rules.patterns.hold})
 
 test_a_route_grants_its_methods_and_paths[name] if {
 	off := ["domains.route"]

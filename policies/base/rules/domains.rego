@@ -83,16 +83,6 @@ private contains origin if {
 	_named(origin)
 }
 
-# METADATA
-# description: The URLs that a shell's command sends to or names in what it sends. Null for any other call.
-# scope: document
-default command_links := null
-
-command_links := {host.url | some part in lib.sending_parts; some host in lib.remote_hosts(part)} if {
-	lib.shell_call
-	not input.effect.local.command.unreadable
-}
-
 _link_reasons contains {
 	"rule": "domains.link",
 	"message": sprintf("the text links to %q, which is not allowed", [substring(link.url, 0, 100)]),
