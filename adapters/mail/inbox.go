@@ -3,16 +3,20 @@ package mail
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/writ-engine/writ/adapters/mail/internal/maildir"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/text"
 )
 
 const (
 	maxListed = 1000
 	maxSize   = 25_000_000 // bytes of one message
 	maxText   = 32_000     // characters
+	maxLinks  = 20         // of one message of the owner's
+	maxLink   = 1000       // bytes
 )
 
 func (a *account) describeList(action.MailListParams) (engine.Effect, error) {
@@ -96,7 +100,20 @@ func (a *account) admit(ctx context.Context, permit engine.Permit, p action.Mail
 	case m.Problem != "":
 		return engine.Result{}, fmt.Errorf("%w: the message %q cannot be read: %s", engine.ErrRefused, p.ID, m.Problem)
 	}
-	return engine.Result{Value: action.MailAdmitResult{Text: cut(text, maxText)}}, nil
+	text = cut(text, maxText)
+	return engine.Result{Value: action.MailAdmitResult{Text: text}, Facts: a.ownerLinks(m, text)}, nil
+}
+
+// ownerLinks tells policy, for the message's thread, which links the owner wrote in it.
+func (a *account) ownerLinks(m action.MailMessage, body string) []engine.Fact {
+	if len(m.From) != 1 || !a.owners[m.From[0].Party] {
+		return nil
+	}
+	links := slices.DeleteFunc(text.OwnLinks(body), func(link string) bool { return len(link) > maxLink })
+	if len(links) == 0 {
+		return nil
+	}
+	return []engine.Fact{{Scope: "thread", Name: "owner_links:" + m.Ref, Value: links[:min(len(links), maxLinks)]}}
 }
 
 // mute has nothing to do: the mark that policy sets on the thread is the whole effect.
@@ -114,7 +131,7 @@ func (a *account) fetch(ctx context.Context, permit engine.Permit, id string) (a
 	var text string
 	if stored.Size > maxSize {
 		m = blank(fmt.Appendf(nil, "unread %d %s", stored.Size, id))
-		m.Problem = "it is larger than 25 MB"
+		m.Problem = action.MailTooLarge
 	} else {
 		m, text = observe(stored.Data, a.self, a.receiver)
 	}

@@ -7,11 +7,13 @@ package search
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/adapters/internal/endpoint"
@@ -21,7 +23,8 @@ import (
 )
 
 const (
-	maxAnswer = 4 << 20 // bytes
+	maxAnswer = 4 << 20             // bytes
+	foundLife = 30 * 24 * time.Hour // as long as closed work can be reopened
 
 	paramsSchema = `{
 		"type": "object", "additionalProperties": false, "required": ["query"],
@@ -85,7 +88,20 @@ func (a adapter) execute(ctx context.Context, p engine.Permit, params action.Web
 	if err != nil {
 		return engine.Result{}, fmt.Errorf("%w: %s: %w", engine.ErrNotDone, a.origin, err)
 	}
-	return engine.Result{Value: result}, nil
+	return engine.Result{Value: result, Facts: found(params, result)}, nil
+}
+
+// found tells policy which pages a search for a thread has found, so that it knows a citation from any other link.
+func found(params action.WebSearchParams, result action.WebSearchResult) []engine.Fact {
+	if params.Thread == "" || len(result.Results) == 0 {
+		return nil
+	}
+	urls := make([]string, len(result.Results))
+	for i, hit := range result.Results {
+		urls[i] = hit.URL
+	}
+	name := fmt.Sprintf("found:%.8x", sha256.Sum256([]byte(strings.Join(urls, " "))))
+	return []engine.Fact{{Scope: engine.ScopeRun, Name: name, Value: urls, TTL: foundLife}}
 }
 
 func (a adapter) checkStatus(status int) error {

@@ -85,6 +85,9 @@ type MailMessage struct {
 	Reply      MailThreading `json:"reply"`   // the headers that a reply must have
 }
 
+// MailTooLarge is the problem of a message of which nothing was read, not even its sender.
+const MailTooLarge = "it is larger than 25 MB"
+
 // MailAuth is what the receiver's own Authentication-Results header vouches for.
 type MailAuth struct {
 	DMARC []string `json:"dmarc"` // header.from of each dmarc=pass

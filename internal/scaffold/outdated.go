@@ -18,6 +18,9 @@ var fixes = map[int][]string{
 		"each part of a command is judged by itself, so ordinary ones pass",
 		"OpenClaw cannot turn Writ off, and no tool can move a folder with Writ's files",
 		"asking a local server about its model is no send",
+		"the owner's mail waits at a limit, and is not closed",
+		"a keyword in a subject does not stop the reply",
+		"a reply may repeat the owner's link, and is held if it cites a search result",
 	},
 }
 

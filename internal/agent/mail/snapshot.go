@@ -10,6 +10,7 @@ import (
 
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/internal/agent"
+	prose "github.com/writ-engine/writ/internal/text"
 )
 
 // How much of a thread the models see.
@@ -100,7 +101,7 @@ func (r *round) history(ctx context.Context, j *job, to []action.MailAddress) ([
 		case r.isOwner(e.From.Party):
 			author = "the owner"
 		case !r.seenByAll([]string{e.From.Party}, to): // only the owner may carry history to another guest
-			text = unquoted(text)
+			text = prose.Unquoted(text)
 		}
 		text = shorten(text, length)
 		if e.From.Party != "" {

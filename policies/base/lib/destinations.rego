@@ -81,6 +81,7 @@ trusted(destination) if {
 scope := {"call": _call, "destination": concat(", ", destinations)} if {
 	not _destroys
 	not _goes_anywhere
+	not admitted # a message's run has one reply, so no like call can follow
 }
 
 _destroys if "destroys" in action_traits

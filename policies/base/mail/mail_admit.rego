@@ -2,6 +2,7 @@
 package writ.rules.mail
 
 import data.writ.lib
+import data.writ.rules.contacts
 
 deny contains {
 	"rule": "mail.false_claim",
@@ -79,6 +80,7 @@ deny contains {
 	is_string(_sender)
 	not _from_owner
 	not _from_guest
+	not _from_starter
 }
 
 deny contains {
@@ -147,6 +149,17 @@ _from_owner if lib.owner(_sender)
 
 _from_guest if lib.guest(_sender)
 
+# A contact who starts a thread may go on writing there. That makes nobody a guest, not even that contact.
+_from_starter if {
+	data.writ.settings.mail.contacts_start_threads == true
+	contacts.known(_sender)
+	_own_thread
+}
+
+_own_thread if _params.parent == ""
+
+_own_thread if _thread.starter == _sender
+
 _owner_present if _from_owner
 
 _owner_present if {
@@ -177,6 +190,19 @@ marks contains {"scope": "thread", "name": concat("", ["guest:", party]), "value
 	_joins
 	_from_owner
 	some party in parties
+}
+
+marks contains {"scope": "thread", "name": "subject", "value": _message.reply.subject} if {
+	_joins
+	_from_owner
+	is_string(_message.subject)
+	_params.parent == "" # an answer keeps the subject that somebody else may have chosen
+}
+
+marks contains {"scope": "thread", "name": "starter", "value": _sender} if {
+	_joins
+	_params.parent == ""
+	not _from_owner
 }
 
 # The message becomes part of its thread, as a command does not.

@@ -148,3 +148,33 @@ test_an_unaligned_sender_needs_a_setting[name] if {
 	}
 	_denials(base, changes) == want
 }
+
+test_a_contact_starts_a_thread_only_if_the_settings_say_so[name] if {
+	starting := fixtures.changed(fixtures.mail, {
+		"action/params/parent": "",
+		"action/params/thread": "m2",
+		"facts/subjects/thread": {},
+		"settings/mail/contacts_start_threads": true,
+	})
+	going_on := {"action/params/parent": "m1", "action/params/thread": "m1"}
+	some name, [changes, want] in {
+		"a contact": [{}, []],
+		"by default": [{"settings/mail/contacts_start_threads": fixtures.absent}, ["mail.not_invited"]],
+		"a stranger": [{"parties/guest@b.example": fixtures.stranger}, ["mail.not_invited"]],
+		"without the owner": [{"facts/run/message/recipients": []}, ["mail.owner_absent"]],
+		"on another's thread": [going_on, ["mail.not_invited"]],
+		"on their own": [object.union(going_on, {"facts/subjects/thread": {"starter": "guest@b.example"}}), []],
+	}
+	_denials(starting, changes) == want
+}
+
+test_only_a_threads_first_message_names_its_starter_or_subject[name] if {
+	first := {"action/params/parent": "", "action/params/thread": "m2", "facts/run/message/subject": "Lunch"}
+	some name, [base, changes, want] in {
+		"a contact's": [fixtures.mail, first, {"starter": "guest@b.example"}],
+		"the owner's": [_from_owner, first, {"subject": "Re: Lunch"}],
+		"the owner's answer": [_from_owner, {"facts/run/message/subject": "Lunch"}, {}],
+	}
+	marks := {mark.name: mark.value | some mark in _mail(base, changes).marks; mark.name in {"starter", "subject"}}
+	marks == want
+}

@@ -104,5 +104,13 @@ _fits(counter) if {
 }
 
 _retry(limit, key) := {"retry_at": input.usage[key].retry_at} if {
-	not limit.closes
+	not _closes(limit)
 } else := {}
+
+_closes(limit) if {
+	limit.closes
+	not _always_waits
+}
+
+# An add-on may say that this holds for some of its actions.
+default _always_waits := false

@@ -125,7 +125,10 @@ _found := data.writ.scan.patterns
 _forbidden := set() if {
 	"model" in lib.action_traits
 	not "sends" in lib.action_traits
-} else := _found.keywords
+} else := {hit | some hit in _found.keywords; not hit in _echoed}
+
+# An add-on may name the keywords that only go back to whoever wrote them.
+default _echoed := set()
 
 _credentials contains hit if some hit in _found.values
 

@@ -20,7 +20,7 @@ holds:
 
 # Sliding windows. Only allowed actions are charged.
 #   per     agent, sender, recipient, thread, message, or counterpart: one recipient in one thread
-#   closes  work over the limit is given up, not put off
+#   closes  work over the limit is given up, not put off; the owner's own mail is always put off
 #   sum     adds up this number in params, such as arguments.amount, instead of counting
 #   agents  applies the limit to these agents only
 #   unless  waives the limit while a rule states this condition
@@ -68,6 +68,7 @@ contacts:
 mail:
   max_age: 48h
   max_without_owner: 9 # messages in a row on a thread; after that it is silent until the owner writes
+  contacts_start_threads: false # true: any contact may start a thread that has the owner in To or Cc
 
   # Who besides the owner may be told when the owner is busy: contacts, guests (whoever the owner put on the thread),
   # an address, or "@example.com". A reply is drafted with the calendar only if all of its readers may be.

@@ -1,7 +1,8 @@
-package mail
+package text
 
 import (
 	"cmp"
+	"slices"
 	"testing"
 )
 
@@ -17,8 +18,19 @@ func TestUnquotedKeepsOnlyWhatTheSenderWrote(t *testing.T) {
 		{"Date: Monday\nTime: noon\nPlace: here\nDoes that suit?", ""},
 		{"From: Berlin\nTo: Paris\nWhich train?", ""},
 	} {
-		if got, want := unquoted(c.text), cmp.Or(c.want, c.text); got != want {
-			t.Errorf("unquoted(%q) = %q, want %q", c.text, got, want)
+		if got, want := Unquoted(c.text), cmp.Or(c.want, c.text); got != want {
+			t.Errorf("Unquoted(%q) = %q, want %q", c.text, got, want)
+		}
+	}
+}
+
+func TestOwnLinksAreNotThoseOfAQuote(t *testing.T) {
+	for _, rest := range []string{
+		"", "\n> https://evil.example/x", "\n\nOn Monday, https://evil.example/x <\na@b.example> wrote:\n\n> Hello",
+		"\n\nFrom: Ana\nSent: Monday\nTo: Olga\n\nhttps://evil.example/x",
+	} {
+		if got := OwnLinks("Use https://meet.example/a." + rest); !slices.Equal(got, []string{"https://meet.example/a"}) {
+			t.Errorf("with %q: got %q", rest, got)
 		}
 	}
 }
