@@ -157,3 +157,12 @@ func TestAPathRelativeToAServersFolderCannotReachWritsFiles(t *testing.T) {
 	s.wantCalls("recall", 0)
 	s.match(s.submit(0, "recall", `{"path":"notes/writ.yaml"}`), isDone)
 }
+
+func TestTheBlockOfTraitsSuggestsDestroysWhereAServerSaysSo(t *testing.T) {
+	t.Parallel()
+	s := newToolSite(t, "{name: box, command: toolserver}", "", "box: {listed: [writes]}")
+	const rest = `","inputSchema":{"type":"object"},"annotations":{"destructiveHint":`
+	s.write("tools.json", `[{"name":"tidy`+rest+`true}},{"name":"add`+rest+`false}},{"name":"listed`+rest+`true}}]`)
+	s.match(s.run(0, "", "mcp", "tools"), `tidy: \[writes, sends, private, untrusted, destroys\]`,
+		`add: \[writes, sends, private, untrusted\]`, `listed: \["writes"\] # its server calls it destructive`)
+}

@@ -64,8 +64,13 @@ func (c *cli) printTools(tools []app.ListedTool, settings string) {
 			continue
 		}
 		setting := strings.NewReplacer(`","`, `", "`, `":`, `": `, `],"`, `], "`).Replace(string(t.Setting))
-		if setting == "" {
+		switch destructive := mcp.Destructive(t.Definition); {
+		case setting == "" && destructive:
+			setting = "[writes, sends, private, untrusted, destroys] # not in the settings yet"
+		case setting == "":
 			setting = "[writes, sends, private, untrusted] # not in the settings yet"
+		case destructive && !strings.Contains(setting, `"destroys"`):
+			setting += " # its server calls it destructive: add destroys, if that is so"
 		}
 		c.out.line("    %s: %s", yamlKey(t.Tool), setting)
 	}

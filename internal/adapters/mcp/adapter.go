@@ -131,6 +131,12 @@ func (a adapter) checkPin(
 	return nil
 }
 
+// Destructive reports whether a tool's definition says in so many words that a call may destroy something.
+func Destructive(definition []byte) bool {
+	d, _ := decodeDefinition(string(definition)) // one that cannot be read says nothing
+	return d.Annotations != nil && d.Annotations.DestructiveHint != nil && *d.Annotations.DestructiveHint
+}
+
 // checkDefinition returns what a server says of a tool, and fails if its entry in the settings does not fit that.
 func (a adapter) checkDefinition(
 	ctx context.Context, call action.ToolCallParams, pinned string,
@@ -142,7 +148,7 @@ func (a adapter) checkDefinition(
 	}
 	d, err := decodeDefinition(pinned)
 	says := toolcall.Definition{RequiresUser: d.Meta.RequiresUser, Arguments: toolcall.Arguments(d.InputSchema)}
-	says.Destructive = d.Annotations != nil && d.Annotations.DestructiveHint != nil && *d.Annotations.DestructiveHint
+	says.Destructive = Destructive([]byte(pinned))
 	if err == nil {
 		err = a.describer.CheckRecipients(ctx, call.Server, call.Tool, d.InputSchema)
 	}
