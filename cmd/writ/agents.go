@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -20,14 +21,14 @@ type agentEntry struct {
 	name    string
 	runner  func(*cli, context.Context, *app.Session) (app.Runner, error) // wires it, and prints its events
 	demo    func(context.Context, io.Writer) error
-	command func(*cli) *cobra.Command                                 // its own, if it has any
-	prompt  func(name string) string                                  // a built-in text of its own, or ""
-	status  func(context.Context, *ledger.State) (*statusLine, error) // what it adds to `writ status`, if anything
+	command func(*cli) *cobra.Command                                             // its own, if it has any
+	prompt  func(name string) string                                              // a built-in text of its own, or ""
+	status  func(context.Context, *ledger.State, time.Time) ([]statusLine, error) // what it adds to `writ status`
 }
 
 // agents is the table of them. The first has the default demo.
 var agents = []agentEntry{
-	{name: mail.Name, runner: (*cli).mailRunner, demo: demo.Mail, prompt: mailPrompt, status: inboxStatus},
+	{name: mail.Name, runner: (*cli).mailRunner, demo: demo.Mail, prompt: mailPrompt, status: mailStatus},
 	{name: moltbook.Name, runner: (*cli).moltbookRunner, demo: demo.Moltbook, prompt: moltbookPrompt,
 		command: (*cli).moltbookCommand},
 	{name: "mcp", demo: demo.MCP}, // somebody else's agent, behind the gateway

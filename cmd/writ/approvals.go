@@ -27,9 +27,8 @@ func (c *cli) approvalsCommand() *cobra.Command {
 		return l.Reject(ctx, id, act)
 	})
 	reject.Flags().BoolVar(&takeBack, "take-back", false, "also if it is approved or edited, and not yet carried out")
-	return command("approvals", c.withLedger(c.listApprovals), reject,
-		c.reviewCommand("approve", (*ledger.Ledger).Approve),
-		command("approvals list", c.withLedger(c.listApprovals)),
+	return command("approvals", c.withLedger(c.listApprovals), reject, c.approveCommand(), c.listApprovalsCommand(),
+		c.revokeApprovalCommand(),
 		command("approvals show", c.withLedger(c.showApproval)),
 		command("approvals review", c.withLedger(c.reviewQueue)))
 }
@@ -54,6 +53,9 @@ func (c *cli) reviewCommand(verb string, answer reviewFunc) *cobra.Command {
 			default:
 				c.out.line("%s %s: %s by %s  %s", a.State, a.ID, a.Kind, a.Agent, a.Summary())
 				c.out.line("  %s", a.Outcome(when))
+				if a.InForce {
+					terminal.Screen{To: c.out}.Scope("Nobody is asked about", a.Agent, a.Run, a.Remembered.Covers)
+				}
 			}
 		}
 		return errs
@@ -81,7 +83,10 @@ func (c *cli) listApprovals(ctx context.Context, o opened) error {
 		}
 		c.out.line("%s  %s  %s  %s  %s", a.ID, when(a.At), a.Agent, what, review.Summary(&a.Action))
 	}
-	return err
+	if err != nil || c.json { // each line of JSON is a hold that waits
+		return err
+	}
+	return c.listRemembered(ctx, o)
 }
 
 func (c *cli) showApproval(ctx context.Context, o opened) error {
@@ -95,7 +100,8 @@ func (c *cli) showApproval(ctx context.Context, o opened) error {
 	}
 	width, _, _ := term.GetSize(int(os.Stdout.Fd())) // without it, nothing is wrapped
 	c.out.line("%s:", card.State)
-	terminal.Screen{To: c.out, Width: width}.Card(card, true)
+	screen := terminal.Screen{To: c.out, Width: width}
+	screen.Card(card, true)
 	if r := card.Review; r != nil {
 		c.out.line("%s at %s: %q", card.Answer(), when(r.At), r.Note)
 		if r.Action != nil {
@@ -104,6 +110,14 @@ func (c *cli) showApproval(ctx context.Context, o opened) error {
 	}
 	if card.State != "pending" {
 		c.out.line("%s", card.Outcome(when))
+	}
+	switch _, refusal := card.Covers(); {
+	case len(card.Offer()) > 0:
+		screen.Scope("With `approve --for 1h`, nobody would be asked about", card.Agent, card.Run, card.Offer())
+	case card.Remembered != nil:
+		screen.Scope("It was given for", card.Agent, card.Run, card.Remembered.Covers)
+	case card.State == "pending" || card.State == ledger.Asked:
+		c.out.line("No `approve --for`: %v.", refusal)
 	}
 	return nil
 }
@@ -117,10 +131,11 @@ func (c *cli) reviewQueue(ctx context.Context, o opened) error {
 		return nil
 	}
 	s, summaryErr := o.ledger.Summary(ctx)
-	if err = cmp.Or(err, summaryErr); err == nil {
-		c.out.line("Answered: %d. Still waiting: %d.", answered, len(s.Waiting))
+	if err = cmp.Or(err, summaryErr); err != nil {
+		return err
 	}
-	return err
+	c.out.line("Answered: %d. Still waiting: %d.", answered, len(s.Waiting))
+	return c.listRemembered(ctx, o)
 }
 
 // reviewer returns one for an agent's holds, or for all.

@@ -56,6 +56,9 @@ func logLine(e ledger.Entry) string {
 	for _, r := range d.Redacted {
 		detail += fmt.Sprintf("; %s replaced text at %q", r.Rule, r.Path)
 	}
+	if covered := review.Covered(e, when); covered != "" {
+		detail += "; " + covered
+	}
 	if e.Settled != nil {
 		detail += "; " + review.Finding(e, when)
 	}

@@ -22,8 +22,9 @@ func (p *printer) report(name string, data any) {
 	var line strings.Builder
 	t := template.New(name).Funcs(template.FuncMap{
 		"when": when, "span": span, "number": number, "summary": review.Summary, "brief": brief,
-		"finding": review.Finding, "stop": review.Stop, "failing": review.Failing,
-		"local": func() any { return when }, // for the three above, and whatever else takes a way to write times
+		"finding": review.Finding, "stop": review.Stop, "failing": review.Failing, "covered": review.Covered,
+		"cover": review.Cover, "whose": review.Whose, "term": review.Term,
+		"local": func() any { return when }, // for whatever takes a way to write times
 		"join":  strings.Join, "hasPrefix": strings.HasPrefix, "trim": strings.TrimSpace, "replace": strings.ReplaceAll,
 		"path": filepath.Join, "lines": lines,
 		"report":  func(name string, data any) string { p.report(name, data); return "" },

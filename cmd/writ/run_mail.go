@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
@@ -57,17 +58,28 @@ func mailPrompt(name string) string {
 	return map[string]string{"drafter": mail.DrafterPrompt, "judge": model.JudgePrompt()}[name]
 }
 
-// inboxStatus says nothing if the assistant has never run.
-func inboxStatus(ctx context.Context, state *ledger.State) (*statusLine, error) {
+// mailStatus says nothing if the assistant has never run.
+func mailStatus(ctx context.Context, state *ledger.State, now time.Time) ([]statusLine, error) {
 	health, found, err := mail.InboxHealth(ctx, state)
-	if !found {
+	if !found || err != nil {
 		return nil, err
 	}
 	text := fmt.Sprintf("The inbox was last read at %s.", when(health.Read))
 	if health.Trouble != "" {
 		text = fmt.Sprintf("The inbox could not be read since %s: %s", when(health.Since), health.Trouble)
 	}
-	return &statusLine{"inbox", health, text}, err
+	lines := []statusLine{{"inbox", health, text}}
+	b, err := mail.ReadBacklog(ctx, state, now)
+	for _, u := range b.Messages {
+		lines = append(lines, statusLine{"unanswered", u, fmt.Sprintf(
+			"No reply went to %.80q from %q; `writ retry %s` reopens it. %s", u.Subject, u.From, u.Decision, u.Why)})
+	}
+	if b.Unverified > 0 {
+		lines = append(lines, statusLine{"unverified", map[string]any{"count": b.Unverified, "newest": b.Newest}, fmt.Sprintf(
+			"Refused mail that may be yours, or forged: %d in 7 days. `writ explain %s` shows the last.",
+			b.Unverified, b.Newest.Decision)})
+	}
+	return lines, err
 }
 
 // mailboxFlags gives `writ init` the flags for the assistant's mailbox.

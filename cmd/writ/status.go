@@ -18,9 +18,11 @@ type status struct {
 	Stop     *ledger.Stop   // nil unless agents are stopped
 	Writes   []ledger.Entry // all whose outcome is unknown
 	SignIns  []signIn
-	Lines    []*statusLine
+	Lines    []statusLine
 	Bundle   bundleStatus
 	Statuses []app.AgentStatus
+
+	Remembered []ledger.Remembered
 }
 
 type signIn struct {
@@ -80,11 +82,14 @@ func readStatus(ctx context.Context, o opened) (s status, err error) {
 		s.SignIns = append(s.SignIns, signIn{section, accounts[section].Granted, accounts[section].Problem})
 	}
 	for _, name := range agentNames(func(a agentEntry) bool { return a.status != nil }) {
-		if line, err := findAgent(name).status(ctx, o.ledger.State(name, nil)); err != nil {
+		lines, err := findAgent(name).status(ctx, o.ledger.State(name, nil), o.Now())
+		if err != nil {
 			return s, err
-		} else if line != nil {
-			s.Lines = append(s.Lines, line)
 		}
+		s.Lines = append(s.Lines, lines...)
+	}
+	if s.Remembered, err = o.ledger.Remembered(ctx); err != nil {
+		return s, err
 	}
 	s.Writes, err = o.ledger.UnknownWrites(ctx, 0, s.UnknownCount)
 	return s, err
@@ -104,6 +109,9 @@ func (c *cli) statusAsJSON(s status) {
 	}
 	for _, a := range s.Statuses {
 		c.out.typed("agent", a)
+	}
+	for _, r := range s.Remembered {
+		c.out.typed("remembered", r)
 	}
 	for _, f := range s.Failing {
 		c.out.typed("failing", f)

@@ -13,12 +13,12 @@ import (
 // An Approval is a held action and all that approving it would cover.
 type Approval struct {
 	ID        string             `json:"id"`    // its hold decision's
-	State     string             `json:"state"` // pending, approved, rejected, spent, withdrawn or expired
+	State     string             `json:"state"` // pending, approved, rejected, spent, withdrawn, expired or asked
 	Agent     string             `json:"agent"`
 	Run       string             `json:"run"`
 	Kind      string             `json:"kind"`
 	At        time.Time          `json:"at"`
-	ExpiresAt time.Time          `json:"expires_at"`
+	ExpiresAt time.Time          `json:"expires_at,omitzero"`
 	Reasons   []action.Reason    `json:"reasons"`
 	Redacted  []action.Redaction `json:"redacted,omitempty"`
 	Action    action.Action      `json:"action"`
@@ -29,7 +29,12 @@ type Approval struct {
 
 	Owner string          `json:"-"` // the agent whose run it is
 	Input json.RawMessage `json:"-"` // what policy saw when it held the action
+
+	edited bool // a person wrote the action
 }
+
+// Asked is the state of a hold that a host put to its user. It is in no queue, and takes only [Ledger.ApproveFor].
+const Asked = "asked"
 
 // A Review is a person's answer to a hold.
 type Review struct {
@@ -54,9 +59,8 @@ func (l *Ledger) Approvals(ctx context.Context) ([]Approval, error) {
 // Approval returns one hold, in whatever state, or [ErrNotFound], also if it was pruned.
 func (l *Ledger) Approval(ctx context.Context, id string) (a Approval, err error) {
 	err = l.db().Read(ctx, func(t *store.Tx) error {
-		h, found := t.Hold(id)
-		if !found {
-			_, err := t.Unanswered(id)
+		h, err := anyHold(t, id)
+		if err != nil {
 			return err
 		} else if err := pruned(t, id); err != nil {
 			return err
@@ -65,6 +69,24 @@ func (l *Ledger) Approval(ctx context.Context, id string) (a Approval, err error
 		return nil
 	})
 	return a, err
+}
+
+// anyHold returns a hold of the queue, or what stands for one that a host asked about.
+func anyHold(t *store.Tx, id string) (store.Hold, error) {
+	if h, found := t.Hold(id); found {
+		return h, nil
+	}
+	r, _ := t.Decision(id)
+	if !askedByHost(r) {
+		return t.Unanswered(id)
+	}
+	h := store.Hold{ID: id, State: Asked}
+	h.Actor = store.Actor{Agent: r.Decision.Agent, Owner: r.Owner, Run: r.Decision.Run}
+	if t.Row(`SELECT seq FROM records WHERE ref = ? AND type = ? ORDER BY seq DESC LIMIT 1`,
+		id, store.TypeApproval).Scan(&h.Reviewed) {
+		h.Review = store.HoldApproved
+	}
+	return h, nil
 }
 
 func shown(t *store.Tx, h store.Hold) Approval {
@@ -80,7 +102,7 @@ func shown(t *store.Tx, h store.Hold) Approval {
 	a := Approval{
 		ID: h.ID, State: h.State, Agent: h.Agent, Run: h.Run, Kind: d.Kind, At: d.At, ExpiresAt: h.Expires,
 		Reasons: d.Reasons, Redacted: d.Redacted, Action: *r.Action, Effect: input.Effect,
-		SpentBy: h.SpentBy, Owner: h.Owner, Input: r.Input,
+		SpentBy: h.SpentBy, Owner: h.Owner, Input: r.Input, edited: h.Edit != "",
 	}
 	if h.Review != "" {
 		a.Review = &Review{Answer: h.Review}
@@ -97,6 +119,8 @@ func (l *Ledger) Approve(ctx context.Context, id string, act Act) error {
 		h, err := t.Unanswered(id)
 		if err == nil {
 			approve(t, id, h, act)
+		} else if r, _ := t.Decision(id); askedByHost(r) {
+			return fmt.Errorf("hold %s is in no queue, since its host asked about it: answer there, or add --for", id)
 		}
 		return err
 	})

@@ -19,15 +19,20 @@ type FollowUp struct {
 	Running   bool   // `writ run` runs its agent
 	WorkEnded bool   // its agent has given up the work that it belongs to
 	WorkNote  string // why
+
+	Remembered *Remembered // its approval, if that was given for a time
+	InForce    bool        // and still covers like calls
 }
 
 // FollowUp returns what has happened to a hold, or [ErrNotFound].
 func (l *Ledger) FollowUp(ctx context.Context, id string) (f FollowUp, err error) {
 	err = l.db().Read(ctx, func(t *store.Tx) error {
-		h, found := t.Hold(id)
-		if !found {
-			_, err := t.Unanswered(id)
+		h, err := anyHold(t, id)
+		if err != nil {
 			return err
+		}
+		if f.Remembered = rememberedBefore(t, id, math.MaxInt64); f.Remembered != nil {
+			f.InForce = len(standing(t, id)) > 0
 		}
 		f.Stopped, f.Running = t.Stopped, pulses(t)[h.Owner].Running
 		f.WorkEnded = t.Row(`SELECT note FROM work WHERE agent = ? AND id = ? AND state = ?`,
@@ -35,7 +40,7 @@ func (l *Ledger) FollowUp(ctx context.Context, id string) (f FollowUp, err error
 		if h.State == store.HoldRejected {
 			f.TakenBack = t.Row(`SELECT 1 FROM records WHERE ref = ? AND type IN (?, ?)`,
 				id, store.TypeApproval, store.TypeEdit).Scan(new(int))
-		} else if h.Review != "" {
+		} else if h.Review != "" && h.State != Asked {
 			f.Attempt = lastAttempt(t, h)
 		}
 		return nil

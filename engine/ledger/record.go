@@ -20,12 +20,14 @@ type Entry struct {
 
 	Proposed *action.Action `json:"-"`                 // nil if the proposal was no action, or was not kept
 	Settled  *Settlement    `json:"settled,omitempty"` // of its finding
+
+	CoveredBy []Remembered `json:"covered_by,omitempty"` // the approvals that Remembered names
 }
 
 func newEntry(t *store.Tx, r store.DecisionRecord, place int64) Entry {
 	return Entry{
 		Decision: r.Decision, Input: r.Input, Place: place, Owner: r.Owner,
-		Proposed: r.Action, Settled: settlement(t, r.Decision),
+		Proposed: r.Action, Settled: settlement(t, r.Decision), CoveredBy: coveredBy(t, r.Decision),
 	}
 }
 

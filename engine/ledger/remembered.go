@@ -26,6 +26,8 @@ type Remembered struct {
 	By     string    `json:"by"`
 	Covers []Cover   `json:"covers"`
 	Until  time.Time `json:"until"`
+
+	Revoked *Settlement `json:"revoked,omitempty"` // who ended it early
 }
 
 // A Cover is one rule's question that a remembered approval answers.
@@ -46,18 +48,44 @@ func Covers(reasons []action.Reason) (covers []Cover, err error) {
 	return covers, nil
 }
 
+// Covers returns what [Ledger.ApproveFor] would cover besides the held action, or says why it would refuse that.
+func (a Approval) Covers() ([]Cover, error) {
+	if a.edited {
+		return nil, errEdit
+	}
+	return Covers(a.Reasons)
+}
+
+var errEdit = errors.New("an edit is never remembered, so this can be approved only once")
+
+// askedByHost reports whether a decision is a hold that is in no queue, since its host put the question.
+func askedByHost(r store.DecisionRecord) bool { return r.Asks && r.Decision.Verdict == action.Hold }
+
+// CheckSpan says why an approval cannot be remembered for so long, if it cannot.
+func CheckSpan(span time.Duration) error {
+	if span <= 0 || span > MaxRemembered {
+		return errors.New("an approval is remembered for at most 24h: write a length of time such as 30m or 1h")
+	}
+	return nil
+}
+
 // ApproveFor is [Ledger.Approve], and for a time also covers the calls in that run for which policy names the same
 // scopes. It also takes the id of a hold that a host asked about, where it covers only those. On an error nothing is
 // approved.
 func (l *Ledger) ApproveFor(ctx context.Context, id string, span time.Duration, act Act) (r Remembered, err error) {
-	if span <= 0 || span > MaxRemembered {
-		return r, errors.New("an approval is remembered for at most 24h: write a length of time such as 30m or 1h")
+	if err := CheckSpan(span); err != nil {
+		return r, err
 	}
 	err = l.act(ctx, &act, func(t *store.Tx) error {
 		held, _ := t.Decision(id)
 		h, err := t.Unanswered(id)
-		if askedByHost := held.Asks && held.Decision.Verdict == action.Hold; err != nil && !askedByHost {
+		switch {
+		case err != nil && !askedByHost(held):
 			return err
+		case h.Edit != "":
+			return errEdit
+		case len(standing(t, id)) > 0:
+			return fmt.Errorf("the approval of hold %s is already remembered, %w", id, ErrSettled)
 		}
 		d := held.Decision
 		r = Remembered{ID: id, Agent: d.Agent, Run: d.Run, By: act.By, Until: t.Now.Add(span).UTC()}
@@ -102,7 +130,41 @@ func (l *Ledger) Forget(ctx context.Context, id string, act Act) error {
 
 // forget ends the remembered approval of a hold, and reports whether there was one.
 func forget(t *store.Tx, id string, act Act) bool {
-	marks := runMarks(t, rememberedPrefix, `name = ?3`, rememberedPrefix+id)
+	marks := standing(t, id)
 	clearMarks(t, marks, id, act)
 	return len(marks) > 0
+}
+
+// standing returns the mark of a hold's remembered approval, while that is in force.
+func standing(t *store.Tx, id string) []RunMark {
+	return runMarks(t, rememberedPrefix, `name = ?3`, rememberedPrefix+id)
+}
+
+// rememberedBefore returns a hold's approval as it was last given before a place in the chain, with its revocation, or
+// nil if it was not remembered. One that a host asked about can be given again once it has ended.
+func rememberedBefore(t *store.Tx, id string, place int64) *Remembered {
+	var review Review
+	var seq int64
+	if !t.Row(`SELECT seq FROM records WHERE ref = ? AND type = ? AND seq < ? ORDER BY seq DESC LIMIT 1`,
+		id, store.TypeApproval, place).Scan(&seq) || !t.PayloadAt(seq, &review) || review.Remembered == nil {
+		return nil
+	}
+	var end Settlement
+	if t.Row(`SELECT seq, at FROM records WHERE ref = ? AND type = ? AND seq > ? AND at <= ? ORDER BY seq LIMIT 1`,
+		id, store.TypeClear, seq, review.Remembered.Until).Scan(&seq, &end.At) && t.PayloadAt(seq, &end.Act) {
+		review.Remembered.Revoked = &end
+	}
+	return review.Remembered
+}
+
+// coveredBy returns the remembered approvals that a decision names.
+func coveredBy(t *store.Tx, d action.Decision) (all []Remembered) {
+	for _, id := range d.Remembered {
+		for _, place := range decisionPlace(t, d.ID) {
+			if r := rememberedBefore(t, id, place); r != nil {
+				all = append(all, *r)
+			}
+		}
+	}
+	return all
 }

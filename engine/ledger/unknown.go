@@ -8,7 +8,8 @@ import (
 	"github.com/writ-engine/writ/engine/internal/store"
 )
 
-// A Settlement says who recorded the finding on a write with an unknown outcome, when, and with what note.
+// A Settlement says who recorded the finding on a write with an unknown outcome, or revoked a remembered approval,
+// when, and with what note.
 type Settlement struct {
 	Act
 	At time.Time `json:"at"`

@@ -158,3 +158,19 @@ func (l *Ledger) Retry(ctx context.Context, id string, act Act) (w Work, err err
 	})
 	return w, err
 }
+
+// ClosedWork returns the agent's work that was closed since a time, and whose data has somewhere a key with a string
+// value: how much of it there is, and at most so many, newest first. Key and value must be plain words.
+func (s *State) ClosedWork(
+	ctx context.Context, since time.Time, key, value string, most int,
+) (work []Work, count int, err error) {
+	const those = `agent = ? AND state = ? AND updated >= ? AND data LIKE ?`
+	args := []any{s.agent, WorkClosed, since, `%"` + key + `":"` + value + `"%`}
+	err = s.db.Read(ctx, func(t *store.Tx) error {
+		if t.Row(`SELECT count(*) FROM work WHERE `+those, args...).Scan(&count); count > 0 {
+			work = readWork(t, those+` ORDER BY updated DESC, position DESC LIMIT ?`, append(args, most)...)
+		}
+		return nil
+	})
+	return work, count, err
+}

@@ -79,23 +79,25 @@ func TestAnIntroductionStandsInForTheAddressBook(t *testing.T) {
 	equal(t, "replies", len(s.replies()), 1)
 }
 
-func TestMailOverTheSendersLimitIsClosed(t *testing.T) {
+func TestAGuestsMailOverTheSendersLimitIsClosed(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, options{})
 	s.draft.Store("NO_REPLY") // a message counts whether or not a reply follows
-	want := []string{"m6 closed limits.mail_per_sender"}
+	s.deliver(opening(ana))
+	s.run("open silent")
 	for i := 1; i <= 5; i++ {
-		s.deliver(letter{id: fmt.Sprint("m", i)})
-		want = append(want, fmt.Sprintf("m%d silent", i))
+		s.deliver(followUp(fmt.Sprint("m", i), ana))
+		s.run(fmt.Sprintf("m%d silent", i))
 	}
-	s.deliver(letter{id: "m6"})
-	s.run(want...)
-	s.charged(5)
+	s.deliver(followUp("m6", ana))
+	s.run("m6 closed limits.mail_per_sender")
+	s.charged(6)
+	s.owed(0, "m6 limits.mail_per_sender")
 
 	s.pass(time.Hour)
-	s.deliver(letter{id: "m7"})
+	s.deliver(followUp("m7", ana))
 	s.run("m7 silent")
-	s.did(6, 0, 0)
+	s.did(7, 0, 0)
 	lacks(t, "state/", s.stored(), letter{id: "m6"}.text())
 }
 

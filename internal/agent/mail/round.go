@@ -20,6 +20,7 @@ type progress struct {
 	Claim   *claim              `json:"claim,omitempty"`   // while its admission is proposed
 	Place   *place              `json:"place,omitempty"`   // once it is admitted
 	Missing bool                `json:"missing,omitempty"` // it left the inbox before that
+	Setback *setback            `json:"setback,omitempty"` // the last, if the owner is to hear of it
 
 	Drafts   int                  `json:"drafts,omitempty"` // how many snapshots were taken; part of the model's keys
 	Snapshot []action.Passage     `json:"snapshot,omitempty"`
@@ -194,11 +195,11 @@ func (r *round) setBack(ctx context.Context, j *job, d action.Decision) error {
 	}
 	j.Data.Missing = d.Permanent && j.Data.Place == nil
 	e := event(j, Deferred, d)
-	note := ""
-	if e.From != "" {
-		note = fmt.Sprintf("from %s: ", e.From)
+	var err error
+	if j.Data.Setback, err = r.setbackOf(ctx, j, d); err != nil {
+		return err
 	}
-	saved, err := j.SetBack(ctx, d, note)
+	saved, err := j.SetBack(ctx, d, notePrefix(e.From))
 	if j.State == ledger.WorkClosed {
 		e.Status = Closed
 	}
@@ -206,6 +207,13 @@ func (r *round) setBack(ctx context.Context, j *job, d action.Decision) error {
 		r.Report(e)
 	}
 	return err
+}
+
+func notePrefix(from string) string {
+	if from == "" {
+		return ""
+	}
+	return "from " + from + ": "
 }
 
 func event(j *job, status string, d action.Decision) Event {

@@ -15,12 +15,17 @@ import (
 type agentsPage struct {
 	AgentStatuses []app.AgentStatus
 	SignIns       map[string]oauth.Status
+	Remembered    []ledger.Remembered
 }
 
 func (v *visit) agents() error { return v.showAgents(http.StatusOK, "") }
 
 func (v *visit) showAgents(status int, problem string) error {
 	s, err := v.Ledger.Summary(v.ctx)
+	if err != nil {
+		return err
+	}
+	remembered, err := v.Ledger.Remembered(v.ctx)
 	if err != nil {
 		return err
 	}
@@ -38,7 +43,7 @@ func (v *visit) showAgents(status int, problem string) error {
 			}
 		}
 	}
-	p.Body = agentsPage{statuses, v.SignIns()}
+	p.Body = agentsPage{statuses, v.SignIns(), remembered}
 	v.show(status, p)
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"net/url"
 
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/operator/review"
 )
 
 // approve approves the agent's version. The edit form comes with it, so that an edit that was typed and not sent is
@@ -16,10 +17,34 @@ func (v *visit) approve() error {
 		return err
 	}
 	d := draft{Texts: v.typed(c.Texts), Typed: v.changesAny(c.Texts), Rules: v.r.PostForm["rule"], Ask: true}
-	if c.State == "pending" && d.Typed && !v.r.PostForm.Has("discard") {
+	remember := v.r.PostForm.Has("remember")
+	switch unsent := c.State == "pending" && d.Typed; {
+	case unsent && remember:
+		return v.showHold(http.StatusOK, "An edit is never remembered.", &d)
+	case unsent && !v.r.PostForm.Has("discard"):
 		return v.showHold(http.StatusOK, "", &d)
+	case remember:
+		return v.remember(c)
+	case c.State == ledger.Asked:
+		return v.showHold(http.StatusConflict, "Answer this one in its host.", nil)
 	}
 	return v.answered(v.Ledger.Approve(v.ctx, c.ID, v.act()), &d, answerIs("approved"))
+}
+
+func (v *visit) remember(c card) error {
+	if _, err := c.Covers(); err != nil {
+		return v.showHold(http.StatusConflict, sentence("nothing was approved: "+err.Error()), nil)
+	}
+	_, err := v.Ledger.ApproveFor(v.ctx, c.ID, review.RememberFor, v.act())
+	return v.answered(err, nil, func(c card) bool { return c.InForce })
+}
+
+// revoke takes an approval that has ended already for no error: the next page shows how things stand.
+func (v *visit) revoke() error {
+	if err := v.Ledger.Forget(v.ctx, v.r.PathValue("id"), v.act()); err != nil && !errors.Is(err, ledger.ErrNotFound) {
+		return err
+	}
+	return v.goTo("/agents#remembered")
 }
 
 func (v *visit) reject() error {

@@ -100,3 +100,32 @@ func TestBrowserSaysThatKeysWereIgnoredWhileAnAnswerWasOnItsWay(t *testing.T) {
 	b.press(".brand")
 	b.untilSays("the keys that you pressed after it did nothing")
 }
+
+func TestBrowserRemembersOnlyAScopeThatIsInView(t *testing.T) {
+	b := newBrowser(t)
+	id := b.hold("one")
+	b.hold(strings.Repeat("line\n", 80))
+	b.enter("first")
+	b.look("remember")
+	b.untilReady()
+	b.watchForms()
+	button := element(in(id, ".remember button"))
+	b.eval(button + ".focus()")
+	b.do(keys("a word or two "))
+	b.want("sent", "0")
+	b.do(chromedp.KeyEvent(kb.Escape))
+	b.eval(button + ".focus({preventScroll: true})")
+	b.eval("scrollBy(0, " + button + ".getBoundingClientRect().top + 5)") // the scope begins above the button
+	b.want(button+".getBoundingClientRect().bottom > 0", "true")
+	b.do(keys("\r"))
+	b.untilSays("all that this would cover")
+	b.want("sent", "0")
+
+	b.open("/")
+	b.press(in(id, ".remember button"))
+	b.untilSays("It covers like calls")
+	b.open("/agents")
+	b.look("remembered")
+	b.press(".remembered button")
+	b.wantState(id, "withdrawn")
+}

@@ -122,6 +122,9 @@ func keys(text string) chromedp.Action[chromedp.Void] {
 	return chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
 		for _, key := range text {
 			down := input.DispatchKeyEventParams{Type: "keyDown", Key: string(key), Text: string(key)}
+			if key == '\r' {
+				down.Key = "Enter"
+			}
 			if _, err := chromedp.Call(ctx, input.DispatchKeyEvent, down); err != nil {
 				return err
 			}

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/agent/mail"
 	"github.com/writ-engine/writ/internal/operator/review"
 )
 
@@ -48,6 +50,9 @@ func (c card) SendsDraft() bool { return len(c.Texts) > 0 && len(c.Action.Params
 type queuePage struct {
 	pager
 	Cards []card // oldest first; one that is not pending was answered just now
+
+	Remembered []ledger.Remembered
+	Backlog    mail.Backlog
 }
 
 func (v *visit) queue() error {
@@ -72,6 +77,12 @@ func (v *visit) queue() error {
 	}
 	if !placed {
 		q.Cards = append(q.Cards, answered)
+	}
+	if q.Remembered, err = v.Ledger.Remembered(v.ctx); err != nil {
+		return err
+	}
+	if q.Backlog, err = v.backlog(); err != nil {
+		return err
 	}
 	v.show(http.StatusOK, page{Template: "queue", Title: "Queue", Section: "queue", Body: q})
 	return nil

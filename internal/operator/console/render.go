@@ -21,6 +21,8 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"pieces": pieces, "editable": editable, "rows": rows, "when": when, "span": review.Span, "number": review.Number,
 	"sentence": sentence, "join": strings.Join, "split": strings.Split, "summary": review.Summary,
 	"failing": func(f ledger.Failing) string { return review.Failing(f, when) },
+	"covered": func(e ledger.Entry) string { return review.Covered(e, when) },
+	"whose":   review.Whose,
 	"odd":     func(i int) bool { return i%2 == 1 },
 }).ParseFS(files, "pages/*.html"))
 

@@ -47,7 +47,7 @@ func (v *visit) story() error {
 			continue
 		}
 		s := newStep(e)
-		if e.Queued() {
+		if e.Verdict == action.Hold {
 			if s.Hold, err = v.holdOf(e.ID); err != nil {
 				return err
 			}

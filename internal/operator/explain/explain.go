@@ -27,7 +27,8 @@ type Explanation struct {
 	Usage []counterReading `json:"usage"`
 	Hold  *ledger.Approval `json:"hold,omitempty"` // that it is, or that it spent
 
-	Settled *ledger.Settlement `json:"settled,omitempty"`
+	Settled   *ledger.Settlement  `json:"settled,omitempty"`
+	CoveredBy []ledger.Remembered `json:"covered_by,omitempty"`
 
 	Entry ledger.Entry `json:"-"`
 	Card  review.Card  `json:"-"` // of the hold
@@ -45,11 +46,14 @@ type counterReading struct {
 func Decision(ctx context.Context, l *ledger.Ledger, e ledger.Entry) (x Explanation, err error) {
 	x = Explanation{
 		Decision: e.Decision, Rules: []inspect.Cause{}, Usage: []counterReading{}, Settled: e.Settled, Entry: e,
+		CoveredBy: e.CoveredBy,
 	}
 	x.Result = nil
-	if e.Queued() || e.Approval != "" {
+	if e.Verdict == action.Hold || e.Approval != "" {
 		if card, err := review.Load(ctx, l, cmp.Or(e.Approval, e.ID)); err == nil {
-			x.Card, x.Hold = card, &card.Approval
+			if x.Card = card; card.State != ledger.Asked {
+				x.Hold = &card.Approval
+			}
 		} else if !errors.Is(err, ledger.ErrNotFound) { // a hold is pruned before the allow that spent it
 			return x, err
 		}

@@ -19,7 +19,7 @@ const (
 // An event is one thing that needs the owner. It has no field for anyone's text.
 type event struct {
 	cause cause
-	id    string // among those of its cause; for a hold or a refusal, its decision's
+	id    string // among those of its cause; for a hold, its decision's
 	name  string // of the agent, or of the account
 }
 

@@ -1,7 +1,6 @@
 package notice
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,9 +10,10 @@ import (
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/adapters/mail"
 	"github.com/writ-engine/writ/engine"
-	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/adapters/oauth"
+	"github.com/writ-engine/writ/internal/agent"
+	assistant "github.com/writ-engine/writ/internal/agent/mail"
 	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
@@ -73,7 +73,7 @@ func TestAServiceIsToldOfOnceItHasFailedForAnHour(t *testing.T) {
 	r.tells()
 }
 
-func TestOnlyTheOwnersRefusedMessagesAreTold(t *testing.T) {
+func TestClosedMailIsToldOnceAndAForgerGetsOneNoticeADay(t *testing.T) {
 	inbox, owner := t.TempDir(), []string{"owner@example.com"}
 	must(t, os.Mkdir(filepath.Join(inbox, "new"), 0o700))
 	kinds, err := mail.Kinds(mail.Config{
@@ -83,37 +83,39 @@ func TestOnlyTheOwnersRefusedMessagesAreTold(t *testing.T) {
 	book, err := mail.LoadAddressBook(owner, nil)
 	must(t, err)
 	r := newRig(t, setup{Options: enginetest.Options{Kinds: kinds, AddressBook: book}})
-	deliver := func(name, from, dmarc, id string, want action.Verdict) string {
+	r.after(r.Now().Truncate(24 * time.Hour).Add(25 * time.Hour).Sub(r.Now())) // a day has just begun
+	a := assistant.Assistant{
+		Env:    agent.Env{Agent: r.Engine.Agent("mail", engine.Approve), State: r.Engine.State("mail"), Now: r.Now},
+		Owners: owner, Report: func(assistant.Event) {},
+	}
+	deliver := func(name, from, dmarc, id string) {
 		t.Helper()
-		must(t, os.WriteFile(filepath.Join(inbox, "new", name), fmt.Appendf(nil,
+		path, arrived := filepath.Join(inbox, "new", name), r.Now().Add(-63*time.Hour)
+		must(t, os.WriteFile(path, fmt.Appendf(nil,
 			"Authentication-Results: mx.google.com; dmarc=%s header.from=example.com\nFrom: %s@example.com\n"+
 				"To: assistant@example.com\nMessage-ID: <%s@example.com>\nSubject: %s\n\n%[4]s\n",
 			dmarc, from, id, private), 0o600))
-		assistant := r.Engine.Agent("mail", engine.Approve).InRun(name)
-		var m action.MailMessage
-		read := assistant.Submit(t.Context(), action.New(action.MailRead, action.MailReadParams{ID: name}, ""))
-		must(t, json.Unmarshal(read.Result, &m))
-		admit := action.MailAdmitParams{ID: m.ID, Digest: m.Digest, Ref: m.Ref, Thread: m.Ref}
-		d := assistant.Submit(t.Context(), action.New(action.MailAdmit, admit, ""))
-		if d.Verdict != want {
-			t.Fatalf("%s: got %+v", name, d)
-		}
-		return d.ID
+		must(t, os.Chtimes(path, arrived, arrived))
+		must(t, a.Once(t.Context()))
 	}
+	const forged = "Mail that may be yours was refused (mail).\n" + console + "/mail"
 
-	deliver("good", "owner", "pass", "1", action.Allow)
-	deliver("copy", "owner", "pass", "1", action.Deny)
-	deliver("spam", "stranger", "pass", "2", action.Deny)
+	deliver("spam", "stranger", "pass", "1")
+	r.tells()
+	deliver("friday", "owner", "pass", "2")
+	deliver("saturday", "owner", "pass", "3")
+	r.tells("2 messages got no reply (mail).\n" + console + "/mail")
+	deliver("replayed", "owner", "pass", "2")
 	r.tells()
 
-	id := deliver("unsigned", "owner", "fail", "3", action.Deny)
-	for range pageSize { // so that it is not on the first page
-		r.Engine.Agent("mail", engine.Approve).Submit(t.Context(), action.New("no.kind", note{}, ""))
-	}
-	r.tells("A message from your address was refused (mail).\n" + console + "/record/" + id)
-
-	deliver("stale", "owner", "fail", "4", action.Deny)
-	r.after(25 * time.Hour).tells()
+	deliver("forged", "owner", "fail", "4")
+	r.tells(forged)
+	r.after(time.Hour)
+	deliver("forged-again", "owner", "fail", "5")
+	r.tells()
+	r.after(24 * time.Hour)
+	deliver("forged-later", "owner", "fail", "6")
+	r.tells(forged)
 }
 
 func TestCausesShareANoticeThatLinksToTheMostPressing(t *testing.T) {

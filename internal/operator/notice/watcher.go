@@ -49,11 +49,9 @@ type Watcher struct {
 // memory is what all watchers of a ledger share. It is saved only if no other has saved it since it was read. It is a
 // stored format: add to it, and rename nothing.
 type memory struct {
-	Told     []string  `json:"told,omitempty"`  // the digests of the open events that were told
-	Place    int64     `json:"place,omitempty"` // how far the record was read
-	Refusals []refusal `json:"refusals,omitempty"`
-	Claim    *claim    `json:"claim,omitempty"`
-	Denied   bool      `json:"denied,omitempty"` // the last notice was not allowed
+	Told   []string `json:"told,omitempty"` // the digests of the open events that were told
+	Claim  *claim   `json:"claim,omitempty"`
+	Denied bool     `json:"denied,omitempty"` // the last notice was not allowed
 }
 
 // A claim is a notice that one watcher is about to propose. If that one dies, another proposes the same bytes under the
@@ -169,14 +167,14 @@ func (w *Watcher) untold(ctx context.Context, e *engine.Engine, s ledger.Summary
 	if err != nil {
 		return nil, false, err
 	}
-	refusals, err := w.refusals(ctx, m)
+	closed, err := w.mailEvents(ctx)
 	if err != nil {
 		return nil, false, err
 	}
-	events, current := append(open, refusals...), true
+	events, current := append(open, closed...), true
 	all := digests(events)
 	m.Told = slices.DeleteFunc(m.Told, func(digest string) bool { return !slices.Contains(all, digest) })
-	if len(m.Told) != len(before.Told) || m.Place != before.Place {
+	if len(m.Told) != len(before.Told) {
 		current, err = j.Save(ctx)
 	}
 	return slices.DeleteFunc(events, func(e event) bool { return slices.Contains(m.Told, e.digest()) }), current, err

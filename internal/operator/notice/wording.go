@@ -21,6 +21,7 @@ const (
 	expiring
 	held
 	refused
+	unanswered
 )
 
 // wording is all that a notice can say, besides counts and names.
@@ -28,14 +29,14 @@ var wording = [...]struct {
 	one, many  string
 	list, item string // the console's page for all of them, and the start of the path for one
 }{
-	braked:   {"A brake stops an agent's writing", "%d brakes stop agents' writing", "/agents", ""},
-	lapsed:   {"A sign-in needs `writ login`", "%d sign-ins need `writ login`", "/agents", ""},
-	unknown:  {"A write may or may not have happened", "%d writes may or may not have happened", "/unknown", ""},
-	failing:  {"A service has been failing for an hour", "%d services have been failing for an hour", "/agents", ""},
-	expiring: {"A hold expires soon", "%d holds expire soon", "/", "/holds/"},
-	held:     {"A hold waits for your review", "%d holds wait for your review", "/", "/holds/"},
-	refused: {"A message from your address was refused", "%d messages from your address were refused",
-		"/record", "/record/"},
+	braked:     {"A brake stops an agent's writing", "%d brakes stop agents' writing", "/agents", ""},
+	lapsed:     {"A sign-in needs `writ login`", "%d sign-ins need `writ login`", "/agents", ""},
+	unknown:    {"A write may or may not have happened", "%d writes may or may not have happened", "/unknown", ""},
+	failing:    {"A service has been failing for an hour", "%d services have been failing for an hour", "/agents", ""},
+	expiring:   {"A hold expires soon", "%d holds expire soon", "/", "/holds/"},
+	held:       {"A hold waits for your review", "%d holds wait for your review", "/", "/holds/"},
+	refused:    {"Mail that may be yours was refused", "", "/mail", ""}, // there is only ever one
+	unanswered: {"A message got no reply", "%d messages got no reply", "/mail", ""},
 }
 
 const maxNames = 3 // in one line

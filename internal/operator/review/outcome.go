@@ -54,10 +54,19 @@ func (c Card) Outcome(when func(time.Time) string) string {
 		say("Policy then allowed it.")
 	case c.State == "expired":
 		say("It expired, and nothing was done.")
+	case c.State == ledger.Asked:
+		say("Its host asked its user, so it is in no queue.")
+	case c.State == "withdrawn" && c.Remembered != nil && c.Remembered.Revoked != nil:
+		say("Nothing was done under this hold.")
 	case c.State == "withdrawn":
 		say("It was withdrawn, since policy decided the action anew, and nothing was done under this hold.")
 	case c.State == "rejected":
 		say("Nothing was done.")
+	}
+	if r := c.Remembered; c.InForce {
+		say("It covers like calls in its run until %s.", when(r.Until))
+	} else if r != nil {
+		say("It no longer covers like calls: it was %s.", Term(*r, when))
 	}
 	return strings.Join(sentences, " ")
 }

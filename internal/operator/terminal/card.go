@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/operator/review"
 )
 
@@ -111,7 +112,11 @@ func (s Screen) Card(c review.Card, whole bool) {
 	if c.Judge != nil && c.Judge.Approve {
 		s.line("the judge approves: %q", c.Judge.Reason)
 	}
-	s.line("held at %s, until %s:", When(c.At), When(c.ExpiresAt))
+	if c.State == ledger.Asked {
+		s.line("held at %s:", When(c.At))
+	} else {
+		s.line("held at %s, until %s:", When(c.At), When(c.ExpiresAt))
+	}
 	s.reasons(action.Decision{Reasons: c.Reasons, Redacted: c.Redacted})
 }
 

@@ -43,13 +43,19 @@ func Attached() bool {
 
 var errQuit = errors.New("the rest is left for later")
 
-// Walk asks about each hold that waits and was not left before, and returns how many got an answer.
-func (r *Reviewer) Walk(ctx context.Context) (answered int, err error) {
+// attach readies the keyboard and the screen for a question.
+func (r *Reviewer) attach() {
 	if r.left == nil {
 		r.left, r.drafts = map[string]bool{}, map[string]string{}
 		r.keys.from, r.screen.To = bufio.NewReader(os.Stdin), os.Stdout
 	}
+	r.screen.Width, _, _ = term.GetSize(int(os.Stdout.Fd())) // without it, nothing is wrapped
+}
+
+// Walk asks about each hold that waits and was not left before, and returns how many got an answer.
+func (r *Reviewer) Walk(ctx context.Context) (answered int, err error) {
 	for !r.closed && Attached() {
+		r.attach()
 		s, err := r.Ledger.Summary(ctx)
 		queue := slices.DeleteFunc(s.Waiting, func(w ledger.Waiting) bool {
 			return r.left[w.ID] || r.Agent != "" && w.Agent != r.Agent && !strings.HasPrefix(w.Agent, r.Agent+"-")
@@ -87,13 +93,16 @@ func (r *Reviewer) ask(ctx context.Context, c review.Card, waiting int) (done bo
 	if r.Silent != nil {
 		defer r.Silent()()
 	}
-	r.screen.Width, _, _ = term.GetSize(int(os.Stdout.Fd())) // without it, nothing is wrapped
 	r.screen.line("")
 	r.screen.line("==== %d waiting", waiting)
 	r.screen.Card(c, false)
+	choices := "[r]eject, [e]dit, [l]ater, [m]ore or [q]uit? "
+	if len(c.Offer()) > 0 {
+		choices = "approve [f]or " + review.Span(review.RememberFor.Seconds()) + ", " + choices
+	}
 	for !done && err == nil {
 		var line string
-		if line, err = r.prompt(ctx, c.ID, "[a]pprove, [r]eject, [e]dit, [l]ater, [m]ore or [q]uit? "); err != nil {
+		if line, err = r.prompt(ctx, c.ID, "[a]pprove, "+choices); err != nil {
 			break
 		}
 		switch word, rest, _ := strings.Cut(strings.TrimSpace(line), " "); strings.ToLower(word) {
@@ -104,6 +113,8 @@ func (r *Reviewer) ask(ctx context.Context, c review.Card, waiting int) (done bo
 			} else {
 				done, err = r.approve(ctx, c)
 			}
+		case "f", "for":
+			done, err = r.remember(ctx, c, rest)
 		case "r", "reject", "n", "no":
 			if rest != "" && strings.EqualFold(word, "no") { // as in "no links, please", where the word is part of the reason
 				rest = line
@@ -198,7 +209,8 @@ func (r *Reviewer) prompt(ctx context.Context, id, question string) (string, err
 			}
 			return line, err
 		}
-		if c, err := review.Load(ctx, r.Ledger, id); err == nil && c.State != "pending" && !told {
+		if c, err := review.Load(ctx, r.Ledger, id); err == nil && !told &&
+			c.State != "pending" && c.State != ledger.Asked {
 			told = true
 			r.screen.line("")
 			r.screen.line("Meanwhile this hold was %s. Type l to go on.", cmp.Or(c.Answer(), c.State))

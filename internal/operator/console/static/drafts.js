@@ -39,7 +39,10 @@ function showUnsent(card) {
   const edited = typedIn(card).filter((field) => field.matches("textarea"));
   box.hidden = edited.length === 0;
   box.querySelector(".text").textContent = edited.map((field) => field.value).join("\n");
-  if (edited.length) card.querySelector(".approve button").setAttribute("form", edited[0].form.id);
+  if (!edited.length) return;
+  for (const button of card.querySelectorAll(".approve button, .remember button")) {
+    button.setAttribute("form", edited[0].form.id);
+  }
 }
 
 // restore puts back what was typed, and opens its form. What the server gave back is newer, and may be redacted.

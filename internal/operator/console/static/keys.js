@@ -118,6 +118,8 @@ function press(event) {
     if (!event.repeat) approve(card, target);
   } else if (presses && !partlyInView(target)) {
     hint("The button that has the focus is out of sight, so it was not pressed.");
+  } else if (presses && target.closest(".remember") && !readable(target.closest(".remember"))) {
+    hint("Nothing was approved. Scroll until you see all that this would cover.");
   } else if (character && key !== " ") {
     shortcut(key, card);
   } else {
