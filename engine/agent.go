@@ -27,6 +27,8 @@ type Agent struct {
 	engine *Engine
 	actor  store.Actor
 	tier   Tier
+
+	sandboxed bool
 }
 
 // Agent returns the named agent in its standing run. A tier that is not known counts as [Approve].
@@ -34,7 +36,7 @@ func (e *Engine) Agent(name string, tier Tier) *Agent {
 	if tier != Guarded && tier != Auto {
 		tier = Approve
 	}
-	return &Agent{e, store.Actor{Agent: name, Owner: name, Run: action.StandingRun}, tier}
+	return &Agent{engine: e, actor: store.Actor{Agent: name, Owner: name, Run: action.StandingRun}, tier: tier}
 }
 
 // InRun returns the agent in one of its own runs, such as one incoming mail. Facts of the run's scope are shared by
@@ -43,6 +45,13 @@ func (a *Agent) InRun(name string) *Agent {
 	b := *a
 	b.actor.Run = name
 	return &b
+}
+
+// InSandbox is [Agent.InRun] for a program whose only way out is this engine. Policy is told so.
+func (a *Agent) InSandbox(run string) *Agent {
+	b := a.InRun(run)
+	b.sandboxed = true
+	return b
 }
 
 // Delegate returns a helper inside this agent's run: it reads the run's facts and subjects, and has its own grants,
@@ -94,7 +103,7 @@ func (a *Agent) Resume(ctx context.Context, holdID string) action.Decision {
 		if !found || h.Agent != a.actor.Agent || r.Action == nil {
 			return denial(action.RuleHoldEnded, "this agent has no such hold", "")
 		}
-		p.Agent, p.raw = &Agent{a.engine, h.Actor, a.tier}, marshal(*r.Action)
+		p.Agent, p.raw = &Agent{a.engine, h.Actor, a.tier, a.sandboxed}, marshal(*r.Action)
 		return nil
 	})
 	if err != nil {

@@ -158,7 +158,7 @@ func (p *proposal) start(t *store.Tx, r *store.DecisionRecord) {
 	for _, mark := range r.Marks {
 		t.SetFact(p.scopes(), mark)
 	}
-	t.Start(id, p.binding, p.action.Kind, p.effect.Writes)
+	t.Start(id, p.binding, p.action.Kind, p.writes())
 	if p.delegated {
 		r.Decision.Outcome = action.Delegated
 		t.Delegate(id, p.raw)

@@ -84,7 +84,7 @@ func (e *Engine) trial(ctx context.Context, edit Edit) (*proposal, error) {
 	}
 	h.State, h.Rules = store.HoldApproved, sortedSet(append(h.Rules, edit.Rules...))
 	return &proposal{
-		Agent: &Agent{e, h.Actor, held.Agent.Tier}, dry: true, edit: edited{trial: &h},
+		Agent: &Agent{e, h.Actor, held.Agent.Tier, held.Agent.Sandboxed}, dry: true, edit: edited{trial: &h},
 		raw: marshal(action.New(held.Action.Kind, params, held.Action.Key)),
 	}, nil
 }

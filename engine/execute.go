@@ -24,7 +24,7 @@ func (p *proposal) execute(ctx context.Context, d *action.Decision) {
 		o = store.OutcomeRecord{
 			Outcome: action.Failed, Permanent: errors.Is(err, ErrRefused), Unsent: errors.Is(err, ErrNotSent),
 		}
-		if p.effect.Writes && !o.Permanent && !errors.Is(err, ErrNotDone) {
+		if p.writes() && !o.Permanent && !errors.Is(err, ErrNotDone) {
 			o.Outcome = action.Unknown
 		}
 		o.Error = p.engine.maskMessage(ctx, err.Error())
@@ -32,7 +32,7 @@ func (p *proposal) execute(ctx context.Context, d *action.Decision) {
 	returned, err := p.maskResult(ctx, result, &o)
 	if err != nil && o.Outcome == action.Done {
 		o.Error = p.engine.maskMessage(ctx, "its result could not be kept: "+err.Error())
-		if !p.effect.Writes {
+		if !p.writes() {
 			o.Outcome = action.Failed
 		}
 	}
@@ -44,7 +44,7 @@ func (p *proposal) execute(ctx context.Context, d *action.Decision) {
 		// Say what the ledger will say once the lease has lapsed.
 		cause := fmt.Sprintf("the outcome %s was not recorded: %v", o.Outcome, err)
 		returned, o = nil, store.OutcomeRecord{Outcome: action.Failed, Error: cause}
-		if p.effect.Writes {
+		if p.writes() {
 			o.Outcome = action.Unknown
 		}
 	}
@@ -82,7 +82,7 @@ func (p *proposal) perform(ctx context.Context, id string) (Result, error) {
 			// If this fails for long, the lease lapses: a write then counts as unknown until its outcome settles it.
 			_ = p.engine.db.Write(context.WithoutCancel(ctx), func(t *store.Tx) error {
 				t.Renew(id)
-				if t.Stopped && !p.effect.Writes {
+				if t.Stopped && !p.writes() {
 					cancel(errStopped)
 				}
 				return nil

@@ -19,6 +19,8 @@ type agentInput struct {
 	Name   string            `json:"name"`
 	Tier   Tier              `json:"tier"`
 	Record store.TrackRecord `json:"record"`
+
+	Sandboxed bool `json:"sandboxed,omitempty"`
 }
 
 type partyInput struct {
@@ -54,6 +56,7 @@ type answer struct {
 
 	Remembered []string `json:"remembered"`  // the holds whose remembered approvals cover this action
 	SkipPrompt bool     `json:"skip_prompt"` // a host need not ask its own question
+	OnlyReads  bool     `json:"only_reads"`  // it changes nothing, though its adapter could not tell, as with a prompt
 
 	counters []store.Counter // from the query before
 }
@@ -61,7 +64,8 @@ type answer struct {
 const maxSeconds = 100 * 365 * 24 * 60 * 60 // keeps a time.Duration from overflowing
 
 func (a *Agent) input(t *store.Tx) agentInput {
-	return agentInput{a.actor.Agent, a.tier, t.TrackRecord(a.actor.Agent, string(Approve), string(Guarded), string(Auto))}
+	record := t.TrackRecord(a.actor.Agent, string(Approve), string(Guarded), string(Auto))
+	return agentInput{a.actor.Agent, a.tier, record, a.sandboxed}
 }
 
 func (p *proposal) scopes() store.Scopes {
@@ -160,6 +164,9 @@ func (a answer) writeTo(r *store.DecisionRecord) {
 		r.Charges, r.Marks = a.counters, a.Marks
 	}
 }
+
+// writes reports whether a lost answer leaves it unknown what has happened.
+func (p *proposal) writes() bool { return p.effect.Writes && !p.answer.OnlyReads }
 
 func validCounter(c store.Counter) bool {
 	inRange := func(v float64) bool { return v >= 0 && v <= store.MaxAmount }

@@ -54,6 +54,14 @@ type masking struct {
 	value          any // also without those that policy found
 	secretPaths    []string
 	found          []action.Redaction
+
+	markers, keywords []string // that policy found
+}
+
+// A source says what is masked: an action of some kind, a request's body, or else any text.
+type source struct {
+	kind string
+	body bool
 }
 
 func (e *Engine) mask(ctx context.Context, value any) (masking, error) {
@@ -65,22 +73,26 @@ func (e *Engine) mask(ctx context.Context, value any) (masking, error) {
 	if err != nil {
 		return masking{}, err
 	}
-	return e.maskTree(ctx, tree, "")
+	return e.maskTree(ctx, tree, source{})
 }
 
-// maskTree takes decoded JSON, and returns that very tree if it has no credential. If it is an action, it has a kind.
-func (e *Engine) maskTree(ctx context.Context, tree any, kind string) (masking, error) {
+// maskTree takes decoded JSON, and returns that very tree if it has no credential.
+func (e *Engine) maskTree(ctx context.Context, tree any, from source) (masking, error) {
 	original := stringsOf(tree)
 	withoutSecrets, batch := e.maskSecrets(original)
 
 	ctx, cancel := context.WithTimeout(ctx, scanDeadline)
 	defer cancel()
 	var answer struct {
-		Redact []replacement `json:"redact"`
+		Redact   []replacement `json:"redact"`
+		Keywords []string      `json:"keywords"`
 	}
 	eval := e.bundle.Begin()
-	if err := errors.Join(eval.Set("action", map[string]string{"kind": kind}),
-		eval.Set("effect", map[string][]Text{"texts": {{Folded: batch.Folded}}})); err != nil {
+	effect := map[string]any{"texts": []Text{{Folded: batch.Folded}}}
+	if from.body {
+		effect["local"] = map[string]struct{}{"body": {}}
+	}
+	if err := errors.Join(eval.Set("action", map[string]string{"kind": from.kind}), eval.Set("effect", effect)); err != nil {
 		return masking{}, err
 	}
 	if err := eval.Ask(ctx, policy.Mask, &answer); err != nil {
@@ -95,7 +107,10 @@ func (e *Engine) maskTree(ctx context.Context, tree any, kind string) (masking, 
 	}
 	masked := batch.Replace(edits)
 
-	m := masking{withoutSecrets: tree, value: tree}
+	m := masking{withoutSecrets: tree, value: tree, keywords: answer.Keywords}
+	for _, r := range answer.Redact {
+		m.markers = append(m.markers, r.With)
+	}
 	if !slices.Equal(original, withoutSecrets) {
 		m.withoutSecrets, _ = withStrings(tree, withoutSecrets, func(int) bool { return false })
 		m.value, m.secretPaths = withStrings(tree, masked, func(i int) bool { return original[i] != withoutSecrets[i] })

@@ -61,7 +61,7 @@ func (p *proposal) read(ctx context.Context) error {
 
 // setAction masks an action, whose params are decoded JSON, and makes it the proposal's.
 func (p *proposal) setAction(ctx context.Context, kind, key string, params any) error {
-	m, err := p.engine.maskTree(ctx, []any{kind, key, params}, kind)
+	m, err := p.engine.maskTree(ctx, []any{kind, key, params}, source{kind: kind})
 	if err != nil {
 		return policyFailure(err)
 	}

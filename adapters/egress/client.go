@@ -29,7 +29,7 @@ const (
 	defaultMaxBody = 1 << 20
 )
 
-// A Client makes HTTP exchanges under permits. It follows no redirect, uses no proxy and keeps no cookie. The zero
+// A Client makes HTTP exchanges under permits. It follows no redirect and keeps no cookie. The zero
 // Client is ready to use, and it is safe for concurrent use.
 type Client struct {
 	Keyring *Keyring       // nil holds no credentials
@@ -65,16 +65,24 @@ func (c *Client) Do(ctx context.Context, p engine.Permit, r Request) (Response, 
 	if err != nil {
 		return Response{}, fmt.Errorf("%w: %w", engine.ErrRefused, err)
 	}
-	single, err := oneshot.Connect(req, c.RootCAs, func(string) (net.Conn, error) { return c.Dialer.Dial(ctx, p, origin) })
+	resp, err := c.send(ctx, p, req, origin)
 	if err != nil {
 		return Response{}, err
 	}
-	resp, err := single.RoundTrip(req)
-	if err != nil {
-		return Response{}, fmt.Errorf("no answer from %s: %w", origin, withoutServerText(ctx, err))
-	}
 	defer func() { _ = resp.Body.Close() }()
 	return c.read(resp, cmp.Or(r.MaxBody, defaultMaxBody)), nil
+}
+
+func (c *Client) send(ctx context.Context, p engine.Permit, req *http.Request, origin string) (*http.Response, error) {
+	single, err := oneshot.Connect(req, c.RootCAs, func(string) (net.Conn, error) { return c.Dialer.Dial(ctx, p, origin) })
+	if err != nil {
+		return nil, err
+	}
+	resp, err := single.RoundTrip(req)
+	if err != nil {
+		return nil, fmt.Errorf("no answer from %s: %w", origin, withoutServerText(ctx, err))
+	}
+	return resp, nil
 }
 
 func (c *Client) prepare(ctx context.Context, r Request) (*http.Request, string, error) {
@@ -106,20 +114,23 @@ func (c *Client) read(resp *http.Response, maxBody int) Response {
 	secrets := secret.NewSet(c.Keyring.Secrets()...).Long() // the engine masks the short ones
 	text := secrets.Mask(string(body[:min(len(body), maxBody)]))
 	if truncated {
-		text = trimCutSecret(text, secrets)
+		text = text[:len(text)-cutSecret(text, secrets)]
 	}
-	for _, values := range resp.Header {
+	maskHeader(resp.Header, secrets)
+	return Response{Status: resp.StatusCode, Header: resp.Header, Body: []byte(text), Truncated: truncated}
+}
+
+func maskHeader(header http.Header, secrets secret.Set) {
+	for _, values := range header {
 		for i, value := range values {
 			values[i] = secrets.Mask(value)
 		}
 	}
-	return Response{Status: resp.StatusCode, Header: resp.Header, Body: []byte(text), Truncated: truncated}
 }
 
-// trimCutSecret drops the beginning of a secret from the end of a text that was cut. Whoever can pad an echo of the
+// cutSecret measures the beginning of a secret at the end of a text that was cut. Whoever can pad an echo of the
 // request could otherwise place the cut before the secret's last byte, where no mask would match.
-func trimCutSecret(text string, secrets secret.Set) string {
-	cut := 0
+func cutSecret(text string, secrets secret.Set) (cut int) {
 	for _, s := range secrets {
 		for n := cut + 1; n < len(s); n++ {
 			if strings.HasSuffix(text, s[:n]) {
@@ -127,7 +138,7 @@ func trimCutSecret(text string, secrets secret.Set) string {
 			}
 		}
 	}
-	return text[:len(text)-cut]
+	return cut
 }
 
 // withoutServerText explains a failed exchange. The errors of net/http quote pieces of a malformed answer, and a

@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/writ-engine/writ/engine"
@@ -24,6 +25,9 @@ var defaultPorts = map[string]string{"http": "80", "https": "443", "imaps": "993
 type Dialer struct {
 	Resolve func(ctx context.Context, host string) ([]netip.Addr, error)
 	Connect func(ctx context.Context, to netip.AddrPort) (net.Conn, error)
+
+	// Upstream is an HTTP proxy through which the public web is reached, with any user and password. No variable sets it.
+	Upstream *url.URL
 }
 
 // Dial connects to an origin of the permit, given as [engine.Origin] writes it. A name is looked up once and the very
@@ -38,6 +42,11 @@ func (d Dialer) Dial(ctx context.Context, p engine.Permit, origin string) (net.C
 	host, port, err := splitOrigin(origin)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %q: %w", engine.ErrRefused, origin, err)
+	}
+	literal, notLiteral := netip.ParseAddr(host)
+	public := isPublic(literal) || notLiteral != nil && host != "localhost"
+	if d.Upstream != nil && public && strings.HasPrefix(origin, "http") {
+		return d.dialThrough(ctx, host, port)
 	}
 	addrs, err := d.addresses(ctx, host, p.ReachesPrivate(origin))
 	if err != nil {

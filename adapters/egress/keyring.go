@@ -137,3 +137,13 @@ func (k *Keyring) attach(origin string, header http.Header) {
 		}
 	}
 }
+
+// Headers returns the names of the headers in which an origin gets a credential.
+func (k *Keyring) Headers(origin string) (names []string) {
+	for i := 0; k != nil && i < len(k.keys); i++ {
+		if k.keys[i].origin == origin {
+			names = append(names, k.keys[i].header)
+		}
+	}
+	return names
+}

@@ -93,10 +93,13 @@ func text(resp egress.Response) string {
 	return string(resp.Body)
 }
 
-// With these statuses a server says that it has not acted on a request, and that it may be sent again (RFC 9110, 8470
-// and 6585). After any other error status it may have acted: a proxy also answers 503 when its upstream hangs up.
-var turnedAway = []int{
-	http.StatusRequestTimeout, http.StatusMisdirectedRequest, http.StatusTooEarly, http.StatusTooManyRequests,
+// TurnedAway reports whether a server says with a status that it has not acted on a request, and that it may be sent
+// again (RFC 9110, 8470 and 6585). After any other error status it may have acted: a proxy also answers 503 when its
+// upstream hangs up.
+func TurnedAway(status int) bool {
+	return slices.Contains([]int{
+		http.StatusRequestTimeout, http.StatusMisdirectedRequest, http.StatusTooEarly, http.StatusTooManyRequests,
+	}, status)
 }
 
 func tryAgain(resp egress.Response) error {
@@ -117,7 +120,7 @@ func (a adapter) execute(ctx context.Context, p engine.Permit, params action.HTT
 	if err != nil {
 		return engine.Result{}, err
 	}
-	if p.Effect().Writes && slices.Contains(turnedAway, resp.Status) {
+	if p.Effect().Writes && TurnedAway(resp.Status) {
 		return engine.Result{}, tryAgain(resp)
 	}
 	headers := map[string]string{}

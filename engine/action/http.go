@@ -9,6 +9,11 @@ type HTTPRequestParams struct {
 	URL     string            `json:"url"`
 	Headers map[string]string `json:"headers,omitempty"`
 	Body    string            `json:"body,omitempty"`
+
+	// In place of a body that is large or no text, a sandbox's proxy gives its SHA-256 in hex, and its size in bytes.
+	// No other proposer may.
+	BodyDigest string `json:"body_digest,omitempty"`
+	BodySize   int64  `json:"body_size,omitempty"`
 }
 
 // HTTPRequestResult is the server's answer, whatever its status.

@@ -39,5 +39,5 @@ func (p *Project) wireForMasking(ctx context.Context) *Wiring {
 	}
 	// A project of its own, so that this one's MCP servers are not left without their ledger.
 	scratch := &Project{Now: p.Now, Log: p.Log, Config: p.Config}
-	return scratch.wire(bundle, keyring, nil)
+	return scratch.wire(bundle, &egress.Client{Keyring: keyring}, nil)
 }

@@ -49,16 +49,27 @@ func (p *Project) Wire(ctx context.Context, l *ledger.Ledger) (*Wiring, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := p.wire(bundle, keyring, l)
+	upstream, err := p.upstream()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", p.Source, err)
+	}
+	plain := &egress.Client{Keyring: keyring, Dialer: p.Dialer}
+	if plain.Dialer.Upstream = upstream; upstream != nil {
+		password, _ := upstream.User.Password()
+		keyring.Hold("proxy", password)
+	}
+	if plain.RootCAs, err = authorities("proxy", p.Proxy.CAFile, nil); err != nil {
+		return nil, fmt.Errorf("%s: %w", p.Source, err)
+	}
+	w := p.wire(bundle, plain, l)
 	p.wired.Store(w)
 	return w, nil
 }
 
-func (p *Project) wire(bundle *policy.Bundle, keyring *egress.Keyring, l *ledger.Ledger) *Wiring {
+func (p *Project) wire(bundle *policy.Bundle, plain *egress.Client, l *ledger.Ledger) *Wiring {
 	w := &Wiring{
-		Config: engine.Config{Bundle: bundle, Ledger: l, Keyring: keyring}, Faults: map[string]error{},
-		project: p, keyring: keyring, plain: &egress.Client{Keyring: keyring, Dialer: p.Dialer},
-		accounts: map[string]*oauth.Account{},
+		Config: engine.Config{Bundle: bundle, Ledger: l, Keyring: plain.Keyring}, Faults: map[string]error{},
+		project: p, keyring: plain.Keyring, plain: plain, accounts: map[string]*oauth.Account{},
 	}
 	for _, s := range services {
 		wired, err := s.wire(w)
@@ -80,18 +91,26 @@ func (p *Project) wire(bundle *policy.Bundle, keyring *egress.Keyring, l *ledger
 	return w
 }
 
-// client makes a section's connections, and trusts its authority besides the system's.
-func (w *Wiring) client(section, caFile string) (*egress.Client, error) {
-	client := &egress.Client{Keyring: w.keyring, Dialer: w.project.Dialer}
+// client makes a section's connections, and trusts its authority besides the others.
+func (w *Wiring) client(section, caFile string) (_ *egress.Client, err error) {
+	client := *w.plain
+	client.RootCAs, err = authorities(section, caFile, client.RootCAs)
+	return &client, err
+}
+
+// authorities adds a section's to a pool, where nil stands for the system's.
+func authorities(section, caFile string, pool *x509.CertPool) (*x509.CertPool, error) {
 	pem, err := config.ReadText(section+".ca_file", caFile)
 	if pem == "" {
-		return client, err
+		return pool, err
 	}
-	if client.RootCAs, err = x509.SystemCertPool(); err != nil {
+	if pool != nil {
+		pool = pool.Clone()
+	} else if pool, err = x509.SystemCertPool(); err != nil {
 		return nil, fmt.Errorf("%s.ca_file: the system's authorities: %w", section, err)
 	}
-	if !client.RootCAs.AppendCertsFromPEM([]byte(pem)) {
+	if !pool.AppendCertsFromPEM([]byte(pem)) {
 		return nil, fmt.Errorf("%s.ca_file: %s holds no certificate: export it as PEM", section, caFile)
 	}
-	return client, nil
+	return pool, nil
 }

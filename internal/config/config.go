@@ -59,6 +59,7 @@ type keys struct {
 	Console     consoleSection
 	Webhook     noticesSection `mapstructure:"notices"`
 	MCP         mcpSection
+	Proxy       proxySection
 }
 
 // Options are the flags that beat the environment and the file.

@@ -16,6 +16,13 @@ type credential struct {
 	SecretFile             string `mapstructure:"secret_file" file:"secrets"`
 }
 
+type proxySection struct {
+	Upstream, User string
+	PasswordEnv    string `mapstructure:"password_env"`
+	PasswordFile   string `mapstructure:"password_file" file:"secrets"`
+	CAFile         string `mapstructure:"ca_file" file:"configuration"`
+}
+
 type promptsSection struct {
 	Drafter, Judge string `file:"configuration"`
 }

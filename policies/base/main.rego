@@ -28,7 +28,7 @@ decision := object.union(_verdict, {
 # METADATA
 # description: The credentials to replace in any text before it is stored.
 # entrypoint: true
-mask := {"redact": rules.patterns.masks}
+mask := object.union({"redact": rules.patterns.masks}, _body_keywords)
 
 # METADATA
 # description: What `writ status` shows of one agent.
@@ -64,6 +64,11 @@ waits if {
 	count(_holds) > 0
 	not _approved
 }
+
+# A body that is too large for the input stands there by what is found in it.
+default _body_keywords := {}
+
+_body_keywords := {"keywords": rules.patterns.body_keywords} if input.effect.local.body
 
 _denials contains reason if some reason in rules[_].deny
 
@@ -138,6 +143,11 @@ _verdict := object.union({"verdict": "deny", "reasons": _denials}, _retry) if {
 _extras.remembered := {id | some ids in _answers; some id in ids} if count(_answers) > 0
 
 _extras.skip_prompt if _skip_prompt
+
+_extras.only_reads if {
+	input.effect.writes
+	lib.writes == false
+}
 
 _hold_for := lib.seconds(data.writ.settings.holds.expire_after)
 

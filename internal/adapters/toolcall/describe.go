@@ -41,6 +41,7 @@ type Place struct {
 	Project string // the folder that the agent works on; Dir if it is empty
 
 	BuiltIn   bool     // the tool is the host's own, so its paths are this machine's files
+	Sandboxed bool     // it runs where only Writ's proxy leads out
 	Roots     []string // other folders against which a server may resolve relative paths
 	HostFiles []string // the host's settings, where it says that they are
 	Definition

@@ -19,6 +19,8 @@ type local struct {
 	Command *shell.Command `json:"command,omitempty"`
 	BuiltIn bool           `json:"built_in,omitempty"`
 
+	Sandboxed bool `json:"sandboxed,omitempty"`
+
 	Mentions         []string `json:"mentions,omitempty"` // the addresses in a send, other than its recipients
 	RequiresUser     bool     `json:"requires_user,omitempty"`
 	Destructive      bool     `json:"destructive,omitempty"`
@@ -45,6 +47,7 @@ var (
 func (d Describer) observe(ctx context.Context, texts []engine.Text, arguments map[string]any, at Place) local {
 	o := newObserver(ctx, d.Own, at)
 	seen := local{BuiltIn: at.BuiltIn, RequiresUser: at.RequiresUser, Destructive: at.Destructive}
+	seen.Sandboxed = at.Sandboxed
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
 		if len(at.Arguments) > 0 && !slices.Contains(at.Arguments, name) {
 			seen.Undeclared = append(seen.Undeclared, name)

@@ -44,6 +44,7 @@ destinations contains sprintf("%q", [concat(" ", part.words)]) if {
 # description: The parts of a shell's command that send.
 sending_parts contains part if {
 	shell_call
+	not input.effect.local.sandboxed
 	some part in parts
 	"sends" in part.traits
 }

@@ -34,6 +34,12 @@ routes contains route if {
 }
 
 # METADATA
+# description: What the request would do that cannot be taken back, each in a few words.
+request_losses := _sandbox_losses if {
+	count(_sandbox_losses) > 0
+} else := {sprintf("%s %q is on a route that destroys", [_method, _target]) | "destroys" in _request_traits}
+
+# METADATA
 # description: The route has a method, and the origin and path of a URL.
 on_route(route, method, url) if {
 	origin_in(url.origin, {route.origin})
@@ -69,7 +75,9 @@ _poses_as_other_method if {
 }
 
 # What any definition says of private data or of harm holds, also where the agent has the whole origin.
-_request_traits := _granted_traits | {trait |
+_request_traits := set() if {
+	_empty_push
+} else := (_granted_traits | {"destroys" | count(_sandbox_losses) > 0}) | {trait |
 	some entries in _routes
 	some route in entries
 	some trait in ({"private", "destroys"} & {trait | some trait in route.traits})

@@ -21,7 +21,12 @@ listed_tool if shell_call
 # description: |
 #   What the settings say that the call does: writes, sends, private, untrusted, destroys. A tool that is not listed has
 #   the first four. Undefined for other kinds.
-traits := _call_traits | {"destroys" | count(losses) > 0} if tool_call
+traits := (_call_traits - _left_to_proxy) | {"destroys" | count(losses) > 0} if tool_call
+
+# In a sandbox the proxy sees what really leaves and comes back, so nothing is guessed from a command's text.
+default _left_to_proxy := set()
+
+_left_to_proxy := {"sends"} | {"untrusted" | shell_call} if input.effect.local.sandboxed
 
 # METADATA
 # description: Those of a tool's call, or those of a request, which may also have model. Undefined for other kinds.
@@ -33,6 +38,8 @@ action_traits := traits if {
 # description: The action changes something. A route's traits can say that a POST does not, or that a GET does.
 writes := "writes" in _request_traits if {
 	count(routes) > 0
+} else := false if {
+	_empty_push
 } else := input.effect.writes
 
 # METADATA

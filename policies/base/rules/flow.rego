@@ -62,6 +62,12 @@ _tainted if {
 	input.facts.run["flow:private"]
 }
 
+# A program in a sandbox can read its working directory without asking.
+_tainted if {
+	input.facts.run["flow:untrusted"]
+	input.agent.sandboxed
+}
+
 # One command can read and send.
 _tainted if {
 	input.facts.run["flow:untrusted"]
@@ -75,6 +81,8 @@ _named(trait) := sprintf("%s at %s", [read.what, read.at]) if {
 	read := input.facts.run[concat(":", ["flow", trait])]
 } else := "an earlier call" if {
 	input.facts.run[concat(":", ["flow", trait])]
+} else := "its working directory" if {
+	input.agent.sandboxed
 } else := "this command"
 
 _this_read := {"what": concat("", [_name, lib.subject]), "at": regex.replace(input.now, `\.\d+`, "")}
@@ -83,4 +91,7 @@ _name := lib.tool_name if {
 	lib.tool_call
 } else := input.action.kind
 
-_ttl := lib.seconds(object.get(data.writ.settings, ["flow", "expire_after"], "24h"))
+# A sandbox's home outlasts any conversation, and so do its marks.
+_ttl := 0 if {
+	input.agent.sandboxed
+} else := lib.seconds(object.get(data.writ.settings, ["flow", "expire_after"], "24h"))

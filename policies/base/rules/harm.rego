@@ -15,7 +15,7 @@ hold contains {
 	"hint": "a person approves it; files.disposable, commands and tools in the settings say what is harm",
 	"scope": null,
 } if {
-	losses := sort(data.writ.scan.harm.losses | _route_losses)
+	losses := sort(data.writ.scan.harm.losses | lib.request_losses)
 	count(losses) > 0
 	_careful
 }
@@ -55,11 +55,6 @@ scan := {"losses": lib.losses, "questions": _first_few}
 _careful if autonomy.tier != "auto"
 
 _careful if input.facts.run["flow:untrusted"]
-
-_route_losses contains sprintf("%s %q is on a route that destroys", [input.action.params.method, path]) if {
-	"destroys" in lib.action_traits
-	path := input.effect.url.path
-}
 
 _more(losses) := sprintf("; and %d more", [count(losses) - 3]) if {
 	count(losses) > 3
@@ -123,6 +118,7 @@ _questions contains {
 	"scope": {"destination": regex.replace(path.short, `[^/]*$`, "")},
 } if {
 	_on_this_machine
+	not input.effect.local.sandboxed
 	some path in lib.paths
 	path.where == "elsewhere"
 	_changes(path)

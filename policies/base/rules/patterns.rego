@@ -14,6 +14,7 @@ deny contains {
 	"hint": "leave it out: the adapter attaches what credentials in writ.yaml names for the origin",
 } if {
 	some path in input.effect.credentials
+	not _in_prompt(path)
 }
 
 deny contains {
@@ -23,6 +24,7 @@ deny contains {
 } if {
 	some hit in _credentials
 	not _stays_here(hit)
+	not _in_prompt(hit.path)
 }
 
 deny contains reason if {
@@ -103,6 +105,13 @@ masks contains {"rule": "patterns.credential", "pattern": _bounded(kind), "with"
 }
 
 # METADATA
+# description: The forbidden keywords in a piece of a request's body.
+body_keywords contains keyword if {
+	some [keyword, pattern] in _keyword_patterns
+	regex.match(pattern, _all)
+}
+
+# METADATA
 # description: All the work on texts. The rules above read it as data.writ.scan.patterns, which is evaluated once.
 scan := {
 	"values": _values,
@@ -121,10 +130,17 @@ _short(text) if _max_prose - count(text.text) >= 0
 
 _found := data.writ.scan.patterns
 
-# A prompt is no write and no send, whatever its words.
+_in_prompt(path) if {
+	startswith(path, "/body")
+	lib.routed_prompt
+}
+
+# The words of a prompt do not count, nor those of a request that neither writes nor sends.
 _forbidden := set() if {
-	"model" in lib.action_traits
-	not "sends" in lib.action_traits
+	lib.routed_prompt
+} else := set() if {
+	not lib.tool_call
+	lib.action_traits & {"writes", "sends"} == set()
 } else := {hit | some hit in _found.keywords; not hit in _echoed}
 
 # An add-on may name the keywords that only go back to whoever wrote them.
@@ -196,6 +212,8 @@ _outgoing := [{"path": "/arguments/command", "prose": false, "folded": part.text
 ] if {
 	lib.shell_call
 	input.effect.local.command.parts
+} else := [text | some text in input.effect.texts; not startswith(text.path, "/body")] if {
+	input.effect.local.body.git # code is full of such words
 } else := input.effect.texts
 
 _posts(part) if {

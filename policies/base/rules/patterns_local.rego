@@ -5,7 +5,7 @@ import data.writ.lib
 
 # An example says that it is one, and has no long run of characters besides.
 _only_examples(kind, folded) if {
-	lib.tool_call
+	_may_be_code
 	placeholder := `example|your|placeholder|dummy|redacted|changeme|replace|goes|here|fake|sample|x{5,}|0{8,}|\.\.\.`
 	every match in regex.find_all_string_submatch_n(_bounded(kind), folded, -1) {
 		value := match[count(match) - 1]
@@ -13,6 +13,10 @@ _only_examples(kind, folded) if {
 		not regex.match(`[a-z0-9]{16}`, regex.replace(value, placeholder, ""))
 	}
 }
+
+_may_be_code if lib.tool_call
+
+_may_be_code if input.effect.local.body
 
 _examples contains {"path": text.path, "name": name} if {
 	"sends" in lib.traits

@@ -1,0 +1,128 @@
+package proxy
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"regexp"
+	"time"
+)
+
+// How long a client may stay silent in a new tunnel. Some protocols begin with the server's greeting.
+const firstBytesWait = 10 * time.Second
+
+// A tunnel is the inside of a CONNECT. It leads to the proxy's own server, and never to the host that it names.
+type tunnel struct {
+	net.Conn
+	reader    io.Reader
+	authority string // host:port, as the CONNECT had it
+}
+
+func (t *tunnel) Read(p []byte) (int, error) { return t.reader.Read(p) }
+
+type tunnelKey struct{}
+
+func withTunnel(ctx context.Context, conn net.Conn) context.Context {
+	if secured, isTLS := conn.(*tls.Conn); isTLS {
+		conn = secured.NetConn()
+	}
+	if t, inside := conn.(*tunnel); inside {
+		return context.WithValue(ctx, tunnelKey{}, t.authority)
+	}
+	return ctx
+}
+
+// tunnelOf returns the host and port of the CONNECT that a request came through.
+func tunnelOf(r *http.Request) (authority string, inside bool) {
+	authority, inside = r.Context().Value(tunnelKey{}).(string)
+	return authority, inside
+}
+
+var (
+	errProtocol = errors.New("only HTTP and HTTPS can pass, since policy cannot read any other protocol: " +
+		"use an https:// URL")
+	requestStart = regexp.MustCompile(`^[A-Z]{3}[A-Z ]`)
+)
+
+// connect opens no connection. It only finds out whether TLS or plain HTTP follows, and serves that.
+func (p *Proxy) connect(w http.ResponseWriter, r *http.Request) {
+	host, _, err := net.SplitHostPort(r.Host)
+	if err != nil {
+		http.Error(w, "A CONNECT names a host and a port.", http.StatusBadRequest)
+		return
+	}
+	conn, buffered, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		return
+	}
+	defer context.AfterFunc(p.tunnels.open, func() { _ = conn.Close() })()
+	_ = conn.SetDeadline(time.Now().Add(firstBytesWait)) // after any error, the peek fails too
+	_, _ = io.WriteString(conn, "HTTP/1.1 200 Connection established\r\n\r\n")
+	early, _ := buffered.Peek(buffered.Reader.Buffered()) // a client need not wait for that answer
+	reader := bufio.NewReader(io.MultiReader(bytes.NewReader(early), conn))
+	first, err := reader.Peek(4)
+	_ = conn.SetDeadline(time.Time{})
+
+	const handshake = 0x16
+	switch t := (&tunnel{conn, reader, r.Host}); {
+	case err == nil && first[0] == handshake:
+		p.tunnels.add(tls.Server(t, &tls.Config{
+			MinVersion: tls.VersionTLS12, NextProtos: []string{"http/1.1"},
+			GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+				return p.authority.issue(cmp.Or(hello.ServerName, host)) // another name is refused later, with the reason
+			},
+		}))
+	case err == nil && requestStart.Match(first):
+		p.tunnels.add(t)
+	case errors.Is(err, io.EOF):
+		_ = conn.Close()
+	default:
+		ctx := context.WithoutCancel(r.Context())
+		p.decide(ctx, &exchange{params: paramsFor(http.MethodConnect, "tcp://"+r.Host), fault: errProtocol})
+		_, _ = fmt.Fprintf(conn, "Writ refuses this connection: %v.\r\n", errProtocol)
+		_ = conn.Close()
+	}
+}
+
+// tunnels is the listener on which the proxy's server accepts them.
+type tunnels struct {
+	conns chan net.Conn
+	open  context.Context
+	close func()
+}
+
+func newTunnels() *tunnels {
+	open, cancel := context.WithCancel(context.Background())
+	return &tunnels{make(chan net.Conn), open, cancel}
+}
+
+func (l *tunnels) add(conn net.Conn) {
+	select {
+	case l.conns <- conn:
+	case <-l.open.Done():
+		_ = conn.Close()
+	}
+}
+
+func (l *tunnels) Accept() (net.Conn, error) {
+	select {
+	case conn := <-l.conns:
+		return conn, nil
+	case <-l.open.Done():
+		return nil, net.ErrClosed
+	}
+}
+
+func (l *tunnels) Close() error {
+	l.close()
+	return nil
+}
+
+func (*tunnels) Addr() net.Addr { return &net.UnixAddr{} }
