@@ -92,7 +92,8 @@ func (e *Engine) maskTree(ctx context.Context, tree any, from source) (masking, 
 	if from.body {
 		effect["local"] = map[string]struct{}{"body": {}}
 	}
-	if err := errors.Join(eval.Set("action", map[string]string{"kind": from.kind}), eval.Set("effect", effect)); err != nil {
+	kind := map[string]string{"kind": from.kind}
+	if err := errors.Join(eval.Set("action", kind), eval.Set("effect", effect)); err != nil {
 		return masking{}, err
 	}
 	if err := eval.Ask(ctx, policy.Mask, &answer); err != nil {

@@ -16,7 +16,8 @@ type Sifted struct {
 // of the content, so that the rules on texts apply to content of any size.
 func (e *Engine) Sift(ctx context.Context, content any) (Sifted, error) {
 	m, err := e.maskTree(ctx, content, source{body: true})
-	s := Sifted{Value: m.value, Masked: len(m.found)+len(m.secretPaths) > 0, Findings: slices.Concat(m.markers, m.keywords)}
+	s := Sifted{Value: m.value, Findings: slices.Concat(m.markers, m.keywords)}
+	s.Masked = len(m.found)+len(m.secretPaths) > 0
 	if len(m.secretPaths) > 0 {
 		s.Findings = append(s.Findings, HeldMarker)
 	}

@@ -18,7 +18,9 @@ import (
 // and keeps its length.
 //
 // An origin that gets a credential could repeat it, so its answer comes whole and unpacked, and without cookies.
-func (c *Client) Stream(ctx context.Context, p engine.Permit, r Request, body *io.SectionReader) (*http.Response, error) {
+func (c *Client) Stream(
+	ctx context.Context, p engine.Permit, r Request, body *io.SectionReader,
+) (*http.Response, error) {
 	req, origin, err := c.prepare(ctx, r)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", engine.ErrRefused, err)
@@ -85,7 +87,7 @@ func (m *maskingReader) fill(size int) {
 			rest = rest[at+copy(rest[at:at+len(s)], secret.Marker+strings.Repeat("*", len(s))):]
 		}
 	}
-	if err != io.EOF { //nolint:errorlint // only the end itself lets the rest go; a stream that is cut keeps it
+	if err != io.EOF { // only the end itself lets the rest go; a stream that is cut keeps it
 		hold = cutSecret(string(data[max(0, len(data)-len(m.secrets[0])):]), m.secrets)
 	}
 	m.ready, m.held, m.err = data[:len(data)-hold], data[len(data)-hold:], err

@@ -21,7 +21,7 @@ const (
 	maxInMemory = 1 << 20
 )
 
-var errTooLarge = fmt.Errorf("the request's body has more than %d MiB, packed or unpacked: send it in parts", maxBody>>20)
+var errTooLarge = fmt.Errorf("the body has more than %d MiB, packed or unpacked: send it in parts", maxBody>>20)
 
 // A body is a request's, kept while the request is decided. A large one is in a file that has no name.
 type body struct {
@@ -56,7 +56,8 @@ func (b *body) read(r *http.Request) error {
 	}
 	_ = os.Remove(b.file.Name()) // it stays open
 	b.content = b.file
-	if b.size, err = io.Copy(b.file, io.LimitReader(io.MultiReader(bytes.NewReader(start), r.Body), maxBody+1)); b.size > maxBody {
+	whole := io.MultiReader(bytes.NewReader(start), r.Body)
+	if b.size, err = io.Copy(b.file, io.LimitReader(whole, maxBody+1)); b.size > maxBody {
 		return errTooLarge
 	}
 	return err

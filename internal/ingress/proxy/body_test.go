@@ -79,7 +79,8 @@ func TestAPromptGoesOnWhateverItsWords(t *testing.T) {
 	r.passes(r.request("GET", site+"/packages/a", nil))
 	prompt := func(more string, texts ...string) string {
 		list, _ := json.Marshal(texts)
-		return fmt.Sprintf(`{"model": "m", "messages": [{"content": %s}, {"content": [{"input": {"url": "https://a.example"}}]}],
+		return fmt.Sprintf(`{"model": "m",
+			"messages": [{"content": %s}, {"content": [{"input": {"url": "https://a.example"}}]}],
 			"tools": [{"name": "a", "input_schema": {"type": "object"}}]%s}`, list, more)
 	}
 	for _, filler := range []string{"", strings.Repeat("word ", 20000)} {

@@ -71,7 +71,7 @@ func New(l *ledger.Ledger, wiring Wiring, o Options) (*Proxy, error) {
 // Certificate returns that of the authority, in PEM, for clients to trust.
 func (p *Proxy) Certificate() []byte { return p.authority.pem }
 
-// Serve answers clients until the context ends. It then cuts each request short, and waits until its outcome is recorded.
+// Serve answers clients until the context ends. It then cuts each request short, and records its outcome.
 func (p *Proxy) Serve(ctx context.Context, l net.Listener) error {
 	ctx, cancel := context.WithCancel(ctx)
 	server := &http.Server{

@@ -90,8 +90,9 @@ func TestWhatPolicyCannotReadIsRefusedWithTheReason(t *testing.T) {
 	r.refused(r.request("POST", site+"/a/git-receive-pack", strings.NewReader("what")), 403, "no Git push")
 
 	for first, want := range map[string]string{
-		"SSH-2.0-a\r\n": "only HTTP and HTTPS", "POST / HTTP/1.1\r\nHost: example.com:80\r\nContent-Length: 999999999\r\n\r\n": " 413 ",
-		"CONNECT example.com:80 HTTP/1.1\r\nHost: example.com:80\r\n\r\n": " 403 ", "TLS": " 403 ",
+		"SSH-2.0-a\r\n": "only HTTP and HTTPS",
+		"POST / HTTP/1.1\r\nHost: example.com:80\r\nContent-Length: 999999999\r\n\r\n": " 413 ",
+		"CONNECT example.com:80 HTTP/1.1\r\nHost: example.com:80\r\n\r\n":              " 403 ", "TLS": " 403 ",
 	} {
 		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", r.address)
 		must(t, err)
@@ -123,7 +124,8 @@ func TestOnlyWritsCredentialReachesItsOriginAndNoneComesBack(t *testing.T) {
 			must(t, http.NewResponseController(w).Flush())
 		}
 	}
-	theirs := []string{"Authorization", "Bearer theirs", "Cookie", "s=theirs", "X-Goog-Api-Key", "theirs", "X-Own", "theirs",
+	theirs := []string{"Authorization", "Bearer theirs", "Cookie", "s=theirs", "X-Goog-Api-Key", "theirs",
+		"X-Own", "theirs",
 		"Private-Token", "theirs", "Accept", "text/plain", "Range", "bytes=0-9"}
 	got, header := r.do(r.request("GET", keyed+"/a?key=theirs&page_token=2;%61ccess_token=theirs", nil, theirs...))
 	arrived := r.arrivals[0]
@@ -131,7 +133,8 @@ func TestOnlyWritsCredentialReachesItsOriginAndNoneComesBack(t *testing.T) {
 		strings.Contains(fmt.Sprint(header), secret) || header.Get("Set-Cookie") != "" {
 		t.Errorf("the client got %s, %v", got, header)
 	}
-	if seen := fmt.Sprint(arrived.URL, arrived.Header); strings.Contains(seen, "theirs") || strings.Contains(seen, "Range") ||
+	seen := fmt.Sprint(arrived.URL, arrived.Header)
+	if strings.Contains(seen, "theirs") || strings.Contains(seen, "Range") ||
 		arrived.Header.Get("X-Own") != secret || arrived.URL.RawQuery != "page_token=2" || arrived.Header["Accept"] == nil {
 		t.Errorf("it arrived as %s", seen)
 	}

@@ -55,8 +55,8 @@ func readRequest(r *http.Request, keyring *egress.Keyring) (action.HTTPRequestPa
 }
 
 var (
-	authenticates = regexp.MustCompile(`(?i)(^|[^a-z])(auth|oauth|authorization|authentication|cookie2?|token|key|apikey|` +
-		`accesstoken|secret|password|otp|jwt|credentials?|signature|sig)([^a-z]|$)`)
+	authenticates = regexp.MustCompile(`(?i)(^|[^a-z])(auth|oauth|authorization|authentication|cookie2?|token|key|` +
+		`apikey|accesstoken|secret|password|otp|jwt|credentials?|signature|sig)([^a-z]|$)`)
 	// These only page through a list, or make a retry safe.
 	harmlessToken  = regexp.MustCompile(`(?i)^(next|page|continuation|sync|idempotency)[-_]?(page[-_]?)?(token|key)$`)
 	querySeparator = regexp.MustCompile(`[&;]`)

@@ -60,6 +60,7 @@ type rig struct {
 	address string // the proxy's
 	egress  *egress.Client
 	answer  http.HandlerFunc
+	config  engine.Config
 
 	mu        sync.Mutex
 	arrivals  []arrival
@@ -96,8 +97,9 @@ func newRig(t testing.TB, more string, wait time.Duration) *rig {
 	r.egress.RootCAs.AddCert(secure.Certificate())
 	bundle, err := policy.Load(t.Context(), enginetest.Bundle(t, settings+more, nil))
 	must(t, err)
+	r.config = engine.Config{Bundle: bundle, Ledger: r.Ledger, Keyring: keyring}
 	p, err := proxy.New(r.Ledger, func(context.Context) (engine.Config, *egress.Client, error) {
-		return engine.Config{Bundle: bundle, Ledger: r.Ledger, Keyring: keyring}, r.egress, nil
+		return r.config, r.egress, nil
 	}, proxy.Options{Agent: "coder", Run: "box", Tier: engine.Guarded, Wait: wait, Decided: func(d action.Decision) {
 		select {
 		case r.decisions <- d:

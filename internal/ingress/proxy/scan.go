@@ -98,7 +98,8 @@ func unpack(packed io.Reader, encoding string) (io.ReadCloser, error) {
 		reader, err = zlib.NewReader(packed)
 	case "zstd":
 		var decoder *zstd.Decoder
-		if decoder, err = zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(32<<20)); err == nil {
+		decoder, err = zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(32<<20))
+		if err == nil {
 			reader = decoder.IOReadCloser()
 		}
 	default:
@@ -112,7 +113,7 @@ func unpack(packed io.Reader, encoding string) (io.ReadCloser, error) {
 
 func (s *scanner) scanFile(in io.Reader) error {
 	if file, err := gzip.NewReader(in); err == nil {
-		if _, err := io.Copy(s, file); errors.Is(err, errTooLarge) {
+		if _, err := io.Copy(s, io.LimitReader(file, maxBody+1)); errors.Is(err, errTooLarge) {
 			return err
 		}
 	}

@@ -75,15 +75,22 @@ _tainted if {
 	"private" in lib.traits
 }
 
-_history := sprintf("read untrusted text in %s, and private data in %s", [_named("untrusted"), _named("private")])
+_history := sprintf("read untrusted text in %s, and private data in %s", [
+	_named(input.facts.run["flow:untrusted"]),
+	_private_source,
+])
 
-_named(trait) := sprintf("%s at %s", [read.what, read.at]) if {
-	read := input.facts.run[concat(":", ["flow", trait])]
-} else := "an earlier call" if {
-	input.facts.run[concat(":", ["flow", trait])]
+default _private_source := "this command"
+
+_private_source := _named(input.facts.run["flow:private"]) if {
+	input.facts.run["flow:private"]
 } else := "its working directory" if {
 	input.agent.sandboxed
-} else := "this command"
+}
+
+_named(read) := sprintf("%s at %s", [read.what, read.at]) if {
+	read.what
+} else := "an earlier call"
 
 _this_read := {"what": concat("", [_name, lib.subject]), "at": regex.replace(input.now, `\.\d+`, "")}
 
