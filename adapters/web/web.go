@@ -9,6 +9,7 @@ package web
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"maps"
 	"mime"
@@ -41,6 +42,8 @@ func describe(params action.HTTPRequestParams) (engine.Effect, error) {
 	// CONNECT opens a tunnel past the origin; TRACE and its alias TRACK echo the credential.
 	if slices.Contains([]string{http.MethodConnect, http.MethodTrace, "TRACK"}, params.Method) {
 		return engine.Effect{}, fmt.Errorf("the method %s is never sent: use another", params.Method)
+	} else if params.BodyDigest != "" || params.BodySize != 0 {
+		return engine.Effect{}, errors.New("only a sandbox's proxy has a body by its digest and size: give the body itself")
 	}
 	target, err := engine.ParseURL(params.URL)
 	if err != nil {

@@ -126,6 +126,7 @@ func TestDeniedRequestIsNotSent(t *testing.T) {
 		{params{Method: "delete", URL: r.URL}, action.RuleInvalid},
 		{params{Method: "GET\n", URL: r.URL}, action.RuleInvalid},
 		{params{Method: "TRACE", URL: r.URL}, action.RuleInvalid},
+		{params{Method: "POST", URL: r.URL, BodyDigest: "00", BodySize: 1}, action.RuleInvalid},
 		{headers{"url": r.URL}, action.RuleInvalid},
 		{headers{"method": "GET"}, action.RuleInvalid},
 		{headers{"method": "GET", "Method": "DELETE", "url": r.URL}, action.RuleInvalid},

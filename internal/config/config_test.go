@@ -17,7 +17,8 @@ import (
 var notAFile = regexp.MustCompile(`(_env|url|\.name|\.prefix|\.value|timeout|_every|max_age)$|^(bundle_poll|` +
 	`model\..*|search\..*|credentials\.(origin|header)|.*\.oauth\.(provider|tenant|client_id|scopes)|` +
 	`mail\.(address|owner|receiver|receiver_name|tls_name|sent|recheck|owner_name|signature|language|tone)|` +
-	`console\.listen|notices\.format|calendar\.(timezone|sources\.(caldav|user|google))|mcp\.servers\.(command|args))$`)
+	`proxy\.(upstream|user)|console\.listen|notices\.format|` +
+	`calendar\.(timezone|sources\.(caldav|user|google))|mcp\.servers\.(command|args))$`)
 
 // fill gives each text in a value its key, and each list one element.
 func fill(v reflect.Value, key string) (keys []string) {

@@ -29,8 +29,6 @@ type adapter struct {
 
 func (p *Proxy) newKind(client *egress.Client) engine.Kind {
 	kind := web.Kinds(client)[0]
-	kind.Schema = strings.Replace(kind.Schema, `"properties": {`,
-		`"properties": {"body_digest": {"type": "string"}, "body_size": {"type": "integer"},`, 1)
 	kind.Adapter = adapter{kind.Adapter, client, p.track}
 	return kind
 }
@@ -52,11 +50,13 @@ func (a adapter) Describe(ctx context.Context, act action.Action) (engine.Effect
 	if err != nil {
 		return engine.Effect{}, err
 	}
-	effect, err := a.plain.Describe(ctx, act)
-	if params.BodyDigest != "" {
-		effect.Writes, effect.Texts = true, append(effect.Texts, x.body.texts...)
-		effect.Local = map[string]bodyFacts{"body": x.body.facts}
+	if params.BodyDigest == "" {
+		return a.plain.Describe(ctx, act)
 	}
+	params.BodyDigest, params.BodySize = "", 0
+	effect, err := a.plain.Describe(ctx, action.New(act.Kind, params, act.Key))
+	effect.Writes, effect.Texts = true, append(effect.Texts, x.body.texts...)
+	effect.Local = map[string]bodyFacts{"body": x.body.facts}
 	return effect, err
 }
 
