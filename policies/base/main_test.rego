@@ -100,7 +100,9 @@ test_a_commands_scope_is_what_it_runs_and_where_it_sends[name] if {
 	curl := fixtures.part_with(["curl"], fixtures.reaching("https://a.example"))
 	some name, [parts, want] in {
 		"a client": [[ls, curl], {"call": "curl", "destination": "https://a.example"}],
-		"an unknown program": [[fixtures.part_with(["frob", "a"], {})], {"call": "frob", "destination": `"frob a"`}],
+		"an unknown program": [[fixtures.part_with(["frob"], {})], {"call": "frob", "destination": `"frob" in "/p"`}],
+		"in an unknown folder": [[fixtures.part_with(["frob"], {"dir": ""})], null],
+		"with input": [[fixtures.part_with(["frob"], {"fed": true})], null],
 		"with a variable": [[fixtures.part_with(["frob", "$A"], {"expands": true})], null],
 		"an unknown host": [[fixtures.part_with(["curl"], fixtures.reaching(""))], null],
 		"harm": [[fixtures.part_with(["git", "reset", "--hard"], {})], null],

@@ -17,7 +17,7 @@ destinations contains _origin_or_url(link) if {
 	some link in input.effect.links
 }
 
-destinations contains channel if {
+destinations contains _as_channel(channel) if {
 	"sends" in traits
 	some channel in _channels
 }
@@ -35,9 +35,10 @@ destinations contains _origin_or_url(host) if {
 	some host in part.hosts
 }
 
-destinations contains sprintf("%q", [concat(" ", part.words)]) if {
+destinations contains concat("", [sprintf("%q", [concat(" ", words)]), _in_folder(part)]) if {
 	some part in sending_parts
 	not part.addressed
+	words := array.concat(object.get(part, "variables", []), part.words)
 }
 
 # METADATA
@@ -84,6 +85,11 @@ scope := {"call": _call, "destination": concat(", ", destinations)} if {
 	not admitted # a message's run has one reply, so no like call can follow
 }
 
+# The same words lead elsewhere in another folder, as a Git remote's name does.
+_in_folder(part) := sprintf(" in %q", [part.dir]) if {
+	part.dir != ""
+} else := ""
+
 _destroys if "destroys" in action_traits
 
 _goes_anywhere if {
@@ -101,6 +107,19 @@ _goes_anywhere if {
 	some part in sending_parts
 	some host in part.hosts
 	host.origin == ""
+}
+
+_goes_anywhere if {
+	some part in sending_parts
+	not part.addressed
+	part.dir == ""
+}
+
+# Its input may be its program, which the next like call need not share.
+_goes_anywhere if {
+	some part in sending_parts
+	part.fed
+	not part.known
 }
 
 _call := concat(", ", names) if {
@@ -126,6 +145,11 @@ _trusted_parties contains normal_party(entry) if {
 	some entry in data.writ.settings.flow.trusted
 	not contains(entry, "://")
 }
+
+# Anyone may give a channel the name of a trusted tool or origin.
+_as_channel(name) := sprintf("%q", [name]) if {
+	regex.match(`^[^#@].*(__|://)`, name)
+} else := name
 
 _channels contains lower(value) if {
 	some name, value in input.action.params.arguments
