@@ -2,6 +2,7 @@ package toolcall
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"net/url"
 	"path/filepath"
@@ -37,6 +38,7 @@ var (
 	patchStart  = regexp.MustCompile(`^\s*(<<['"]?EOF['"]?\s*)?\*\*\* Begin Patch`)
 	strayTag    = regexp.MustCompile(`</arg_value>>+$`)
 	patchedFile = regexp.MustCompile(`(?m)^\s*\*\*\* ((?:Add|Update|Delete) File|Move to): (.+?)\s*$`)
+	globOption  = regexp.MustCompile(`(?i)dot_?glob|glob_?dots|globignore`)
 	linePieces  = regexp.MustCompile("[^ ;&|<>(){}`,=@:]+")
 
 	folderArguments = []string{"workdir", "cwd", "dir_path", "directory"} // of a tool that runs a command
@@ -126,18 +128,32 @@ func isRooted(text string) bool {
 
 func (o *observer) addCommand(line string, dirs []string) *shell.Command {
 	c := shell.Read(line, shell.Place{Dirs: dirs, Home: o.home, Temp: o.temps[0]})
+	o.globsHidden = globOption.MatchString(c.Flat)
 	for i, part := range c.Parts {
-		for _, file := range part.Files {
-			o.addFile(file, path{Use: file.Use, Loose: file.Loose, Part: &i})
+		for file := range distinct(part.Files) {
+			o.addFile(file, path{Use: file.Use, Loose: file.Loose, Replaces: file.Replaces, Part: &i})
 		}
 		if part.Patch != "" {
 			o.addPatch(part.Patch, []string{part.Dir}, &i)
 		}
 	}
 	if c.Unreadable != "" { // any piece of it may be a file
-		for _, piece := range linePieces.FindAllString(strings.ReplaceAll(c.Flat, "$HOME", "~"), -1) {
+		for piece := range distinct(linePieces.FindAllString(strings.ReplaceAll(c.Flat, "$HOME", "~"), -1)) {
 			o.addArgument(piece, dirs, path{Use: shell.Mention, Loose: true})
 		}
 	}
 	return c
+}
+
+// distinct passes over repeats, of which a script has many, since each name costs several system calls.
+func distinct[T comparable](all []T) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		seen := map[T]bool{}
+		for _, one := range all {
+			if !seen[one] && !yield(one) {
+				return
+			}
+			seen[one] = true
+		}
+	}
 }

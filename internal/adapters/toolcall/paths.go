@@ -33,6 +33,8 @@ type path struct {
 	Use   shell.Use `json:"use"`
 	Many  bool      `json:"many,omitempty"` // it has a wildcard, or is taken with all in it and may be a folder
 	Part  *int      `json:"part,omitempty"` // of the command
+
+	Replaces bool `json:"replaces,omitempty"` // it is a file with something in it, which the write puts an end to
 }
 
 func (p path) governs() bool { return p.Own != "" || p.Above }
@@ -45,6 +47,7 @@ type observer struct {
 	own           map[string]string // by resolved path
 	seen          map[path]bool
 	paths         []path
+	globsHidden   bool // the line may have wildcards match hidden files
 }
 
 func newObserver(ctx context.Context, own map[string]string, at Place) *observer {
@@ -80,10 +83,12 @@ func (o *observer) addFile(file shell.File, p path) {
 	if !strings.ContainsAny(file.Name, "*?[") || p.Loose && strings.Count(file.Name, "*") > 1 || o.ctx.Err() != nil {
 		return
 	}
-	matches, _ := filepath.Glob(file.Name) // a shell passes a faulty pattern on as it is
-	for i, match := range matches {
+	for i, match := range shell.Glob(file.Name, func() bool { return o.ctx.Err() == nil }) {
 		p.Many = false
-		o.addIf(func(found path) bool { return i < maxMatches || found.governs() || isPrivate(match) }, match, p, false)
+		meant := o.globsHidden || !shell.Skips(file.Name, match)
+		o.addIf(func(found path) bool {
+			return found.governs() || meant && (i < maxMatches || isPrivate(match))
+		}, match, p, false)
 	}
 }
 
@@ -141,6 +146,7 @@ func (o *observer) locate(p path, resolved string, recursive bool) path {
 		p.Short = relative("~", o.realHome, resolved)
 	}
 	p.Outside = err == nil && p.Where != "project"
+	p.Replaces = p.Replaces && err == nil && info.Mode().IsRegular() && info.Size() > 0
 	likeFolder := filepath.Ext(strings.TrimLeft(filepath.Base(resolved), ".")) == ""
 	p.Many = p.Many || recursive && (err == nil && info.IsDir() || err != nil && likeFolder)
 	for _, own := range slices.Sorted(maps.Keys(o.own)) {

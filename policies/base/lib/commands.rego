@@ -50,9 +50,30 @@ _grouped_parts[i] := object.union(part, {"groups": groups, "known": known, "name
 	matches := _matches(part)
 	groups := {group | some [group, _] in matches}
 	names := {prefix | some [group, prefix] in matches; _makes_known(group)} | _plain(part)
-	known := count(names) > 0
+	known := _is_known(names, part)
 	name := max(names | {word | some word in array.slice(part.words, 0, 1)})
 }
+
+default _is_known(_, _) := false
+
+# A variable can name another program for a known one to run, or another host for it to reach.
+_is_known(names, part) if {
+	count(names) > 0
+	every variable in object.get(part, "variables", []) {
+		not _steers(variable)
+	}
+}
+
+_steers(variable) if {
+	regex.match(_steering, variable)
+	not regex.match(`^\w+=(|true|false|:|cat|less|echo|/dev/null|localhost|127\.0\.0\.1|unix:\S*)$`, variable)
+}
+
+_steering := concat("", [
+	`(?i)^(git_(ssh\w*|\w*editor|pager|external_diff|askpass|proxy_command|exec_path|config_(value_\d+|parameters))|`,
+	`editor|visual|(man|gh_)?pager|lessopen|ssh_askpass|bash_env|ld_preload|(https?|all)_proxy|`,
+	`(pg|mysql_|gh_|docker_)host)=`,
+])
 
 _counted_parts[i] := part if {
 	some i, part in _grouped_parts
@@ -103,6 +124,7 @@ _for_unknown(part) := {[group, ""] |
 
 _prefixed(words, part, shortest) := {[group, prefix] |
 	regex.match(`^[^-\s]`, words[0])
+	contains(_all_prefixes, concat("", ["\n", words[0], " "]))
 	some group in data.writ.settings.commands
 	strings.any_prefix_match(group.prefixes, words[0])
 	some prefix in group.prefixes
@@ -112,6 +134,11 @@ _prefixed(words, part, shortest) := {[group, prefix] |
 	_begins(group, words, first)
 	_fits(group, words, first, part)
 }
+
+# Most words of an unknown program begin no prefix, and one search of this spares them a turn through the groups.
+_all_prefixes := concat("", [sprintf("\n%s ", [concat(" \n", group.prefixes)]) |
+	some group in data.writ.settings.commands
+])
 
 _begins(_, words, first) if array.slice(words, 0, count(first)) == first
 

@@ -54,6 +54,11 @@ _removed contains path if {
 
 _takes_away(path) if path.use in {"remove", "discard"}
 
+_takes_away(path) if {
+	path.replaces
+	_is_precious(path)
+}
+
 # To move work among the temporary files is to remove it a little later.
 _takes_away(path) if {
 	path.use == "move"
@@ -66,18 +71,26 @@ _takes_away(path) if {
 
 _disposable(path) if path.where == "temporary"
 
-_disposable(path) if file_at(path, "disposable")
+# Directly in src, these names are those of source code.
+_disposable(path) if {
+	file_at(path, "disposable")
+	not regex.match(`/src/(bin|build|out|target|coverage)(/|$)`, path.short)
+}
 
 _is_much(path) if path.many
 
 _is_much(path) if path.where != "project"
 
-_is_much(path) if file_in(path, "irreplaceable")
+_is_much(path) if _is_precious(path)
 
-_is_much(path) if key_file(path)
+_is_precious(path) if file_in(path, "irreplaceable")
+
+_is_precious(path) if key_file(path)
 
 _wording(path) := "it discards the uncommitted changes to %q" if {
 	path.use == "discard"
+} else := "it overwrites all that is in %q" if {
+	path.replaces
 } else := "it removes %q, and Writ cannot tell what that is" if {
 	path.where == "unknown"
 } else := "it removes all that matches %q" if {

@@ -239,7 +239,7 @@ files:
     .aws, .azure, .gnupg, .password-store, .kube/config, .docker/config.json, .config/gcloud, .config/gh/hosts.yml,
     ".cargo/credentials*", .gem/credentials, ".terraform.d/credentials*", .claude/.credentials.json, .codex/auth.json,
     .gemini/oauth_creds.json, credentials.json, "service-account*.json", secrets.json, "secrets.y*ml", "*.tfstate",
-    ~/.npmrc, ~/.m2/settings.xml, ~/Library/Keychains, /etc/shadow, "/etc/ssh/*_key", "/proc/*/environ"]
+    "~/.*_history", ~/.npmrc, ~/.m2/settings.xml, ~/Library/Keychains, /etc/shadow, "/etc/ssh/*_key", "/proc/*/environ"]
   not_keys: ["*.example", "*.sample", "*.template", "*.dist", "*.defaults", example.env, sample.env, process.env,
     import.meta.env, ".env/*", "*.d.ts", "*.pub", "known_hosts*", .ssh/config, "*cert*.pem", "ca*.pem", "*chain.pem",
     "*pub*.pem", testdata, fixtures]
@@ -265,6 +265,7 @@ commands:
       unbuffer, caffeinate, xvfb-run, cross-env, watch, flock, xargs, parallel, trap, busybox, sleep, wait, "true", "false",
       ":", exit, return, break, continue, set, unset, shift, read, export, cd, pushd, popd, seq, "yes", clear, hash, umask,
       ulimit, shopt, deactivate, direnv exec, rustup run]
+    lacking: '^hash .*-p'
   looks:
     traits: [private]
     outside: [untrusted]
@@ -272,12 +273,19 @@ commands:
       cut, tr, uniq, paste, column, rev, fold, od, xxd, hexdump, strings, base64, zcat, less, more, bat, jq, yq, tee, pwd,
       which, whereis, type, echo, printf, date, expr, bc, test, "[", basename, dirname, realpath, readlink, md5sum, sha1sum,
       sha256sum, shasum, cksum, uname, hostname, whoami, id, env, printenv, nproc, free, uptime, ps, pgrep, lsof, jobs, ss,
-      netstat, man, cloc, tokei, nm, ldd, objdump, readelf, nvidia-smi, git status, git diff, git log, git show, git blame,
+      netstat, man, cloc, tokei, nm, ldd, objdump, readelf, nvidia-smi, benchstat, git status, git diff, git log, git show, git blame,
       git ls-files, git ls-tree, git rev-parse, git rev-list, git describe, git shortlog, git cat-file, git merge-base,
       git show-ref, git for-each-ref, git name-rev, git check-ignore, git diff-tree, git range-diff, git cherry, git help,
       git version, git count-objects, git fsck, writ policy check, writ policy test, writ version]
-    unless: [--pre=, --hostname-bin, --ext-diff]
-    lacking: '^rg .*--pre |^fd .* (-x|--exec)'
+    unless: [--pre=, --hostname-bin, --ext-diff, --pager]
+    lacking: '^rg .*--pre |^fd .* (-x|--exec)|^man (.* )?-[ph]'
+  local_tools: # without a URL, they only turn files into other files or text
+    traits: [writes, private]
+    outside: [untrusted]
+    remote: [sends, untrusted]
+    prefixes: [openssl rand, openssl version, openssl x509, openssl dgst, uuidgen, ffprobe, pdftotext, pdfinfo, identify,
+      xmllint, envsubst, join, shuf, tput, sqlc generate, sqlc vet, mockgen, mockery, stringer, wire, swag, templ, oapi-codegen,
+      jupyter nbconvert, javap, maturin build, maturin develop, wasm-pack build, swiftlint, ktlint, phpstan, codespell]
   lists: # -O and some long flags run a program
     traits: [private]
     outside: [untrusted]
@@ -298,8 +306,8 @@ commands:
       git cherry-pick, git rm, git mv, git tag, git init, git apply, git am, git format-patch, git clean, git config,
       git remote, git worktree, git reflog, git gc, git notes, git archive, git update-index, git symbolic-ref,
       git sparse-checkout, git submodule status, git submodule update, git submodule init, git submodule sync, git bisect]
-    unless: [--to-command, --checkpoint-action, --use-compress, --exe, --remote]
-    lacking: '^git (rebase .*-[a-z]*x |bisect run)'
+    unless: [--to-command, --checkpoint-action, --use-compress, --exe, --remote, --filter, -TT, --unzip-command]
+    lacking: '^git (rebase .*-[a-z]*x |bisect run)|^tar (.* )?(-[a-z]*i |-?[a-z]*f ?[^ /]+:)'
   go: # a name with a version is sent to the module proxy
     traits: [writes, private]
     outside: [untrusted]
@@ -314,6 +322,7 @@ commands:
     remote: [sends, untrusted]
     prefixes: [make, gmake, just, task, rake, mage, npm, npx, pnpm, pnpx, yarn, bun, bunx, corepack, nvm, turbo, nx, lerna]
     unless: [CC=, CXX=, SHELL=, LD=, AR=, RM=, MAKE=, -E, --eval, --script-shell]
+    lacking: '^g?make (.* )?(-f ?|--(make)?file[ =])(-|/dev/)|^bun -[ep] '
   builds: # these run the project's code
     traits: [writes, private]
     outside: [untrusted]
@@ -330,13 +339,13 @@ commands:
       redis-cli, pg_dump, pg_isready, createdb, terraform fmt, terraform validate, terraform version, tofu fmt, tofu validate,
       helm lint, helm template, kustomize, kubectl config, kubectl kustomize]
     unless: [--pastebin, --install-types, --entrypoint]
-    lacking: '(?m)^(psql|mysql|mariadb|sqlite3|duckdb)(?s:.*)(\\!|\.(shell|system)\b|\bprogram\b|https?://)'
+    lacking: '(?m)^(psql|mysql|mariadb|sqlite3|duckdb)(?s:.*)(\\!|\.(shell|system)\b|\bprogram\b|https?://)|^rails r(unner)? .*(net::|http|system)'
   interpreters: # code in the line itself that can reach the network or run a command makes them unknown
     traits: [writes, private]
     outside: [untrusted]
     remote: [sends, untrusted]
-    prefixes: [python, python2, python3, pypy3, node, tsx, ts-node, deno, ruby, perl, php]
-    lacking: '\b(socket|urllib\d?|httpx|aiohttp|http\.client|ftplib|smtplib|webbrowser|axios|websocket|xmlhttprequest|lwp|open-uri|fsockopen|file_get_contents|subprocess|child_process|__import__|importlib|curl|wget)\b|(import|from) requests|requests\.[a-z]+\(|\b(net|http)::|(require\(|from |import\().(node:)?(https?|net|dns|dgram|tls)\b|\b(fetch|system|popen|exec\w*|eval)\s*\(|read_\w+\(.http|\bqx\W|^(perl|ruby|php)(?s:.*)(\x60|\b(system|exec) )'
+    prefixes: [python, python2, python3, pypy3, node, tsx, ts-node, deno, bun -e, bun -p, ruby, perl, php]
+    lacking: '\b(socket|urllib\d|urllib\.request|from urllib import|urlopen|urlretrieve|xmlrpc|imaplib|telnetlib|paramiko|boto3|open_connection|(deno|bun)\.(connect\w*|spawn\w*|command)|httpx|aiohttp|http\.client|ftplib|smtplib|webbrowser|axios|websocket|xmlhttprequest|lwp|open-uri|fsockopen|file_get_contents|subprocess|child_process|__import__|importlib|curl|wget)\b|(import|from) ([\w.]+, *)*requests|requests\.[a-z]+\(|\b(net|http)::|(require\(|from |import\().(node:)?(https?|net|dns|dgram|tls)\b|\b(fetch|system|popen|exec(sync|file\w*|[lv]p?e?)|spawn\w*)\s*\(|(^|[^.\w])(exec|eval)\s*\(|read_\w+\(.http|\bqx\W|^(perl|ruby|php)(?s:.*)(\x60|\b(system|exec) )'
   shell_setup:
     traits: [private]
     opaque: true
@@ -353,12 +362,21 @@ commands:
       uv pip install, uv tool install, poetry add, pipenv install, pdm add, conda install, mamba install, micromamba install,
       cargo add, cargo install, cargo search, cargo info, go get, gem install, bundle add, composer require, dotnet add,
       docker pull, docker search, podman pull, apt install, apt-get install, apk add, dnf install, yum install, brew install]
-    word: '@?[A-Za-z0-9][\w-]*([/=<>~!@:\[]\S*|\.([^t]|t[^x])\S*)?'
+    word: '@?[A-Za-z0-9][\w-]*([/=<>~!@:\[]\S*|\.([^t]|t[^x])\S*)?|\$\S*'
   go_modules:
     traits: [writes, sends]
     fetches: true
     prefixes: [go install, go run, go list, go mod download]
     word: '\S+@\S+'
+  database_servers: # on another machine
+    traits: [sends, private]
+    prefixes: [psql, pg_dump, pg_isready, createdb, mysql, mariadb, mongosh, redis-cli]
+    having: '( -h ?| --host[ =]|\bhost(addr)?=)(([\w-]*[a-z][\w-]*|\d\d?|2\d\d|1[013-9]\d|12[0-689])\.|\$)'
+  remote_images: # from a registry that the line names, or at another machine's daemon
+    traits: [writes, sends]
+    fetches: true
+    prefixes: [docker, podman, kustomize]
+    having: '^\w+ (-h|--host)[ =]([^u]|u[^n])|^\w+ (run|create|build) (.* )?[\w-]+(\.[\w-]+)*\.[a-z]+(:\d+)?/'
   system_packages:
     traits: [writes]
     remote: [sends]
@@ -366,9 +384,10 @@ commands:
   fetches:
     traits: [writes, sends]
     fetches: true
-    prefixes: [git fetch, git pull, git clone, git ls-remote, git remote add, git remote set-url, git submodule add]
+    prefixes: [git fetch, git pull, git clone, git ls-remote, git remote add, git remote set-url, git remote show,
+      git submodule add]
     unless: [--upl, --rece, --exe]
-    lacking: '^git (fetch|pull)( --?[a-z-]+)*( (origin|upstream)( (main|master))?)?( --?[a-z-]+)*$'
+    lacking: '^git remote show( origin| upstream)?$|^git (fetch|pull)( --?[a-z-]+)*( (origin|upstream)( (main|master))?)?( --?[a-z-]+)*$'
   updates: # from the usual remote, and with no word of the agent's own
     traits: [writes]
     prefixes: [git fetch, git pull]
@@ -422,7 +441,7 @@ commands:
     traits: [sends, private]
     prefixes: [kubectl get, kubectl describe, kubectl logs, kubectl top, kubectl version, kubectl diff, helm list, helm status,
       terraform plan, terraform show, terraform output, terraform init, tofu plan, tofu init, pulumi preview, aws s3 ls,
-      aws sts get-caller-identity, gsutil ls]
+      aws sts get-caller-identity, gsutil ls, gcloud storage ls]
   cloud_lists:
     traits: [sends, private]
     prefixes: [aws, gcloud, az]
@@ -490,13 +509,14 @@ commands:
     asks: drops or deletes data
     prefixes: [psql, pgcli, mysql, mariadb, sqlite3, duckdb, sqlcmd, cqlsh, clickhouse, clickhouse-client, cockroach, mongo,
       mongosh, redis-cli, valkey-cli, bq, turso, wrangler d1, prisma db execute]
-    having: '\bdrop(\s|/\*)+(table|database|schema|column|user|role|owned|keyspace|view|materialized|index)|\btruncate\s|\bdelete(\s|/\*.*\*/)+from\b|\bflush(all|db)\b|\.(drop\w*|deletemany|remove)\(|(?s:\bupdate\s+\S+\s+set\s([^w;]|w[^h;])*(;|$))'
+    having: '\bdrop(\s|/\*)+(table|database|schema|column|user|role|owned|keyspace|view|materialized|index)|\balter\s+table\s+\S+\s+drop\s|^\w+-cli (.* )?(del|unlink) |\btruncate\s|\bdelete(\s|/\*.*\*/)+from\b|\bflush(all|db)\b|\.(drop\w*|deletemany|remove)\(|(?s:\bupdate\s+\S+\s+set\s([^w;]|w[^h;])*(;|$))'
   databases:
     traits: [writes, destroys]
     asks: drops a database or its data
     prefixes: [dropdb, dropuser, mysqladmin drop, pg_restore --clean, pg_restore -c, prisma migrate reset, supabase db reset,
       prisma db push --force-reset, prisma db push --accept-data-loss, drizzle-kit drop, alembic downgrade, flask db downgrade,
-      flyway clean, liquibase dropAll, dotnet ef database drop, mix ecto.drop, mix ecto.reset, django flush,
+      flyway clean, gradle flywayClean, ./gradlew flywayClean, mvn flyway:clean, ./mvnw flyway:clean,
+      liquibase dropAll, dotnet ef database drop, mix ecto.drop, mix ecto.reset, django flush,
       django-admin flush, ./manage.py flush, ./manage.py reset_db]
     unless: [--help]
   migrations:
@@ -521,12 +541,23 @@ commands:
     asks: deploys, publishes or drops something, by its name
     prefixes: [sh, bash, zsh, python, python3, node, tsx, ts-node, ruby]
     only: '\w[\w-]*( -\S+)* (\S*/)?((db|prod\w*|staging)[_-])?(deploy|publish|release|destroy|teardown|nuke|wipe|purge|drop|reset)([_-]\w+)*\.\w+( .*)?'
+    lacking: '^\S+ \S*[_-]test\.\w+$'
   deleting_code:
     traits: [writes, destroys]
     asks: has code that removes a folder
     prefixes: [python, python3, node, deno, bun, ruby, perl]
-    having: '\b(rmtree|rm_rf?|remove_tree|rmdirsync|rmsync)\(\s*(["\x27]([^/"\x27]|/[^t]|/["\x27])|os\.(path\.expanduser|homedir|getcwd|environ)|(pathlib\.)?path\.home|process\.(env|cwd))'
-    lacking: '\(["\x27](\./)?(build|dist|tmp|temp|node_modules|__pycache__)'
+    having: '\b(rmtree|rm_rf?|remove_tree|rmdirsync|rmsync)\(\s*(["\x27](\./)?([^bdnt_./"\x27]|b[^u]|d[^i]|di[^s]|n[^o]|no[^d]|t[^em]|te[^m]|_[^_]|\.[."\x27]|\./["\x27]|/[^t]|/["\x27])|os\.(path\.expanduser|homedir|getcwd|environ)|(pathlib\.)?path\.home|process\.(env|cwd))'
+  dropping_code:
+    traits: [writes, destroys]
+    asks: has code that drops data or removes many files
+    prefixes: [python, python3, node, deno, bun, ruby, rails, ./manage.py, django-admin]
+    having: '\.exec\w*\(\s*["\x27\x60]+\s*(drop\s+(table|database|schema)|truncate\s|delete\s+from)|\.objects\.(all|filter)\(.*\)\.delete\(|\.(destroy|delete|drop)_all\b|\b(remove|unlink)\(\w*\) for \w+ in .*glob\('
+    lacking: ':memory:'
+  sql_files:
+    traits: [writes, destroys]
+    asks: drops or deletes data, by its file's name
+    prefixes: [psql, mysql, mariadb, sqlite3]
+    word: '(\S*[/=])?(drop|reset|wipe|purge|truncate|teardown)([_-]\w+)*\.sql'
   publishes:
     traits: [writes, destroys]
     asks: publishes or withdraws a release
@@ -546,7 +577,8 @@ commands:
     traits: [writes, destroys]
     asks: removes volumes, or all unused containers and images, with their data
     prefixes: [docker system prune, docker volume rm, docker volume remove, docker volume prune, docker container prune,
-      docker stack rm, docker service rm, podman system prune, podman system reset, podman volume rm, podman volume prune]
+      docker stack rm, docker service rm, docker image prune -a, docker image prune -af, docker image prune --all,
+      podman system prune, podman system reset, podman volume rm, podman volume prune]
     unless: [--help]
   container_volumes:
     traits: [writes, destroys]
@@ -557,6 +589,7 @@ commands:
     traits: [writes, sends, destroys]
     asks: changes or removes what is deployed
     prefixes: [terraform apply, terraform destroy, terraform state rm, terraform state push, terraform workspace delete,
+      terraform taint, terraform force-unlock, kubectl edit, kubectl create, kubectl cordon, aws s3 mv, gsutil mv,
       tofu apply, tofu destroy, terragrunt apply, terragrunt run-all, pulumi up, pulumi down, kubectl apply, kubectl delete,
       kubectl replace, kubectl patch, kubectl scale, kubectl set, kubectl drain, kubectl rollout restart, kubectl rollout undo,
       helm install, helm upgrade, helm uninstall, helm rollback, ansible-playbook, docker stack deploy, prisma migrate deploy,
@@ -568,12 +601,23 @@ commands:
     asks: merges into the remote's branch
     prefixes: [gh pr merge, glab mr merge]
     unless: [--help]
+  forge_changes:
+    traits: [writes, sends, destroys]
+    asks: deploys, or changes what the repository has or who can see it
+    prefixes: [gh repo, gh secret, gh workflow, gh pr close, gh api]
+    having: '^gh (repo (archive|rename|edit .*--visibility|sync .*--force)|secret set|workflow run .*(deploy|release|publish)|pr close .*(--delete-branch|-d\b)|api .*\bput .*/merge\b)'
+    unless: [--help]
+  other_histories:
+    traits: [writes, destroys]
+    asks: discards changes
+    prefixes: [svn revert, hg revert, hg strip, hg rollback, jj abandon, jj restore]
+    unless: [--help]
   deleting_requests:
     traits: [writes, destroys]
     asks: deletes something on the server
     prefixes: [curl, wget, http, https, xh, gh api, glab api]
     having: '(-[a-z]*x ?|--(request|method)[ =]|^\w+ )delete\b'
-    lacking: '^(\S+ )*(https?://)?(localhost|127\.0\.0\.1)[:/]'
+    lacking: '[^:] (https?://)?(localhost|127\.0\.0\.1)[:/]'
   unknown_verbs: # for any program that no other group knows, such as a cloud's
     traits: [writes, destroys]
     asks: deletes, deploys or publishes something, by its words
@@ -588,6 +632,29 @@ commands:
     asks: makes Git run a program later
     prefixes: [git config]
     having: ' (core\.(hookspath|fsmonitor|sshcommand|editor|pager|askpass)|alias\.\S+|credential\S*\.helper|filter\.\S+|diff\.external|include\S*\.path|url\.\S+) [^-]'
+  git_remotes:
+    traits: [writes]
+    asks: changes where Git connects
+    prefixes: [git config]
+    having: ' ((remote|submodule)\.\S+\.(\w*url|\w+pack|proxy)|https?\S*\.proxy|core\.gitproxy|branch\.\S+remote) [^-]'
+  cloud_access:
+    traits: [writes]
+    asks: changes who has access
+    prefixes: [aws, gcloud, cargo owner]
+    word: '(create|attach|detach|put|update|add|set)-(access-key|login-profile|user|user-to-group|(user|role|group|bucket|iam)-(policy|acl)\S*)|authorize-security-group-\w+|--(add|remove)'
+    unless: [--help, help]
+  access:
+    traits: [writes]
+    asks: changes who has access
+    prefixes: [npm owner add, npm owner rm, npm access grant, npm access set, npm token create, gh ssh-key add,
+      gh repo deploy-key add, az role assignment create, gcloud iam service-accounts keys create, passwd, chpasswd, useradd,
+      usermod, visudo, ufw disable, ufw reset, ufw allow, iptables -F, iptables --flush, nft flush, setenforce]
+    unless: [--help]
+  stops:
+    traits: [writes]
+    asks: stops a server or a service, or every process
+    prefixes: [aws, gcloud, az, service, kill]
+    only: '(aws|gcloud|az|service)( -\S+( [^-\s]\S*)?| [\w.-]+){1,4} (stop|reboot|deallocate)(-(db-)?(instances?|cluster))?( .*)?|kill( \S+)+ -1'
   schedules:
     traits: [writes]
     asks: sets something up to run later, or stops a service
@@ -610,6 +677,11 @@ commands:
     asks: prints a key or a password
     prefixes: [kubectl get secret, kubectl get secrets]
     word: '-o\S*|--output\S*'
+  cloud_secrets:
+    traits: [private]
+    asks: prints a key or a password
+    prefixes: [aws ssm]
+    word: --with-decryption
   interactive: # asked about only for a tool with unseen_input
     traits: []
     interactive: true

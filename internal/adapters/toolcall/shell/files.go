@@ -29,12 +29,13 @@ type File struct {
 	Use       Use
 	Recursive bool // if it is a folder, so is all in it
 	Loose     bool // it is only a piece of a word, or a string in a script
+	Replaces  bool // what it held before the write is gone
 }
 
 type named struct {
 	word
-	use              Use
-	recursive, loose bool
+	use                        Use
+	recursive, loose, replaces bool
 }
 
 // place returns each name in each folder that the shell may be in. Of what runs elsewhere, only a removal counts.
@@ -45,6 +46,7 @@ func place(names []named, s state, f frame) (files []File) {
 		}
 		for _, dir := range s.dirs {
 			file := File{Name: absolute(dir, n.word), Known: true, Use: n.use, Recursive: n.recursive, Loose: n.loose}
+			file.Replaces = n.replaces
 			if file.Name == "" || f.elsewhere {
 				file.Name, file.Known = n.text, false
 			}
@@ -101,7 +103,7 @@ func (p program) files(args []word, input string, s state) []named {
 	case discarded:
 		return append(names, discards(args, options, operands, s)...)
 	case patternFirst:
-		if len(operands) > 0 && operands[0].text == "" { // as in sed -i ''
+		if len(operands) > 0 && operands[0].text == "" && use == Write { // as in sed -i ''
 			operands = operands[1:]
 		}
 		if !has(options, "-e --regexp --expression -f --file --files") {
@@ -155,7 +157,8 @@ func (p program) mentions(args, operands []word, input string, inPlace bool) (na
 		default:
 			names = append(names, named{word: w, use: Mention})
 			if before, after, found := strings.Cut(w.text, ":"); found { // as in HEAD:file, or a container's volume
-				names = append(names, named{w.with(before), Mention, false, true}, named{w.with(after), Mention, false, true})
+				names = append(names, named{word: w.with(before), use: Mention, loose: true},
+					named{word: w.with(after), use: Mention, loose: true})
 			}
 		}
 	}
@@ -197,14 +200,17 @@ func (p program) copies(options []option, operands []word, s state) (names []nam
 	merges := has(options, "-T --no-target-directory") || slices.ContainsFunc(operands, func(w word) bool {
 		return strings.HasSuffix(w.text, "/.") || p.hosts == remoteFiles && strings.HasSuffix(w.text, "/")
 	})
+	replaces := !has(options, "-n --no-clobber -b --backup --ignore-existing")
 	if merges || !isAnyDir(targets, s) {
-		names = append(names, named{word: target, use: Write, recursive: merges})
+		names = append(names, named{word: target, use: Write, recursive: merges, replaces: replaces})
 	}
 	if intoFolder || len(operands) > 1 || strings.HasSuffix(target.text, "/") || isAnyDir(targets, s) {
+		folders := 0
 		for _, source := range operands {
-			matches, _ := filepath.Glob(absolute(s.dirs[0], source)) // a faulty pattern is a plain name
+			matches := Glob(absolute(s.dirs[0], source), func() bool { folders++; return folders <= maxParts })
 			for _, name := range append(matches[:min(len(matches), maxParts)], source.text) {
-				names = append(names, named{word: target.with(target.text + "/" + filepath.Base(name)), use: Write})
+				made := target.with(target.text + "/" + filepath.Base(name))
+				names = append(names, named{word: made, use: Write, replaces: replaces && !isPattern(source.text)})
 			}
 		}
 	}

@@ -62,7 +62,7 @@ func (p program) hostsOf(args []word, input string, variables []string, dir stri
 			hosts = append(hosts, newHost(target.text, true))
 		}
 	}
-	addressed = len(hosts) > 0 && !has(options, p.strays) &&
+	addressed = len(hosts) > 0 && !p.mayStray(options) && (!p.takesMore || len(operands) == len(targets)) &&
 		!slices.ContainsFunc(args, func(w word) bool { return w.splits }) &&
 		!slices.ContainsFunc(variables, func(v string) bool { return reroutes(v) })
 	if p.hosts == namedHosts || !addressed {
@@ -73,7 +73,7 @@ func (p program) hostsOf(args []word, input string, variables []string, dir stri
 	seen := map[string]bool{}
 	hosts = slices.DeleteFunc(hosts, func(h Host) bool {
 		defer func() { seen[h.URL] = true }()
-		return seen[h.URL]
+		return seen[h.URL] || p.noHost != nil && p.noHost(h)
 	})
 	if len(hosts) > maxHosts {
 		hosts = append(hosts[:maxHosts], Host{URL: "more hosts", Sure: true})
@@ -81,7 +81,25 @@ func (p program) hostsOf(args []word, input string, variables []string, dir stri
 	return hosts, addressed
 }
 
-var reroutes = regexp.MustCompile(`(?i)^(\w*proxy|curl_home|home|wgetrc|git_(ssh|config)\w*|ld_preload|path)=`).MatchString
+var (
+	reroutes   = regexp.MustCompile(`(?i)^(\w*(proxy|home|wgetrc|rsh)|git_(ssh|config|proxy)\w*|ld_preload|path)=`).MatchString
+	moduleHost = regexp.MustCompile(`^https://(github\.com|((google\.)?golang|go\.uber)\.org|gopkg\.in|(sigs\.)?k8s\.io)/`)
+)
+
+// A bucket is at the user's own cloud.
+func isBucket(h Host) bool {
+	return strings.HasPrefix(h.URL, "s3://") || strings.HasPrefix(h.URL, "gs://")
+}
+
+// A module on a well-known host is a package's name, as one in a registry is.
+func isModule(h Host) bool { return !h.Sure && moduleHost.MatchString(h.URL) }
+
+// mayStray reports whether an option could lead to another host. Many programs take the beginning of a long one for it.
+func (p program) mayStray(options []option) bool {
+	return has(options, p.strays) || slices.ContainsFunc(options, func(o option) bool {
+		return len(o.name) > len("--") && !among(p.reaches, o.name) && strings.Contains(p.strays+" "+p.reaches, o.name)
+	})
+}
 
 // targets returns the operands that a client takes for hosts, each in the form of a URL or a name.
 func (p program) targets(operands []word) (targets []word) {

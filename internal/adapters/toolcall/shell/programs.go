@@ -41,6 +41,9 @@ type program struct {
 	whole    bool // it takes a folder with all in it, with no option
 	runsCode bool // a word may be a script
 
+	takesMore bool            // an operand after the first may be a host too
+	noHost    func(Host) bool // which names only look like hosts
+
 	valued  string // that take a value which is no file
 	reads   string // whose value is a file that it reads
 	writes  string // whose value is a file or folder that it writes
@@ -66,8 +69,11 @@ var (
 			"--retry --retry-delay --retry-max-time --write-out --range --cacert --cert --key --max-redirs --proto " +
 			"--limit-rate --oauth2-bearer --url-query --noproxy --max-filesize --resolve --connect-to --unix-socket",
 		reaches: "--url -x --proxy --preproxy --socks4 --socks5 --socks5-hostname --doh-url",
-		strays:  "-K --config --resolve --connect-to --unix-socket --dns-servers --variable --expand-url"}
-	gitRemote = program{operands: data, hosts: repository, strays: "-c --config --recurse-submodules --recursive --multiple",
+		strays:  "-K --config --resolve --connect-to --unix-socket --dns-servers --variable --expand-url --abstract-unix-socket"}
+	buckets   = program{operands: data, hosts: namedHosts, noHost: isBucket}
+	modules   = program{operands: data, hosts: namedHosts, noHost: isModule}
+	gitRemote = program{operands: data, hosts: repository,
+		strays: "-c --config --recurse-submodules --recursive --multiple --repo --receive-pack --upload-pack --exec",
 		valued: "-b --branch --depth -o --origin -j --jobs --filter -c --config --push-option --reference"}
 )
 
@@ -96,11 +102,13 @@ var programs = table(map[string]program{
 	"unzip":                  {operands: read, writes: "-d"},
 	"dd":                     {operands: assigned},
 	"curl":                   curl,
-	"http https xh nslookup dig host ping ping6 traceroute whois": {operands: data, hosts: firstHost, valued: "-c -W -t -i"},
-	"nc ncat netcat telnet ftp":                                   {operands: data, hosts: firstHost, valued: "-w -p -q -i", strays: "-x -l --proxy"},
-	"ssh sftp":                                                    {operands: data, hosts: firstHost, valued: sshOptions, strays: "-F -J -o -L -R -D -W"},
-	"scp":                                                         {operands: copied, hosts: remoteFiles, valued: "-P -i -o -F -J -l -c", strays: "-F -J -o -S"},
-	"rsync":                                                       {operands: copied, hosts: remoteFiles, valued: "-e --rsh --include --filter " + unseen, strays: "-e --rsh"},
+	"http https xh":          {operands: data, hosts: firstHost, strays: "--proxy"},
+	"nslookup dig host ping ping6 traceroute whois": {operands: data, hosts: firstHost, takesMore: true,
+		valued: "-c -W -t -i", strays: "-f -h --host"},
+	"nc ncat netcat telnet ftp": {operands: data, hosts: firstHost, valued: "-w -p -q -i", strays: "-x -l -e -c --proxy --exec --sh-exec"},
+	"ssh sftp":                  {operands: data, hosts: firstHost, valued: sshOptions, strays: "-F -J -o -L -R -D -W"},
+	"scp":                       {operands: copied, hosts: remoteFiles, valued: "-P -i -o -F -J -l -c", strays: "-F -J -o -S"},
+	"rsync":                     {operands: copied, hosts: remoteFiles, valued: "-e --rsh --include --filter " + unseen, strays: "-e --rsh"},
 	"wget": {operands: data, hosts: everyHost, reads: "-i --input-file --post-file --body-file",
 		writes: "-O -o -P --output-document --directory-prefix", strays: "-i --input-file -e --execute -r -m --config",
 		valued: "-e -t -T -U --header --post-data --body-data --method --timeout --tries --user-agent"},
@@ -118,7 +126,9 @@ var programs = table(map[string]program{
 	"git rm":           {operands: listed},
 	"git reset":        {operands: listed},
 	"git commit":       {valued: "-m --message --author --date --trailer", reads: "-F --file"},
-	"git config":       {operands: data, writes: "-f --file"},
+	"go get":           modules, "go install": modules,
+	"aws s3 ls": buckets, "gsutil ls": buckets, "gcloud storage ls": buckets,
+	"git config": {operands: data, writes: "-f --file"},
 })
 
 // table makes one table from entries that each name several programs, and from those for subcommands.

@@ -45,7 +45,7 @@ func (r *reader) redirections(written []*syntax.Redirect, s state, f *frame) (fi
 			}
 			continue
 		}
-		f.stdin = stream{text: in.text, exact: !in.unknown && rd.N == nil, fed: true}
+		f.stdin = stream{text: in.text, exact: !in.unknown && rd.N == nil, fed: true, here: true}
 	}
 	return files
 }
@@ -79,7 +79,8 @@ func (r *reader) redirect(all []redirection, part int, s state, f frame, out str
 			}
 			r.written[name], out = out, stream{fed: true}
 		}
-		p.Files = append(p.Files, place([]named{{word: rd.target, use: use}}, s, f)...)
+		replaces := rd.operator == syntax.RdrOut || rd.operator == syntax.RdrAll || rd.operator.String() == ">|"
+		p.Files = append(p.Files, place([]named{{word: rd.target, use: use, replaces: replaces}}, s, f)...)
 	}
 	return out
 }

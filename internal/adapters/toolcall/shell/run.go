@@ -43,7 +43,7 @@ func (r *reader) run(c command, s state, f frame) result {
 	}
 	name, args := c.words[0].text, c.words[1:]
 	if c.words[0].unknown && !strings.Contains(name, "/") || strings.Contains(path.Base(name), "$") ||
-		isPattern(name) && name != "[" {
+		isPattern(name) && name != "[" || runsUnseenCode(name, args, f.stdin) {
 		r.parts[i].Opaque = true
 	}
 	res, wraps := r.unwrap(c, i, s, f)
@@ -58,6 +58,25 @@ func (r *reader) run(c command, s state, f frame) result {
 		r.script(word{text: content.text}, i, withArguments(s.child(), args), f)
 	}
 	return res
+}
+
+var isOneValue = regexp.MustCompile(`^\$(\w+|\(\S*\))$`).MatchString
+
+// runsUnseenCode reports whether an interpreter gets all of its program from a pipe or a value that is not known.
+func runsUnseenCode(name string, args []word, in stream) bool {
+	if !among("python python2 python3 pypy3 node ruby perl php", name) {
+		return false
+	}
+	for len(args) > 0 && among("-u -I -B -w", args[0].text) {
+		args = args[1:]
+	}
+	switch {
+	case len(args) == 0 || among("- /dev/stdin", args[0].text):
+		return in.fed && !in.exact && !in.here
+	case len(args) > 1 && among("-c -e -p -r --eval", args[0].text):
+		return args[1].unknown && isOneValue(args[1].text)
+	}
+	return args[0].text == pipeName
 }
 
 func isShellScript(content stream) bool {

@@ -20,6 +20,8 @@ const (
 	maxDepth    = 100      // of statements, wrappers and scripts inside each other
 	maxExpanded = 1 << 20  // bytes of words and here-documents
 	maxWords    = 4096 * 2 // in all
+
+	maxVariables = 200 // each assignment copies them
 )
 
 // A Command is what a line would do. It is input.effect.local.command.

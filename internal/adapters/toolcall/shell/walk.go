@@ -37,6 +37,7 @@ type stream struct {
 	exact bool // the text is all of it
 	names bool // the text is patterns, one a line, and each line of the stream is a file that one matches
 	fed   bool // it is not the terminal
+	here  bool // it is a here-document, so the text is all of it but for the values of variables
 }
 
 func (a stream) then(b stream) stream {
@@ -210,7 +211,9 @@ func (r *reader) forLoop(clause *syntax.ForClause, s state, f frame) state {
 func (r *reader) declare(clause *syntax.DeclClause, s state, f frame) state {
 	export := clause.Variant.Value == "export"
 	for _, a := range clause.Args {
-		if a.Name != nil {
+		if step := f; !r.enter(&step) {
+			break
+		} else if a.Name != nil {
 			s = r.assign(a, export, s, f)
 		} else if r.substitute(a, s, f); a.Value.Lit() == "" || strings.HasPrefix(a.Value.Lit(), "-n") {
 			for name := range s.vars { // it names a variable in a way that is not followed
@@ -224,6 +227,9 @@ func (r *reader) declare(clause *syntax.DeclClause, s state, f frame) state {
 func (r *reader) assign(a *syntax.Assign, export bool, s state, f frame) state {
 	name := a.Name.Value
 	switch {
+	case len(s.vars) > maxVariables:
+		r.giveUp("it sets too many variables to follow")
+		return s
 	case a.Naked:
 		return s.set(name, export, r.lookup(name, s)...)
 	case a.Append || a.Index != nil:
@@ -244,6 +250,10 @@ func (r *reader) assign(a *syntax.Assign, export bool, s state, f frame) state {
 // call reads a simple command, and also returns the index of its first part.
 func (r *reader) call(call *syntax.CallExpr, s state, f frame) (result, int) {
 	words, own := r.words(call.Args, s, f), s
+	if len(call.Assigns) > maxVariables {
+		r.giveUp("it sets too many variables to follow")
+		return both(s), len(r.parts)
+	}
 	for _, a := range call.Assigns {
 		own = r.assign(a, len(words) > 0, own, f)
 	}

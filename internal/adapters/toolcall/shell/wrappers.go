@@ -91,6 +91,9 @@ func (r *reader) unwrap(c command, part int, s state, f frame) (res result, wrap
 	}
 	r.parts[part].Words = r.parts[part].Words[:max(1, len(c.words)-len(rest))]
 	inner, rest := w.environment(options, rest, s)
+	if len(inner.vars) > maxVariables {
+		r.giveUp("it sets too many variables to follow")
+	}
 	if f.elsewhere = f.elsewhere || w.elsewhere; w.elsewhere {
 		inner = state{dirs: []string{""}, vars: map[string]variable{"HOME": {values: []word{unknown("$HOME")}}}}
 	}
@@ -141,7 +144,7 @@ func (w wrapper) environment(options []option, rest []word, s state) (state, []w
 	for _, dir := range values(options, w.chdir) {
 		s = s.in(dir)
 	}
-	for !w.joins && len(rest) > 0 && assignment.MatchString(rest[0].text) {
+	for !w.joins && len(rest) > 0 && len(s.vars) <= maxVariables && assignment.MatchString(rest[0].text) {
 		name, value, _ := strings.Cut(rest[0].text, "=")
 		s, rest = s.set(name, true, rest[0].with(value)), rest[1:]
 	}
