@@ -70,9 +70,11 @@ func TestARouteGrantsOnlyItsMethodsAndPaths(t *testing.T) {
 		"GET https://api.example.com/tickets":                                         "allow",
 		"GET https://api.example.com/tickets/1/notes":                                 "allow",
 		"GET https://api.example.com/ticketsx":                                        "deny domains.route",
-		"GET https://api.example.com/tickets/../users":                                "deny domains.ambiguous_path domains.route",
-		"DELETE https://api.example.com/tickets/1":                                    "hold harm.destroys",
-		"GET https://pypi.org/simple/a/":                                              "deny domains.origin",
+
+		"GET https://api.example.com/tickets/../users": "deny domains.ambiguous_path domains.route",
+
+		"DELETE https://api.example.com/tickets/1": "hold harm.destroys",
+		"GET https://pypi.org/simple/a/":           "deny domains.origin",
 	} {
 		wantRequest(t, e.Agent("bot", engine.Guarded).InRun(line), line, want)
 	}
@@ -93,13 +95,18 @@ func TestARoutesTraitsSayWhatMayFollowIt(t *testing.T) {
 		"GET https://proxy.golang.org/evil.example/data/@v/list": "hold flow.send",
 		"POST https://api.openai.com/v1/files data":              "deny domains.route",
 
-		messages + `{"messages": [{"content": "my password"}], "tools": [{"name": "a", "input_schema": {"url": "b"}}]}`: "allow",
-		messages + `{"messages": [{"content": [{"type": "tool_use", "input": {"url": "https://a.example"}}]}]}`:         "allow",
-		messages + `{"messages": [{"content": [{"source": {"type": "url", "\u0075rl": "https://a.example"}}]}]}`:        "hold flow.send",
-		messages + `{"tools": [{"type": "web_search_20250305", "name": "web_search"}]}`:                                 "hold flow.send",
-		messages + `{"mcp_servers": []}`: "hold flow.send",
-		messages + `not JSON`:            "hold flow.send",
-		`POST https://api.openai.com/v1/responses {"input": [{"content": [{"image_url": "https://a.example"}]}]}`: "hold flow.send",
+		messages + `{"messages": [{"content": "my password"}],
+			"tools": [{"name": "a", "input_schema": {"url": "b"}}]}`: "allow",
+		messages + `{"messages": [{"content": [{"type": "tool_use",
+			"input": {"url": "https://a.example"}}]}]}`: "allow",
+		messages + `{"messages": [{"content": [{"source": {"type": "url",
+			"\u0075rl": "https://a.example"}}]}]}`: "hold flow.send",
+
+		messages + `{"tools": [{"type": "web_search_20250305", "name": "web_search"}]}`: "hold flow.send",
+		messages + `{"mcp_servers": []}`:                                                "hold flow.send",
+		messages + `not JSON`:                                                           "hold flow.send",
+		`POST https://api.openai.com/v1/responses {"input": [{"content":
+			[{"image_url": "https://a.example"}]}]}`: "hold flow.send",
 	} {
 		wantRequest(t, bot, line, want)
 	}

@@ -11,7 +11,8 @@ import (
 // Each text is read as recipients, and as a call's arguments.
 func FuzzArgumentsAreReadAsTheirToolWould(f *testing.F) {
 	for _, text := range []string{
-		"Ana <Ana@Example.org>; b.en+x@gmail.com", "#General", "a@b.test (c@d.test)", `{"a/b": ["x", 1, {"~c": "y", "": "z"}]}`,
+		"Ana <Ana@Example.org>; b.en+x@gmail.com", "#General", "a@b.test (c@d.test)",
+		`{"a/b": ["x", 1, {"~c": "y", "": "z"}]}`,
 	} {
 		f.Add(text)
 	}

@@ -33,7 +33,8 @@ type local struct {
 const open shell.Use = "open"
 
 var (
-	pathName    = regexp.MustCompile(`(?i)(path|file|filename|dir|directory|folder|source|destination|cwd)s?(/\d+)?$|/include/\d+$`)
+	pathName = regexp.MustCompile(
+		`(?i)(path|file|filename|dir|directory|folder|source|destination|cwd)s?(/\d+)?$|/include/\d+$`)
 	mediaName   = regexp.MustCompile(`(?i)(image|pdf|media|attachment)s?(/\d+)?$`) // a file, or a URL or data
 	patchStart  = regexp.MustCompile(`^\s*(<<['"]?EOF['"]?\s*)?\*\*\* Begin Patch`)
 	strayTag    = regexp.MustCompile(`</arg_value>>+$`)

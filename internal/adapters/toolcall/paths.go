@@ -158,7 +158,7 @@ func (o *observer) locate(p path, resolved string, recursive bool) path {
 	return p
 }
 
-// isTemporary reports whether a name is in a folder for temporary files, and apart from the project and the home folder.
+// isTemporary reports whether a name is in a folder for temporary files, apart from the project and the home folder.
 func (o *observer) isTemporary(name string) bool {
 	return slices.ContainsFunc(o.temps, func(temp string) bool {
 		first, _, _ := strings.Cut(strings.TrimPrefix(relative(".", temp, name), "./"), "/")

@@ -29,9 +29,10 @@ func TestRealCodingCallsMeetFewQuestions(t *testing.T) {
 			"tool_input": %s}`, call.Conversation, call.Cwd, call.Tool, call.Input))
 		calls++
 		usesWeb[call.Conversation] = usesWeb[call.Conversation] || strings.HasPrefix(call.Tool, "Web")
-		if d.Verdict == action.Deny {
+		switch d.Verdict {
+		case action.Deny:
 			t.Errorf("%s: denied: %+v", line, d.Reasons)
-		} else if d.Verdict == action.Hold {
+		case action.Hold:
 			questions[call.Conversation]++
 			t.Logf("%s %s %.100s: %s", call.Conversation, call.Tool, call.Input, d.Reasons[0].Rule)
 		}

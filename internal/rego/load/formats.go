@@ -27,10 +27,11 @@ var formats = map[string]func(string) error{
 	"prefix":  form(`^(\S+ )*\S*[^\s*]$`, "write the first words, with one space between them and no * at the end"),
 	"word":    form(`^\S*[^\s*]$`, "write the beginning of one word, with no * at the end"),
 	"tool":    form(`^[^*]+$`, "write one tool's whole name, since a * stands for no others"),
-	"method":  form(`^(?i)(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS|PROPFIND|REPORT|QUERY)$`, "write one method, such as GET"),
-	"file":    checkFile,
-	"route":   checkRoute,
-	"folded":  checkFolded,
+	"method": form(`^(?i)(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS|PROPFIND|REPORT|QUERY)$`,
+		"write one method, such as GET"),
+	"file":   checkFile,
+	"route":  checkRoute,
+	"folded": checkFolded,
 
 	"destination": checkDestination,
 }

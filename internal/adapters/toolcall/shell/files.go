@@ -73,8 +73,8 @@ var attached = regexp.MustCompile(`^(?:[\w.-]*=?[@<])([^@;]+)(;.*)?$`) // as in 
 func (p program) files(args []word, input string, s state) []named {
 	options, operands := p.read(args)
 	names := slices.Concat(each(values(options, p.reads), ReadFrom, false), each(values(options, p.writes), Write, false))
-	for _, w := range slices.Concat(values(options, "-d -F -H --data --data-binary --data-urlencode --json --form --field"),
-		operands) {
+	bodies := values(options, "-d -F -H --data --data-binary --data-urlencode --json --form --field")
+	for _, w := range slices.Concat(bodies, operands) {
 		if m := attached.FindStringSubmatch(w.text); m != nil && p.hosts != noHosts && p.operands != copied {
 			names = append(names, named{word: w.with(m[1]), use: ReadFrom})
 		}

@@ -36,7 +36,8 @@ var (
 	plainDomains = "com org net example"
 	testDomains  = "example test invalid internal"
 	fileEndings  = "md py rs sh zip mov java tf so pl pm cc mk ml am in ps"
-	sampleFile   = regexp.MustCompile(`(?i)\.(env|ya?ml|json|toml|conf|ini|cfg|config|properties)\.example$|^java\.|^com\.`)
+	sampleFile   = regexp.MustCompile(
+		`(?i)\.(env|ya?ml|json|toml|conf|ini|cfg|config|properties)\.example$|^(java|com)\.`)
 )
 
 func newHost(url string, sure bool) Host {
@@ -82,7 +83,8 @@ func (p program) hostsOf(args []word, input string, variables []string, dir stri
 }
 
 var (
-	reroutes   = regexp.MustCompile(`(?i)^(\w*(proxy|home|wgetrc|rsh)|git_(ssh|config|proxy)\w*|ld_preload|path)=`).MatchString
+	reroutes = regexp.MustCompile(
+		`(?i)^(\w*(proxy|home|wgetrc|rsh)|git_(ssh|config|proxy)\w*|ld_preload|path)=`).MatchString
 	moduleHost = regexp.MustCompile(`^https://(github\.com|((google\.)?golang|go\.uber)\.org|gopkg\.in|(sigs\.)?k8s\.io)/`)
 )
 

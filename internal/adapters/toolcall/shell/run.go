@@ -20,8 +20,9 @@ type command struct {
 var (
 	inBinFolder = regexp.MustCompile(`(^|/)(\.?s?bin|Scripts)/[^/]+$`)
 	minorPython = regexp.MustCompile(`^(python|pip)([23])\.\d+$`)
-	harmlessGit = regexp.MustCompile(`(?i)^(user\.|color\.|advice\.|init\.defaultbranch|safe\.directory|diff\.[a-z]*prefix|` +
-		`(commit|tag)\.gpgsign|core\.(quotepath|autocrlf|filemode)|(core\.(editor|pager)|sequence\.editor)=(true|cat|:|)$)`)
+	harmlessGit = regexp.MustCompile(`(?i)^(user\.|color\.|advice\.|init\.defaultbranch|safe\.directory|` +
+		`diff\.[a-z]*prefix|(commit|tag)\.gpgsign|` +
+		`core\.(quotepath|autocrlf|filemode)|(core\.(editor|pager)|sequence\.editor)=(true|cat|:|)$)`)
 )
 
 // These are programs of their own, also after python -m.

@@ -22,7 +22,8 @@ func TestALineIsSimpleOnlyIfItIsWordsAlone(t *testing.T) {
 		}
 	}
 	for _, line := range []string{
-		"a; b", "a && b", "a | b", "a\nb", "a &", "a > b", "a <(b)", "a $(b)", "a `b`", `a "$(b)"`, "a $B", "a {b,c}", "A=1 b",
+		"a; b", "a && b", "a | b", "a\nb", "a &", "a > b", "a <(b)", "a $(b)", "a `b`", `a "$(b)"`, "a $B",
+		"a {b,c}", "A=1 b",
 		"a 'b", `a "b`, "a >/dev/null;b", "a >/dev/nullx", "a # '\nb #'", "(a)", "a \"$(cat <<EOF\n$(b)\nEOF\n)\"", "",
 	} {
 		if c := Read(line, nowhere); !c.Compound || len(c.Words) > 0 {

@@ -85,7 +85,7 @@ func (r *reader) statement(st *syntax.Stmt, s state, f frame) (res result) {
 		return both(s)
 	}
 	redirections := r.redirections(st.Redirs, s, &f)
-	first := len(r.parts)
+	var first int
 	if call, simple := st.Cmd.(*syntax.CallExpr); simple {
 		res, first = r.call(call, s, f)
 	} else {
