@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [browser, crash, hosts, npm, ollama, postgres, release, samples, servers]
+  build-tags: [browser, crash, hosts, npm, ollama, postgres, release, samples, sandbox, servers]
 
 linters:
   default: standard
@@ -127,6 +127,11 @@ linters:
             - github.com/writ-engine/writ/internal/secret$
             - github.com/writ-engine/writ/internal/spelling$
             - github.com/writ-engine/writ/internal/text$
+        # It decides nothing, and knows nothing of Writ.
+        sandbox:
+          files: ["**/internal/sandbox/**", "!$test"]
+          deny:
+            - {pkg: github.com/writ-engine/writ/, desc: imports point inward; see docs/architecture.md}
         app:
           files: ["**/internal/app/**", "!$test"]
           deny:

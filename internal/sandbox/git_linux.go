@@ -1,0 +1,214 @@
+package sandbox
+
+import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// Git runs what its hooks and its configuration name, and commondir tells it where both are.
+
+const maxGitDepth = 16 // of submodules in submodules, and of includes
+
+var (
+	emptyFile = placeholder{}
+	sameDir   = placeholder{text: "./\n"} // Git fails on a commondir that is empty
+)
+
+func isGitDir(dir string) bool {
+	has := func(name string) bool { return exists(filepath.Join(dir, name)) }
+	return has("HEAD") && (has("objects") && has("refs") || has("commondir"))
+}
+
+// gitDirOf returns the folder that a work tree's .git is or names, or "".
+func gitDirOf(tree string) string {
+	path := filepath.Join(tree, ".git")
+	if named, found := strings.CutPrefix(readSmall(path), "gitdir: "); found {
+		path = absolute(tree, named)
+	}
+	if !isDir(path) {
+		return ""
+	}
+	return resolve(path)
+}
+
+func commonDirOf(gitDir string) string {
+	return resolve(absolute(gitDir, readSmall(filepath.Join(gitDir, "commondir"))))
+}
+
+// sharedGitDir returns the repository of a linked work tree or a submodule. The agent may have written the file .git,
+// so that repository must name the tree in its turn.
+func sharedGitDir(tree string) string {
+	gitDir := gitDirOf(tree)
+	if gitDir == "" {
+		return ""
+	}
+	common := commonDirOf(gitDir)
+	if filepath.Dir(gitDir) == filepath.Join(common, "worktrees") && treeOf(gitDir) == tree {
+		return common
+	} else if common == gitDir && isGitDir(gitDir) && treeOf(gitDir) == tree {
+		return gitDir
+	}
+	return ""
+}
+
+// treeOf returns the work tree that the folder of a linked one or a submodule names, or "".
+func treeOf(gitDir string) string {
+	if named := readSmall(filepath.Join(gitDir, "gitdir")); named != "" {
+		return resolve(filepath.Dir(absolute(gitDir, named)))
+	}
+	for _, named := range readGitConfig(filepath.Join(gitDir, "config"))["core.worktree"] {
+		return resolve(absolute(gitDir, named))
+	}
+	return ""
+}
+
+// A gitGuard protects the repositories that Git would enter from one work tree.
+type gitGuard struct {
+	*layout
+	seen map[string]bool
+	err  error
+}
+
+func (l *layout) protectRepository(root string) error {
+	g := &gitGuard{layout: l, seen: map[string]bool{}}
+	for dir := root; dir != "/"; dir = filepath.Dir(dir) { // a root may also be a part of one
+		if isGitDir(dir) {
+			g.gitDir(dir, 0)
+		}
+	}
+	g.tree(root, 0)
+	for path := range l.covers {
+		if isBelow(root, path) && l.covers[path] == readOnly {
+			l.covers[root] = readOnly
+		}
+	}
+	return g.err
+}
+
+func (g *gitGuard) keep(path string, absent placeholder) {
+	g.err = cmp.Or(g.err, g.protect(path, absent))
+}
+
+func (g *gitGuard) first(what, path string, depth int) bool {
+	seen := g.seen[what+path]
+	g.seen[what+path] = true
+	return !seen && path != "" && depth < maxGitDepth
+}
+
+func (g *gitGuard) tree(tree string, depth int) {
+	dotGit := filepath.Join(tree, ".git")
+	if !g.first("tree", tree, depth) || !g.isWritable(tree) || !exists(dotGit) {
+		return
+	}
+	if !isDir(dotGit) || isLink(dotGit) {
+		g.keep(dotGit, emptyFile)
+	}
+	if gitDir := gitDirOf(tree); gitDir != "" {
+		g.gitDir(gitDir, depth)
+		for _, config := range []string{
+			filepath.Join(g.realHome, ".gitconfig"), filepath.Join(g.realHome, ".config", "git", "config"),
+			filepath.Join(commonDirOf(gitDir), "config"), filepath.Join(gitDir, "config.worktree"),
+		} {
+			g.config(config, tree, 0)
+		}
+	}
+	for _, path := range readGitConfig(filepath.Join(tree, ".gitmodules"))["submodule.path"] {
+		g.tree(resolve(filepath.Join(tree, path)), depth+1)
+	}
+}
+
+func (g *gitGuard) gitDir(dir string, depth int) {
+	if !g.first("dir", dir, depth) {
+		return
+	}
+	g.keep(filepath.Join(dir, "commondir"), sameDir)
+	g.keep(filepath.Join(dir, "config.worktree"), emptyFile)
+	if common := commonDirOf(dir); common != dir {
+		g.keep(filepath.Join(dir, "gitdir"), emptyFile)
+		g.gitDir(common, depth+1)
+	} else {
+		g.keep(filepath.Join(dir, "config"), emptyFile)
+		g.hooks(filepath.Join(dir, "hooks"))
+	}
+	g.tree(treeOf(dir), depth+1)
+	g.gitDirsIn(filepath.Join(dir, "worktrees"), depth+1)
+	g.gitDirsIn(filepath.Join(dir, "modules"), depth+1)
+}
+
+// gitDirsIn knows them by files that are protected: an earlier run may have taken HEAD away. It also looks deeper,
+// since a submodule's name may have slashes.
+func (g *gitGuard) gitDirsIn(folder string, depth int) {
+	for _, path := range children(folder) {
+		if readSmall(filepath.Join(path, "config"))+readSmall(filepath.Join(path, "commondir")) != "" {
+			g.gitDir(path, depth)
+		} else if !isLink(path) && depth < maxGitDepth {
+			g.gitDirsIn(path, depth+1)
+		}
+	}
+}
+
+func (g *gitGuard) hooks(folder string) {
+	g.keep(folder, emptyFolder)
+	for _, hook := range children(folder) {
+		if isLink(hook) { // often to a script in the work tree
+			g.keep(resolve(hook), emptyFile)
+		}
+	}
+}
+
+// config protects the hooks and the further files that a configuration names.
+func (g *gitGuard) config(file, tree string, depth int) {
+	if !g.first("config"+tree, file, depth) {
+		return
+	}
+	values := readGitConfig(file)
+	expand := func(dir, path string) string {
+		if rest, found := strings.CutPrefix(path, "~/"); found {
+			return filepath.Join(g.realHome, rest)
+		}
+		return absolute(dir, path)
+	}
+	for _, path := range values["core.hookspath"] {
+		if path = expand(tree, path); path != tree {
+			g.hooks(path)
+		}
+	}
+	for _, path := range append(values["include.path"], values["includeif.path"]...) {
+		path = expand(filepath.Dir(file), path)
+		g.keep(path, emptyFile)
+		g.config(path, tree, depth+1)
+	}
+}
+
+var gitConfigLine = regexp.MustCompile(
+	`^\s*(?:\[([\w-]+)(?:"(?:\\.|[^"\\])*"|[^\]"])*\])?\s*(?:([\w-]+)\s*=\s*((?:"[^"]*"|[^#;"])*))?`)
+
+// readGitConfig returns the values in one file by section.key, in lower case and without any subsection.
+func readGitConfig(file string) map[string][]string {
+	values, section := map[string][]string{}, ""
+	for line := range strings.Lines(readSmall(file)) {
+		match := gitConfigLine.FindStringSubmatch(line)
+		section = cmp.Or(match[1], section)
+		if value := strings.ReplaceAll(strings.TrimSpace(match[3]), `"`, ""); value != "" {
+			key := strings.ToLower(section + "." + match[2])
+			values[key] = append(values[key], value)
+		}
+	}
+	return values
+}
+
+// gitIdentity returns a configuration with the user's name and address, without which Git makes no commit.
+func gitIdentity(home string) string {
+	text := ""
+	for _, file := range []string{filepath.Join(home, ".config", "git", "config"), filepath.Join(home, ".gitconfig")} {
+		values := readGitConfig(file)
+		for _, key := range []string{"name", "email"} {
+			for _, value := range values["user."+key] {
+				text += "\t" + key + ` = "` + strings.ReplaceAll(value, `\`, "") + "\"\n"
+			}
+		}
+	}
+	return "[user]\n" + text
+}

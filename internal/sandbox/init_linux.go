@@ -1,0 +1,197 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+)
+
+// The first arguments with which this package starts its own program.
+const (
+	initWord  = "sandbox-init"
+	coverWord = "sandbox-cover"
+)
+
+// The first process gets the control socket, and after it the command's three streams.
+const controlFD = 3
+
+// Main returns at once, unless this package has started the process. It then does its work, and exits. In the sandbox,
+// answer is called for each [Sandbox.Ask], and sees the files that the command sees.
+func Main(answer func(question []byte) []byte) {
+	var err error
+	switch {
+	case len(os.Args) < 4 || !Inside():
+		return
+	case os.Args[1] == initWord && os.Getpid() == 1:
+		err = runInit(os.Args[2], os.Args[3:], answer)
+	case os.Args[1] == coverWord:
+		err = coverAgain(os.Args[2], os.Args[3])
+	default:
+		return
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+// An initProcess is the first in the sandbox. When it exits, the kernel kills all the others.
+type initProcess struct {
+	control
+	stdio    [3]*os.File
+	terminal *os.File // the command's end of it, if it has one
+}
+
+// runInit takes the numbers of the streams that are to be a terminal.
+func runInit(terminals string, command []string, answer func([]byte) []byte) error {
+	runtime.LockOSThread() // a keyring belongs to a thread, and this one starts the command
+	if err := seal(); err != nil {
+		return err
+	}
+	conn, err := unixConn(os.NewFile(controlFD, "control"))
+	if err != nil {
+		return err
+	}
+	p := &initProcess{control: control{conn}}
+	if err := p.handOver(terminals); err != nil {
+		return err
+	}
+	start, _, err := p.receive()
+	if err != nil {
+		return err
+	}
+	pid, err := p.start(command, start)
+	if err != nil {
+		return errors.Join(err, p.send(message{Failed: err.Error()}))
+	}
+	go p.obey(pid, answer)
+	return p.reap(pid)
+}
+
+// seal keeps the command from this process, and from all that it has inherited.
+func seal() error {
+	signal.Notify(make(chan os.Signal, 1)) // unlike an ignored signal, a caught one is not passed on
+	for _, path := range children("/proc/self/fd") {
+		if fd, err := strconv.Atoi(filepath.Base(path)); err == nil && fd >= controlFD {
+			syscall.CloseOnExec(fd)
+		}
+	}
+	// A container may forbid this call, and then forbids the command to use the user's keyring too.
+	_, _ = unix.KeyctlInt(unix.KEYCTL_JOIN_SESSION_KEYRING, 0, 0, 0, 0)
+	return os.NewSyscallError("prctl", unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0))
+}
+
+// handOver gives Writ the listeners themselves. It accepts on them from outside, so no byte has to be relayed.
+func (p *initProcess) handOver(terminals string) error {
+	proxy, proxyErr := listen("tcp", "127.0.0.1:0")
+	service, serviceErr := listen("unix", serviceAddress)
+	namespace, err := os.Open("/proc/self/ns/mnt")
+	if err := errors.Join(proxyErr, serviceErr, err); err != nil {
+		return err
+	}
+	files := []*os.File{proxy, service, namespace}
+	if terminals != noTerminal {
+		var master *os.File
+		if master, p.terminal, err = pty.Open(); err != nil {
+			return fmt.Errorf("open a terminal: %w", err)
+		}
+		if err := unix.IoctlSetInt(int(p.terminal.Fd()), unix.TIOCSCTTY, 0); err != nil {
+			return fmt.Errorf("take the terminal: %w", err)
+		}
+		files = append(files, master)
+	}
+	defer closeAll(files...)
+	for i := range p.stdio {
+		if p.stdio[i] = p.terminal; !strings.Contains(terminals, strconv.Itoa(i)) {
+			p.stdio[i] = os.NewFile(uintptr(controlFD+1+i), "stream")
+		}
+	}
+	return p.send(message{Ready: true}, files...)
+}
+
+func listen(network, address string) (*os.File, error) {
+	l, err := net.Listen(network, address)
+	if err != nil {
+		return nil, err
+	}
+	defer l.Close()
+	return l.(interface{ File() (*os.File, error) }).File()
+}
+
+func (p *initProcess) start(command []string, m message) (pid int, err error) {
+	if err := errors.Join(
+		os.WriteFile(certificate, m.Certificate, 0o400), os.Setenv("PATH", getenv(m.Env, "PATH")),
+	); err != nil {
+		return 0, err
+	}
+	cmd := exec.Command(command[0], command[1:]...) //nolint:gosec,noctx // to run it is the point
+	if errors.Is(cmd.Err, exec.ErrDot) {            // the user's PATH says so
+		cmd.Err = nil
+	}
+	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = m.Env, p.stdio[0], p.stdio[1], p.stdio[2]
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if p.terminal != nil {
+		cmd.SysProcAttr.Foreground, cmd.SysProcAttr.Ctty = true, int(p.terminal.Fd())
+	}
+	if err := cmd.Start(); err != nil {
+		return 0, fmt.Errorf("%q cannot be started in the sandbox (%w): if it is installed, "+
+			"show its files with --read", command[0], errors.Unwrap(err))
+	}
+	closeAll(p.stdio[:]...)
+	return cmd.Process.Pid, nil
+}
+
+// obey ends the sandbox when Writ has gone, however it went.
+func (p *initProcess) obey(pid int, answer func([]byte) []byte) {
+	for {
+		m, files, err := p.receive()
+		switch {
+		case err != nil:
+			os.Exit(128 + int(syscall.SIGKILL))
+		case m.Signal != 0:
+			_ = syscall.Kill(-pid, m.Signal) // it may just have ended
+		case m.Question && len(files) == 1:
+			go reply(files[0], answer)
+		}
+	}
+}
+
+// reply leaves the answer empty if anything goes wrong.
+func reply(socket *os.File, answer func([]byte) []byte) {
+	defer socket.Close()
+	defer func() { _ = recover() }()
+	if question, err := io.ReadAll(socket); err == nil {
+		_, _ = socket.Write(answer(question))
+	}
+}
+
+// reap collects orphans too, and exits as the command does.
+func (p *initProcess) reap(command int) error {
+	for {
+		var status syscall.WaitStatus
+		switch pid, err := syscall.Wait4(-1, &status, syscall.WUNTRACED, nil); {
+		case errors.Is(err, syscall.EINTR) || err == nil && pid != command:
+		case err != nil:
+			return os.NewSyscallError("wait4", err)
+		case status.Stopped():
+			_ = p.send(message{Stopped: true}) // if Writ has gone, obey sees to it
+		case status.Signaled():
+			os.Exit(128 + int(status.Signal()))
+		default:
+			os.Exit(status.ExitStatus())
+		}
+	}
+}

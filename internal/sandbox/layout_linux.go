@@ -1,0 +1,357 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+var (
+	// system is shown read-only. /run and /var are not, since their sockets would be ways out.
+	system = []string{
+		"/usr", "/etc", "/opt", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store", "/gnu/store",
+		"/sys/devices/system/cpu",
+	}
+	// The outside's version of these is never shown.
+	kernelFolders = []string{"/proc", "/sys", "/dev", ownFolder}
+)
+
+type access int
+
+const (
+	readOnly access = iota
+	writable
+	hidden
+)
+
+// A mount shows a file or folder of the outside, whose path has no link in it, at a path inside.
+type mount struct {
+	source, target string
+	access         access
+}
+
+// A layout is the sandbox's file system.
+type layout struct {
+	Config
+	realHome string
+	roots    []string // the user's folders that are writable
+
+	binds  []mount
+	links  [][2]string       // of the system, such as /bin: the text and the path
+	covers map[string]access // by path outside: what is read-only or hidden, in whichever bind shows it
+
+	placeholders placeholders
+}
+
+// newLayout refuses what must not be shown. It changes no file.
+func newLayout(c Config) (*layout, error) {
+	l := &layout{Config: c, realHome: resolve(c.Home), covers: map[string]access{}}
+	if !filepath.IsAbs(c.Home) || l.realHome == "/" {
+		return nil, fmt.Errorf("HOME is %q: set it to your home folder", c.Home)
+	}
+	l.Dir, l.Home, l.Store = resolve(c.Dir), filepath.Clean(c.Home), resolve(c.Store)
+	for _, path := range system {
+		if text, err := os.Readlink(path); err == nil {
+			l.links = append(l.links, [2]string{text, path})
+		} else if exists(path) {
+			l.binds = append(l.binds, mount{path, path, readOnly})
+		}
+	}
+	l.binds = append(l.binds, mount{l.Store, l.Home, writable})
+	for _, path := range append([]string{l.Dir}, c.Write...) {
+		l.roots = append(l.roots, resolve(path))
+	}
+	if err := l.grant(l.Dir, writable); err != nil {
+		return nil, fmt.Errorf("the working directory %w: run this in the folder that the agent is to work on", err)
+	}
+	for i, path := range slices.Concat(c.Write, c.Read) {
+		how, verb := readOnly, "read"
+		if i < len(c.Write) {
+			how, verb = writable, "write"
+		}
+		if err := l.grant(path, how); err != nil {
+			return nil, fmt.Errorf("the sandbox cannot %s %w: name another path", verb, err)
+		}
+	}
+	for _, root := range slices.Clone(l.roots) {
+		if shared := sharedGitDir(root); shared != "" && !l.isWritable(shared) {
+			if err := l.grant(shared, writable); err != nil {
+				return nil, fmt.Errorf("the repository of %s is at %w", root, err)
+			}
+			l.roots = append(l.roots, shared)
+		}
+	}
+	l.addToolchains()
+	return l, nil
+}
+
+// grant shows a path that the user has named. Its error reads on from a sentence's start.
+func (l *layout) grant(path string, how access) error {
+	source := resolve(path)
+	if why := cmp.Or(l.objection(source, how), l.plantedLink(path)); why != "" {
+		return fmt.Errorf("%s, which %s", path, why)
+	}
+	l.binds = append(l.binds, mount{source, source, how})
+	if path != source && !l.shows(path) && !within(l.Home, path) {
+		l.binds = append(l.binds, mount{source, path, how})
+	}
+	return nil
+}
+
+func (l *layout) objection(source string, how access) string {
+	switch _, err := os.Stat(source); {
+	case err != nil:
+		return fmt.Sprintf("cannot be opened (%v)", errors.Unwrap(err))
+	case source == l.realHome:
+		return "is your home"
+	case within(l.realHome, source) || within(l.Home, source):
+		return "holds your home"
+	case withinAny(source, kernelFolders) || within(ownFolder, source) || within(source, "/run/user"):
+		return "has the outside's processes, devices or sockets"
+	case isSocket(source):
+		return "is a socket"
+	}
+	for _, own := range slices.Concat(l.Projects, l.Hidden) {
+		target := resolve(own)
+		holds := within(target, source) || within(own, source)
+		// Only a whole folder can be hidden for certain: a file that is not there yet cannot be covered.
+		coverable := how == readOnly && slices.ContainsFunc(l.Projects, func(project string) bool {
+			return within(target, resolve(project)) && isBelow(resolve(project), source)
+		})
+		switch isProject := slices.Contains(l.Projects, own); {
+		case holds && !coverable && isProject:
+			return "holds Writ's project " + own
+		case holds && !coverable:
+			return "holds Writ's " + own
+		case within(source, target) && !isProject:
+			return "is in Writ's " + own
+		}
+	}
+	if how == writable {
+		return l.protectedAbove(source)
+	}
+	return ""
+}
+
+func (l *layout) protectedAbove(source string) string {
+	for _, path := range l.protectedPaths() {
+		if within(source, resolve(path)) {
+			return "is protected as " + path
+		}
+	}
+	return ""
+}
+
+// plantedLink objects to a path that leaves a writable folder through a link, which an earlier run may have made.
+func (l *layout) plantedLink(path string) string {
+	for _, link := range linksOn(path) {
+		for _, root := range append([]string{l.Store}, l.roots...) {
+			if within(link, root) && !within(resolve(path), root) {
+				return "leads through a link that the agent can change, " + link
+			}
+		}
+	}
+	return ""
+}
+
+func (l *layout) isWritable(path string) bool {
+	return withinAny(path, l.roots) || within(path, l.Store)
+}
+
+// shows reports whether a path inside is in something from outside, other than the home.
+func (l *layout) shows(target string) bool {
+	return withinAny(target, system) ||
+		slices.ContainsFunc(l.binds, func(b mount) bool { return b.source != l.Store && within(target, b.target) })
+}
+
+func (l *layout) protectedPaths() (paths []string) {
+	for _, path := range l.Protected {
+		if filepath.IsAbs(path) {
+			paths = append(paths, path)
+			continue
+		}
+		for _, root := range l.roots {
+			if isDir(root) && !isGitDir(root) {
+				paths = append(paths, filepath.Join(root, path))
+			}
+		}
+	}
+	return paths
+}
+
+// cover finds all that is to be read-only or hidden, and puts placeholders where that is absent.
+func (l *layout) cover() (err error) {
+	for _, path := range l.protectedPaths() {
+		err = cmp.Or(err, l.protect(path, emptyFolder))
+	}
+	for _, root := range l.roots {
+		err = cmp.Or(err, l.protectRepository(root))
+	}
+	for _, path := range slices.Concat(l.Hidden, boundSockets(), rootsSecrets()) {
+		l.covers[resolve(path)] = hidden
+	}
+	for _, project := range l.Projects {
+		resolved := resolve(project)
+		if !slices.ContainsFunc(l.binds, func(b mount) bool { return b.source != l.Store && within(b.source, resolved) }) {
+			l.covers[resolved] = hidden
+		}
+	}
+	return err
+}
+
+// protect makes a path read-only if it is in a writable folder. A link there cannot be: a mount would land on its
+// target, and leave the link free to be replaced.
+func (l *layout) protect(path string, absent placeholder) error {
+	for _, link := range linksOn(path) {
+		if l.isWritable(link) {
+			return fmt.Errorf("%s is a link, which the sandbox cannot keep the agent from replacing: "+
+				"put what it leads to in its place", link)
+		}
+	}
+	if path = resolve(path); !l.isWritable(path) {
+		return nil
+	}
+	for !exists(filepath.Dir(path)) {
+		path, absent = filepath.Dir(path), emptyFolder
+	}
+	err := l.placeholders.ensure(path, absent)
+	if errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission) && !isMine(filepath.Dir(path)) {
+		return nil // nor can the command make it
+	} else if err != nil {
+		return fmt.Errorf("protect %s: %w", path, err)
+	}
+	if _, covered := l.covers[path]; !covered {
+		l.covers[path] = readOnly
+	}
+	return nil
+}
+
+// mounts returns them all, each after those that it lies in.
+func (l *layout) mounts() []mount {
+	all := slices.Concat(l.binds, l.coverMounts())
+	// A mount point cannot be renamed. So each writable folder on the way to a mount is made one.
+	for _, m := range slices.Clone(all) {
+		for dir := filepath.Dir(m.target); dir != "/"; dir = filepath.Dir(dir) {
+			if outer, found := innermost(all, dir); found && outer.access == writable && outer.target != dir {
+				all = append(all, mount{rebase(dir, outer.target, outer.source), dir, writable})
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b mount) int { return strings.Compare(a.target, b.target) })
+	return slices.Compact(all)
+}
+
+func (l *layout) coverMounts() (covers []mount) {
+	for _, path := range slices.Sorted(maps.Keys(l.covers)) {
+		for _, b := range l.binds {
+			if !within(path, b.source) || !exists(path) {
+				continue
+			}
+			m := mount{path, rebase(path, b.source, b.target), l.covers[path]}
+			shown, _ := innermost(slices.Concat(l.binds, covers), m.target)
+			if shown.access < hidden && shown.access != m.access && rebase(m.target, shown.target, shown.source) == path {
+				covers = append(covers, m)
+			}
+		}
+	}
+	return covers
+}
+
+// innermost returns the mount that shows a path inside. Of two at one place, the later wins.
+func innermost(mounts []mount, target string) (m mount, found bool) {
+	for _, candidate := range mounts {
+		if within(target, candidate.target) && len(candidate.target) >= len(m.target) {
+			m, found = candidate, true
+		}
+	}
+	return m, found
+}
+
+// makeMountPoints makes those in the agent's home. It removes what is in their way, since bubblewrap would follow a
+// link that an earlier run has left.
+func (l *layout) makeMountPoints(mounts []mount) error {
+	home, err := os.OpenRoot(l.Store)
+	if err != nil {
+		return err
+	}
+	defer home.Close()
+	for i, m := range mounts {
+		outer, found := innermost(mounts[:i], m.target)
+		if !found || !within(outer.source, l.Store) || !isBelow(m.target, l.Home) {
+			continue
+		}
+		name, folder := rebase(m.target, l.Home, "."), within(m.source, l.Store) && m.access == writable || isDir(m.source)
+		info, err := home.Lstat(name)
+		if err == nil && (folder && info.IsDir() || !folder && info.Mode().IsRegular()) {
+			continue
+		}
+		if err = home.RemoveAll(name); err == nil && folder {
+			err = home.MkdirAll(name, 0o700)
+		} else if err == nil {
+			err = home.WriteFile(name, nil, 0o600)
+		}
+		if err != nil {
+			return fmt.Errorf("the agent's home %s: %w", l.Store, err)
+		}
+	}
+	return nil
+}
+
+// arguments returns bubblewrap's for the file system.
+func (l *layout) arguments(mounts []mount, program string) []string {
+	args := []string{"--perms", "1777", "--tmpfs", "/tmp", "--perms", "1777", "--tmpfs", "/var/tmp"}
+	if os.Geteuid() == 0 { // root needs no capability to change the kernel's settings
+		args = append(args, "--ro-bind", "/proc/sys", "/proc/sys")
+	}
+	for _, link := range l.links {
+		args = append(args, "--symlink", link[0], link[1])
+	}
+	for _, m := range mounts {
+		switch {
+		case m.access == writable:
+			args = append(args, "--bind", m.source, m.target)
+		case m.access == readOnly:
+			args = append(args, "--ro-bind", m.source, m.target)
+		case isDir(m.source):
+			args = append(args, "--tmpfs", m.target, "--remount-ro", m.target)
+		default:
+			args = append(args, "--ro-bind", os.DevNull, m.target)
+		}
+	}
+	return append(args, "--ro-bind", program, Program, "--tmpfs", filepath.Dir(certificate), "--remount-ro", "/")
+}
+
+// boundSockets returns the paths of the sockets that listen now. A read-only mount does not stop a connection.
+func boundSockets() (paths []string) {
+	table, _ := os.ReadFile("/proc/net/unix") // without /proc, bubblewrap fails
+	for line := range strings.Lines(string(table)) {
+		if _, path, named := strings.Cut(strings.TrimSuffix(line, "\n"), " /"); named && isSocket("/"+path) {
+			paths = append(paths, "/"+path)
+		}
+	}
+	return paths
+}
+
+// rootsSecrets returns, if the user is root, what in /etc is closed to others. An owner reads without a capability.
+func rootsSecrets() (paths []string) {
+	if os.Geteuid() != 0 {
+		return nil
+	}
+	_ = filepath.WalkDir("/etc", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Type() == fs.ModeSymlink {
+			return nil
+		}
+		if info, err := entry.Info(); err == nil && info.Mode().Perm()&0o004 == 0 {
+			paths = append(paths, path)
+		}
+		return nil
+	})
+	return paths
+}

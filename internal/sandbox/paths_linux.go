@@ -1,0 +1,116 @@
+package sandbox
+
+import (
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// resolve follows the links in as much of an absolute path as is there.
+func resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if path = filepath.Clean(path); filepath.Dir(path) == path {
+		return path
+	}
+	return filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
+}
+
+// linksOn returns where each link lies that the kernel would follow for an absolute path.
+func linksOn(path string) (links []string) {
+	const maxLinks = 40
+	dir, rest := "/", strings.Split(path, "/")
+	for len(rest) > 0 && len(links) < maxLinks {
+		next := filepath.Join(dir, rest[0])
+		text, err := os.Readlink(next)
+		if rest = rest[1:]; err != nil {
+			dir = next
+			continue
+		}
+		links, rest = append(links, next), append(strings.Split(text, "/"), rest...)
+		if filepath.IsAbs(text) {
+			dir = "/"
+		}
+	}
+	return links
+}
+
+// within and the next three take clean, absolute paths.
+func within(path, folder string) bool {
+	rest, found := strings.CutPrefix(path, folder)
+	return found && (rest == "" || rest[0] == '/' || folder == "/")
+}
+
+func isBelow(path, folder string) bool { return path != folder && within(path, folder) }
+
+func withinAny(path string, folders []string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return within(path, folder) })
+}
+
+// rebase moves a path from one folder to another.
+func rebase(path, from, to string) string { return filepath.Join(to, strings.TrimPrefix(path, from)) }
+
+func absolute(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func isLink(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().Type() == fs.ModeSymlink
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path) //nolint:gosec // it only looks
+	return err == nil && info.IsDir()
+}
+
+func isMine(path string) bool {
+	var stat syscall.Stat_t
+	return syscall.Stat(path, &stat) != nil || int(stat.Uid) == os.Geteuid()
+}
+
+func isSocket(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().Type() == fs.ModeSocket
+}
+
+func isProgram(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
+}
+
+// readSmall returns the start of a file, or "" if it is none. The agent may have left a pipe or a huge file there.
+func readSmall(path string) string {
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	text, _ := io.ReadAll(io.LimitReader(f, 1<<20)) // what could be read is all that Git would see too
+	return strings.TrimSpace(string(text))
+}
+
+// children returns the paths in a folder, or none if it cannot be read.
+func children(dir string) (paths []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		paths = append(paths, filepath.Join(dir, entry.Name()))
+	}
+	return paths
+}

@@ -1,0 +1,276 @@
+package sandbox
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"os/signal"
+	"runtime"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// After SIGTERM or SIGHUP, the command has so long to end by itself.
+const grace = 5 * time.Second
+
+// A Sandbox is built, and starts its command at [Sandbox.Run].
+type Sandbox struct {
+	// Proxy takes the connections to the proxy that the command's variables name, and Service those of [Dial].
+	Proxy, Service net.Listener
+
+	layout  *layout
+	control control
+	streams *streams
+	watch   watch
+	began   time.Time
+
+	bwrap  *exec.Cmd
+	said   bytes.Buffer  // by bubblewrap and the first process
+	exited chan struct{} // closed when nothing runs inside any more
+	exit   error
+}
+
+// Start builds a sandbox. The caller must close it.
+func Start(c Config) (_ *Sandbox, err error) {
+	if len(c.Command) == 0 {
+		return nil, errors.New("the sandbox has no command")
+	}
+	l, err := newLayout(c)
+	if err != nil {
+		return nil, err
+	}
+	bwrap, err := l.bubblewrap()
+	if err != nil {
+		return nil, err
+	}
+	s := &Sandbox{layout: l, streams: &streams{user: c.Stdio}}
+	defer func() {
+		if err != nil {
+			s.Close()
+		}
+	}()
+	args, err := s.prepare()
+	if err != nil {
+		return nil, err
+	}
+	if err := s.launch(bwrap, args); err != nil {
+		return nil, err
+	}
+	return s, s.takeOver()
+}
+
+// prepare readies the files outside, and returns bubblewrap's arguments.
+func (s *Sandbox) prepare() ([]string, error) {
+	l := s.layout
+	program, err := os.Executable()
+	if err := errors.Join(err, l.furnish()); err != nil {
+		return nil, err
+	}
+	if l.isWritable(program) { // the next run would start what the agent put there
+		l.Protected = append(slices.Clone(l.Protected), program)
+	}
+	if err := l.cover(); err != nil {
+		return nil, err
+	}
+	mounts := l.mounts()
+	s.watch.note(l)
+	return slices.Concat(isolation, l.arguments(mounts, program), []string{
+		"--as-pid-1", "--chdir", l.Dir, "--setenv", "HOME", l.Home, "--", Program, initWord, s.streams.terminals(),
+	}, l.Command), l.makeMountPoints(mounts)
+}
+
+func (l *layout) furnish() error {
+	if err := os.MkdirAll(l.Store, 0o700); err != nil {
+		return err
+	}
+	if err := Seed(l.Store, ".gitconfig", gitIdentity(l.realHome)); err != nil || l.Furnish == nil {
+		return err
+	}
+	return l.Furnish()
+}
+
+func (s *Sandbox) launch(bwrap string, args []string) error {
+	ours, theirs, err := socketPair(syscall.SOCK_SEQPACKET)
+	if err != nil {
+		return err
+	}
+	defer theirs.Close()
+	s.control = control{ours}
+	stdio, err := s.streams.open()
+	if err != nil {
+		return err
+	}
+	defer s.streams.handedOver()
+	cmd := exec.Command(bwrap, args...) //nolint:gosec // it is no file of the agent's
+	cmd.Env, cmd.Dir, cmd.Stderr, cmd.ExtraFiles = []string{}, "/", &s.said, append([]*os.File{theirs}, stdio...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // so that the terminal's signals reach Writ alone
+	started, exited := make(chan error), make(chan struct{})
+	go func() {
+		runtime.LockOSThread() // --die-with-parent watches the thread
+		defer runtime.UnlockOSThread()
+		defer close(exited)
+		err := cmd.Start()
+		if started <- err; err == nil {
+			s.exit = cmd.Wait()
+		}
+	}()
+	s.bwrap, s.exited = cmd, exited
+	return <-started
+}
+
+func (s *Sandbox) takeOver() error {
+	ready, files, err := s.control.receive()
+	if err != nil || !ready.Ready || len(files) < 3 {
+		s.end()
+		return diagnose(s.said.String(), s.exit)
+	}
+	defer closeAll(files[:2]...)
+	if s.watch.namespace = files[2]; len(files) > 3 {
+		s.streams.terminal = newTerminal(s.streams.user, files[3])
+	}
+	if s.Proxy, err = net.FileListener(files[0]); err == nil {
+		s.Service, err = net.FileListener(files[1])
+	}
+	return err
+}
+
+// Run starts the command with the proxy's certificate and more variables, and returns its exit status once nothing runs
+// inside any more. The context can only keep it from starting: from then on, it gets this process's signals.
+func (s *Sandbox) Run(ctx context.Context, certificate []byte, env []string) (status int, err error) {
+	signals := make(chan os.Signal, 8)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGWINCH,
+		syscall.SIGCONT)
+	defer signal.Stop(signals)
+	if ctx.Err() != nil {
+		return 0, context.Cause(ctx)
+	}
+	defer s.streams.connect()()
+	s.began = time.Now().Add(-10 * time.Millisecond) // files get their times from a coarser clock
+	env = append(env, s.layout.environment("http://"+s.Proxy.Addr().String())...)
+	if err := s.control.send(message{Env: env, Certificate: certificate}); err != nil {
+		return 0, fmt.Errorf("start the command: %w", err)
+	}
+	var listener sync.WaitGroup
+	var failure error
+	listener.Go(func() { failure = s.listen() })
+	err = s.supervise(signals)
+	s.end()
+	listener.Wait()
+	if status = s.bwrap.ProcessState.ExitCode(); status < 0 {
+		status = 128 + int(syscall.SIGKILL)
+	}
+	return status, cmp.Or(err, failure)
+}
+
+// listen returns why the command could not be started, if it could not.
+func (s *Sandbox) listen() error {
+	for {
+		switch m, _, err := s.control.receive(); {
+		case err != nil:
+			return nil
+		case m.Failed != "":
+			return errors.New(m.Failed)
+		case m.Stopped && s.streams.terminal != nil:
+			s.streams.terminal.suspend()
+			s.signal(syscall.SIGCONT)
+		}
+	}
+}
+
+func (s *Sandbox) supervise(signals <-chan os.Signal) error {
+	var overdue <-chan time.Time
+	look := time.NewTicker(watchEvery)
+	defer look.Stop()
+	for {
+		select {
+		case <-s.exited:
+			return nil
+		case <-overdue:
+			return nil
+		case <-look.C:
+			if err := s.watch.repair(s.layout); err != nil {
+				return fmt.Errorf("the sandbox was ended: %w", err)
+			}
+		case received := <-signals:
+			if received == syscall.SIGWINCH || received == syscall.SIGCONT {
+				s.streams.terminal.adjust()
+				continue
+			}
+			s.signal(received.(syscall.Signal))
+			if overdue == nil && (received == syscall.SIGTERM || received == syscall.SIGHUP) {
+				overdue = time.After(grace)
+			}
+		}
+	}
+}
+
+func (s *Sandbox) signal(number syscall.Signal) {
+	_ = s.control.send(message{Signal: number}) // it fails once the command has ended
+}
+
+// end returns when nothing runs inside any more.
+func (s *Sandbox) end() {
+	if s.exited == nil {
+		return
+	}
+	_ = s.control.CloseWrite() // the first process then exits, and bubblewrap after all the others
+	select {
+	case <-s.exited:
+	case <-time.After(grace):
+		_ = s.bwrap.Process.Kill()
+		<-s.exited
+	}
+}
+
+// Ask has the function that [Main] was given answer a question inside. The command cannot reach that process.
+func (s *Sandbox) Ask(ctx context.Context, question []byte) ([]byte, error) {
+	conn, theirs, err := socketPair(syscall.SOCK_STREAM)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	if err := errors.Join(s.control.send(message{Question: true}, theirs), theirs.Close()); err != nil {
+		return nil, err
+	}
+	_, err = conn.Write(question)
+	if err := errors.Join(err, conn.CloseWrite()); err != nil {
+		return nil, err
+	}
+	return io.ReadAll(io.LimitReader(conn, 64<<20))
+}
+
+// Alert rings the terminal's bell and puts a text in its title, and reports whether there is a terminal.
+func (s *Sandbox) Alert(text string) bool { return s.streams.terminal.alert(text) }
+
+// Changes returns, once the command has ended, the files that the user should look at before they run by themselves.
+func (s *Sandbox) Changes() []Change {
+	if s.began.IsZero() {
+		return nil
+	}
+	return append(s.watch.exposed(), s.layout.changes(s.began)...)
+}
+
+// Close ends all that runs inside, and removes the placeholders.
+func (s *Sandbox) Close() {
+	s.end()
+	for _, l := range []net.Listener{s.Proxy, s.Service} {
+		if l != nil {
+			_ = l.Close() // its server may have done so
+		}
+	}
+	if s.control.UnixConn != nil {
+		_ = s.control.Close()
+	}
+	closeAll(s.watch.namespace)
+	s.streams.close()
+	s.layout.placeholders.release()
+}

@@ -1,0 +1,98 @@
+// Package sandbox runs a program under bubblewrap, with the system read-only, a few folders writable and no network.
+// All that leads out of it are two listeners, which are made inside and served by the caller. It decides nothing.
+//
+// It trusts the kernel, bubblewrap and the caller's [Config]. It trusts no file that the program could have written,
+// in this run or an earlier one. Start with [Start]. The program that calls it must also call [Main], since it is the
+// first process inside.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+)
+
+// These are paths inside.
+const (
+	ownFolder   = "/run/writ-sandbox"
+	Program     = ownFolder + "/bin/writ" // the caller's own, which is on the PATH
+	certificate = ownFolder + "/tls/ca.pem"
+)
+
+// An abstract socket belongs to its network namespace, and cannot be removed or replaced as a file can.
+const serviceAddress = "@writ-sandbox"
+
+// Config says what a sandbox shows. Each folder is at the same path inside as outside, but for Store.
+type Config struct {
+	Command []string
+	Dir     string // the working directory, which is writable
+	Home    string // the user's, which is not shown
+	Store   string // the folder that is shown in its place; it is made if it is not there
+
+	Read, Write []string
+
+	// Hidden files and folders are never shown. A writable folder that has one in it is refused.
+	Hidden []string
+	// Projects are hidden too, but a folder that is in one may be shown.
+	Projects []string
+	// Protected files and folders cannot be made, changed or moved. A relative one is in each writable folder.
+	Protected []string
+	// Furnish, if set, fills Store. It is called once nothing has been refused.
+	Furnish func() error
+
+	Environ []string // the user's, of which only the PATH and those for the terminal and the language are passed on
+	Stdio   [3]*os.File
+}
+
+// An UnavailableError says why this machine cannot make a sandbox, and how to get there.
+type UnavailableError struct{ Cause, Advice string }
+
+func (e *UnavailableError) Error() string { return fmt.Sprintf("%s: %s", e.Cause, e.Advice) }
+
+// A Change is a file that may run by itself outside, and that the program may have written.
+type Change struct {
+	Path string `json:"path"`
+	Why  string `json:"why"`
+}
+
+// Inside reports whether this process is in a sandbox.
+func Inside() bool {
+	_, err := os.Stat(Program)
+	return err == nil
+}
+
+// Dial connects from inside to the sandbox's Service.
+func Dial(ctx context.Context) (*net.UnixConn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", serviceAddress)
+	if err != nil {
+		return nil, fmt.Errorf("reach Writ outside the sandbox: %w", err)
+	}
+	return conn.(*net.UnixConn), nil
+}
+
+// Seed writes a file into an agent's home, unless something is there. It follows no link out of the home.
+func Seed(store, name, text string) error {
+	home, err := os.OpenRoot(store)
+	if err != nil {
+		return err
+	}
+	defer home.Close()
+	if _, err := home.Lstat(name); err == nil {
+		return nil
+	}
+	if err := home.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return fmt.Errorf("the agent's home %s: %w", store, err)
+	}
+	f, err := home.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("the agent's home %s: %w", store, err)
+	}
+	_, err = f.WriteString(text)
+	return errors.Join(err, f.Close())
+}
