@@ -1,31 +1,44 @@
 package app
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/writ-engine/writ/adapters/egress"
+	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/internal/config"
 )
 
 // keyring needs every secret, used or not: one that Writ does not know, it cannot keep out of the record.
 func (p *Project) keyring() (*egress.Keyring, error) {
 	held := make([]egress.Credential, len(p.Credentials))
+	passwords := map[string]string{}
 	for i, c := range p.Credentials {
 		secret, err := config.ReadSecret("secret", c.SecretEnv, c.SecretFile)
 		if err == nil && secret == "" {
 			err = errors.New("give either secret_env or secret_file")
+		} else if err == nil && c.User != "" {
+			err = checkBasic(c.User, c.Prefix, secret)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: credentials[%d]: %w", p.File, i, err)
 		}
 		held[i] = egress.Credential{Origin: c.Origin, Header: c.Header, Prefix: c.Prefix, Secret: secret}
+		if c.User != "" {
+			passwords[fmt.Sprint("credential ", i)] = secret
+			held[i].Prefix, held[i].Secret = "Basic ", base64.StdEncoding.EncodeToString([]byte(c.User+":"+secret))
+		}
 	}
 	keyring, err := egress.NewKeyring(held...)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", p.File, err)
+	}
+	for name, password := range passwords { // so that it is masked in both forms
+		keyring.Hold(name, password)
 	}
 	if config.IsURL(p.Ledger) {
 		c, _ := p.LedgerAt(p.Ledger)                                   // after an error here, no ledger opens
@@ -34,4 +47,16 @@ func (p *Project) keyring() (*egress.Keyring, error) {
 		}
 	}
 	return keyring, nil
+}
+
+func checkBasic(user, prefix, password string) error {
+	switch {
+	case prefix != "":
+		return errors.New("give either user, for the Basic scheme, or prefix")
+	case strings.Contains(user, ":"):
+		return errors.New("user has a colon: write only the name there, and give the password as the secret")
+	case len(password) < engine.ShortSecret:
+		return fmt.Errorf("the secret is shorter than %d bytes", engine.ShortSecret)
+	}
+	return nil
 }

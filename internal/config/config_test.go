@@ -15,7 +15,7 @@ import (
 
 // Each text in writ.yaml is on the list of files, or is named here as something else.
 var notAFile = regexp.MustCompile(`(_env|url|\.name|\.prefix|\.value|timeout|_every|max_age)$|^(bundle_poll|` +
-	`model\..*|search\..*|credentials\.(origin|header)|.*\.oauth\.(provider|tenant|client_id|scopes)|` +
+	`model\..*|search\..*|credentials\.(origin|header|user)|.*\.oauth\.(provider|tenant|client_id|scopes)|` +
 	`mail\.(address|owner|receiver|receiver_name|tls_name|sent|recheck|owner_name|signature|language|tone)|` +
 	`proxy\.(upstream|user)|console\.listen|notices\.format|` +
 	`calendar\.(timezone|sources\.(caldav|user|google))|mcp\.servers\.(command|args))$`)

@@ -135,3 +135,24 @@ func (c *Config) WiredFiles() (paths []string) {
 	}
 	return paths
 }
+
+// SandboxPaths returns what an agent's sandbox shows besides the working directory.
+func (c *Config) SandboxPaths(agent string) (read, write []string, fault error) {
+	resolve := func(key string, paths []string) (resolved []string) {
+		for _, path := range paths {
+			home, err := os.UserHomeDir()
+			rest, inHome := strings.CutPrefix(filepath.ToSlash(path)+"/", "~/")
+			if path == "" || unexpanded.MatchString(path) || inHome && err != nil {
+				fault = cmp.Or(fault, fmt.Errorf("%s: agents.%s.%s has %q, and no variable or user's name in a path is "+
+					"expanded: write the whole path, or begin it with ~/", c.placeOf(path), agent, key, path))
+			} else if inHome {
+				path = filepath.Join(home, rest)
+			}
+			resolved = append(resolved, c.Beside(path))
+		}
+		return resolved
+	}
+	section := c.Agents[strings.ToLower(agent)]
+	read, write = resolve("read", section.Read), resolve("write", section.Write)
+	return read, write, fault
+}

@@ -10,8 +10,15 @@ import (
 	"time"
 )
 
+type agentSection struct {
+	Autonomy    string
+	Read, Write []string // what its sandbox shows besides the working directory
+}
+
 type credential struct {
 	Origin, Header, Prefix string
+	User                   string // for the Basic scheme, whose password the secret then is
+	SandboxEnv             string `mapstructure:"sandbox_env"`
 	SecretEnv              string `mapstructure:"secret_env"`
 	SecretFile             string `mapstructure:"secret_file" file:"secrets"`
 }
