@@ -45,6 +45,9 @@ type Place struct {
 	Roots     []string // other folders against which a server may resolve relative paths
 	HostFiles []string // the host's settings, where it says that they are
 	Definition
+
+	// Inside, if set, takes a question to [Observe] in the sandbox where the call would run, and returns its answer.
+	Inside func(context.Context, []byte) ([]byte, error) `json:"-"`
 }
 
 // A Definition is what a server says of its tool. Policy may ask for more care because of it, and never for less.
@@ -63,7 +66,10 @@ func (d Describer) Describe(ctx context.Context, a action.Action, at Place) (eng
 	var arguments map[string]any
 	_ = plainjson.Unmarshal(params.Arguments, &arguments) // they are an object, or absent
 
-	seen := d.observe(ctx, Texts("/arguments", arguments), arguments, at)
+	seen, err := d.look(ctx, params.Arguments, arguments, at)
+	if err != nil {
+		return engine.Effect{}, err
+	}
 	entry, err := d.entry(ctx, a, seen)
 	seen.listed = entry.Listed
 	effect := engine.Effect{Writes: slices.Contains(entry.Traits, "writes"), Verbatim: entry.Verbatim}

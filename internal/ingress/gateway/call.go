@@ -10,6 +10,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/internal/adapters/mcp"
 	"github.com/writ-engine/writ/internal/agent"
@@ -35,7 +36,10 @@ func (g *gateway) call(ctx context.Context, params action.ToolCallParams) (*sdk.
 		if err := cmp.Or(ctx.Err(), g.present.Err()); err != nil {
 			return nil, err
 		}
-		d := e.Agent(g.Agent, g.Tier).Submit(ctx, call)
+		d := g.agent(e).Submit(ctx, call)
+		if g.Decided != nil {
+			g.Decided(d)
+		}
 		if d.Verdict != action.Hold {
 			return answer(d), nil
 		}
@@ -45,6 +49,13 @@ func (g *gateway) call(ctx context.Context, params action.ToolCallParams) (*sdk.
 			return answer(d), nil
 		}
 	}
+}
+
+func (g *gateway) agent(e *engine.Engine) *engine.Agent {
+	if g.Sandbox != "" {
+		return e.Agent(g.Agent, g.Tier).InSandbox(g.Sandbox)
+	}
+	return e.Agent(g.Agent, g.Tier)
 }
 
 // answered waits until a hold is no longer pending, and reports whether that came to pass.

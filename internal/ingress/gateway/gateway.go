@@ -18,8 +18,15 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/writ-engine/writ/engine"
+	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/adapters/mcp"
+)
+
+// The usual waits.
+const (
+	HoldWait = 45 * time.Second
+	ListWait = 5 * time.Second
 )
 
 // Config is all that a gateway is made of.
@@ -31,6 +38,9 @@ type Config struct {
 
 	Agent string
 	Tier  engine.Tier
+
+	Sandbox string                // the run of the sandbox that the caller is in, if it is in one
+	Decided func(action.Decision) // if set, it hears of each
 
 	HoldWait time.Duration // how long a held call waits for a person
 	ListWait time.Duration // how long after the start a list of tools waits for slow servers

@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
@@ -19,13 +20,16 @@ func (call Call) Note(ctx context.Context, l *ledger.Ledger, agent string) (err 
 	return err
 }
 
-func (call Call) run() string { return RunPrefix + call.Conversation }
+func (call Call) run() string { return cmp.Or(call.sandbox, RunPrefix+call.Conversation) }
 
 func (call Call) action() action.Action { return action.New(action.ToolCall, call.ToolCallParams, "") }
 
 // fixProject returns the folder that the conversation works on, or "" if that is not known yet. The model chooses a
 // call's workdir, and a host may pass that on as the cwd, so such a call does not settle it.
 func (call Call) fixProject(ctx context.Context, l *ledger.Ledger, agent string) (string, error) {
+	if call.sandbox != "" {
+		return call.Place.Project, nil
+	}
 	var arguments map[string]json.RawMessage
 	_ = json.Unmarshal(call.Arguments, &arguments) // a start has none
 	offer := call.Place.Project

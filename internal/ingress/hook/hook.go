@@ -49,6 +49,8 @@ type Call struct {
 	Conversation string
 	Asks         bool // the host can put a hold to its user
 	Governed     bool // it goes to Writ's gateway, which decides it
+
+	sandbox string // the run, if it is made in one
 }
 
 // Read reads a host's input. Fields that it does not know are passed over, since hosts keep adding them. With an error
@@ -179,7 +181,11 @@ func (call Call) Authorize(
 	if err != nil {
 		return action.Decision{}, err
 	}
-	return e.Agent(agent, tier).InRun(call.run()).Authorize(ctx, call.action(), call.Asks), nil
+	proposer := e.Agent(agent, tier).InRun(call.run())
+	if call.sandbox != "" {
+		proposer = proposer.InSandbox(call.sandbox)
+	}
+	return proposer.Authorize(ctx, call.action(), call.Asks), nil
 }
 
 // What a host is to do with a call.

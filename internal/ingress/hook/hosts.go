@@ -25,7 +25,8 @@ type Host struct {
 	MCPContext      bool   // it names server and tool in mcp_context, since they cannot be told from the joined name
 	ProjectVariable string // in which it names the folder that the agent works on
 
-	Settings Settings
+	Settings  Settings
+	Sandboxed Sandboxed
 }
 
 // Events are a host's names for the moments at which it runs a hook.
@@ -76,6 +77,12 @@ var Hosts = []Host{{
 			"/Library/Application Support/ClaudeCode/managed-settings.json",
 		},
 	},
+	Sandboxed: Sandboxed{
+		Commands: []string{"claude", "@anthropic-ai/claude-code"}, Rewrites: []string{".claude.json"},
+		// Its first screens would have the user sign in, and advise against the key, which it knows by its end.
+		Seeds: []Seed{{Name: ".claude.json",
+			Text: `{"hasCompletedOnboarding": true, "customApiKeyResponses": {"approved": [$END], "rejected": []}}`}},
+	},
 }, {
 	Name: "codex", Events: Events{"SessionStart", preToolUse, []string{"PostToolUse"}}, NeedsReason: true,
 	Settings: Settings{
@@ -83,6 +90,15 @@ var Hosts = []Host{{
 		Off:    map[string]bool{"features.hooks": false, "features.codex_hooks": false},
 		Layers: []string{".codex/config.toml"},
 	},
+	Sandboxed: Sandboxed{Commands: []string{"codex", "@openai/codex"}, Seeds: []Seed{
+		{Name: ".codex/config.toml", Text: `sandbox_mode = "danger-full-access" # its own sandbox cannot be nested in Writ's
+check_for_update_on_startup = false
+
+[projects.$DIR]
+trust_level = "trusted"
+`},
+		{Name: ".codex/auth.json", Text: `{"OPENAI_API_KEY": $KEY}`, Key: "OPENAI_API_KEY"},
+	}},
 }, {
 	// It can ask, but gives a hook no sign of whether anybody is there. So each hold is queued.
 	Name: "gemini", Events: Events{"SessionStart", "BeforeTool", []string{"AfterTool"}}, NeedsReason: true,
@@ -95,6 +111,11 @@ var Hosts = []Host{{
 		},
 		Caveat: "Gemini CLI runs no hook in a folder that you have told it not to trust",
 	},
+	Sandboxed: Sandboxed{Commands: []string{"gemini", "@google/gemini-cli"}, Seeds: []Seed{
+		{Name: ".gemini/settings.json", Text: `{"security": {"auth": {"selectedType": "gemini-api-key"}}}`},
+		{Name: ".gemini/trustedFolders.json", Text: `{$DIR: "TRUST_FOLDER"}`},
+		{Name: ".gemini/.env"},
+	}},
 }, {
 	// It blocks a call, and asks nobody, if its question has more than 512 characters. It counts them after it has spelt
 	// out unseen characters and masked secrets, so some room is left for that.
@@ -103,6 +124,7 @@ var Hosts = []Host{{
 		Folder: ".openclaw", FolderVariable: "OPENCLAW_STATE_DIR", HomeVariable: "OPENCLAW_HOME", File: "openclaw.json",
 		Plugin: true, Off: map[string]bool{"plugins.enabled": false, "plugins.entries.writ.enabled": false},
 	},
+	Sandboxed: Sandboxed{Commands: []string{"openclaw"}},
 }}
 
 // Find returns the host of a name, or else the zero Host.
