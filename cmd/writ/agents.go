@@ -31,7 +31,8 @@ var agents = []agentEntry{
 	{name: mail.Name, runner: (*cli).mailRunner, demo: demo.Mail, prompt: mailPrompt, status: mailStatus},
 	{name: moltbook.Name, runner: (*cli).moltbookRunner, demo: demo.Moltbook, prompt: moltbookPrompt,
 		command: (*cli).moltbookCommand},
-	{name: "mcp", demo: demo.MCP}, // somebody else's agent, behind the gateway
+	{name: "mcp", demo: demo.MCP},         // somebody else's agent, behind the gateway
+	{name: "sandbox", demo: demo.Sandbox}, // and under `writ exec`
 }
 
 // findAgent takes a name that cobra has checked against [agentNames].

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/app"
 	"github.com/writ-engine/writ/internal/ingress/hook"
 )
 
@@ -50,6 +51,8 @@ func (c *cli) printMarks(marks []ledger.RunMark, lead string) {
 		who := m.Agent
 		if id, isConversation := strings.CutPrefix(m.Run, hook.RunPrefix); isConversation {
 			who += ", in the conversation " + id
+		} else if dir, isSandbox := strings.CutPrefix(m.Run, app.SandboxPrefix+"/"); isSandbox {
+			who += ", in its sandbox on /" + dir
 		}
 		c.print(m, "%s%s: %s, from %s at %s, until %s", lead, who, strings.TrimPrefix(m.Name, flowMarks), read.What,
 			when(m.At), when(m.ExpiresAt))

@@ -56,9 +56,9 @@ that file. --print-config prints what "writ hook install" adds to the host's set
 		var answer hook.Answer
 		var isReport atomic.Bool
 		go func() { // a panic here exits 2 as well, with its trace on stderr
-			call, err := host.Read(*gateway, os.Stdin)
+			call, decide, err := c.readCall(host, *gateway, cmp.Or(*name, host.Name))
 			if isReport.Store(call.Moment != hook.Before); err == nil {
-				answer, err = c.authorize(ctx, call.In(os.Getenv), cmp.Or(*name, host.Name))
+				answer, err = decide(ctx)
 			}
 			answered <- err
 		}()

@@ -16,8 +16,22 @@ import (
 	"github.com/writ-engine/writ/internal/operator/doctor"
 )
 
-// codingProject returns the folder of the project that lies where no agent works.
-func codingProject(home string) string { return filepath.Join(home, ".config", "writ") }
+// useCodingProject chooses that project, unless --config names another. A writ.yaml in the working directory may be an
+// agent's.
+func (c *cli) useCodingProject() error {
+	if c.options.NoEnv = true; c.options.Config != "" {
+		return nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return fmt.Errorf("%w: name a project with --config", err)
+	}
+	c.options.Config = filepath.Join(app.CodingProject(home), "writ.yaml")
+	if _, err := os.Stat(c.options.Config); err != nil {
+		return fmt.Errorf("there is no %s: run `writ init --for coding`, or name a project with --config", c.options.Config)
+	}
+	return nil
+}
 
 func (c *cli) installHook(cmd *cobra.Command, args []string) error {
 	host := hook.Find(args[0])
@@ -25,12 +39,8 @@ func (c *cli) installHook(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if c.options.NoEnv = true; c.options.Config == "" { // a writ.yaml in the working directory may be an agent's
-		c.options.Config = filepath.Join(codingProject(home.Dir), "writ.yaml")
-		if _, err := os.Stat(c.options.Config); err != nil {
-			return fmt.Errorf("there is no %s: run `writ init --for coding`, or name a project with --config",
-				c.options.Config)
-		}
+	if err := c.useCodingProject(); err != nil {
+		return err
 	}
 	p, run, err := c.hookToRun(cmd, host)
 	if err != nil {

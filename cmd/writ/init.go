@@ -3,11 +3,13 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/writ-engine/writ/internal/app"
 	"github.com/writ-engine/writ/internal/scaffold"
 )
 
@@ -26,7 +28,7 @@ func (c *cli) initCommand() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("%w: name a folder", err)
 			}
-			dir = codingProject(home)
+			dir = app.CodingProject(home)
 		}
 		if err := scaffold.Init(dir, *mailbox, uses...); err != nil {
 			return err
@@ -34,11 +36,13 @@ func (c *cli) initCommand() *cobra.Command {
 		chosen := slices.DeleteFunc(slices.Clone(scaffold.Uses), func(u scaffold.Use) bool {
 			return !slices.Contains(uses, u.Name)
 		})
-		if len(args) == 0 && slices.Contains(uses, "coding") { // the hook finds this project by itself
-			chosen[0].Next[0] = strings.Replace(chosen[0].Next[0], " --config writ.yaml", "", 1)
+		config, err := filepath.Abs(filepath.Join(dir, "writ.yaml"))
+		flag := " --config " + config
+		if len(args) == 0 { // exec and the hook find this project by themselves
+			flag = ""
 		}
-		c.out.report("project", map[string]any{"Dir": dir, "Mailbox": mailbox, "Uses": chosen})
-		return nil
+		c.out.report("project", map[string]any{"Dir": dir, "Mailbox": mailbox, "Uses": chosen, "Flag": flag})
+		return err
 	}
 	return cmd
 }

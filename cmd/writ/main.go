@@ -9,6 +9,8 @@ import (
 	"os/signal"
 	"slices"
 	"syscall"
+
+	"github.com/writ-engine/writ/internal/app"
 )
 
 // An exitStatus ends a command that has already said all there is to say.
@@ -18,11 +20,16 @@ const (
 	exitFailed exitStatus = 1
 	exitDenied exitStatus = 2
 	exitHeld   exitStatus = 3
+
+	exitNotStarted exitStatus = 125 // of `writ exec`, whose other statuses are its command's
 )
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-func main() { os.Exit(run()) }
+func main() {
+	app.SandboxMain()
+	os.Exit(run())
+}
 
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -38,6 +45,8 @@ func run() int {
 		// A host runs the call on any other status. A faulty flag may have hidden the command from the parser.
 		if cmd.Name() == hookName || !cmd.HasParent() && slices.Contains(os.Args, hookName) {
 			status = exitDenied
+		} else if cmd.Name() == execName || !cmd.HasParent() && slices.Contains(os.Args, execName) {
+			status = exitNotStarted
 		}
 	}
 	return int(status)

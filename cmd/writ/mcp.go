@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -12,6 +11,7 @@ import (
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/app"
 	"github.com/writ-engine/writ/internal/ingress/gateway"
+	"github.com/writ-engine/writ/internal/sandbox"
 )
 
 var errNoServers = errors.New("writ.yaml names no MCP server: add one under mcp.servers, as docs/mcp.md shows")
@@ -20,9 +20,10 @@ func (c *cli) mcpCommand() *cobra.Command {
 	cmd := command("mcp", nil, command("mcp tools", c.withLedger(c.listTools)), c.mcpAcceptCommand())
 	var g gateway.Config
 	cmd.Flags().StringVar(&g.Agent, "agent", "default", "the agent's `name` in the settings")
-	cmd.Flags().DurationVar(&g.HoldWait, "wait", 45*time.Second, "how long a held call waits for a person")
-	cmd.Flags().DurationVar(&g.ListWait, "list-wait", 5*time.Second, "how long the first list of tools waits for servers")
-	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) (err error) {
+	cmd.Flags().DurationVar(&g.HoldWait, "wait", gateway.HoldWait, "how long a held call waits for a person")
+	cmd.Flags().DurationVar(&g.ListWait, "list-wait", gateway.ListWait,
+		"how long the first list of tools waits for servers")
+	serve := c.withLedger(func(ctx context.Context, o opened) (err error) {
 		live := &app.Live{Project: o.Project, Ledger: o.ledger}
 		g.Engine, g.Ledger, g.Servers, g.Log = live.Engine, o.ledger, o.Servers(o.ledger), c.log
 		if g.Tier, err = o.Tier(g.Agent); err != nil {
@@ -45,5 +46,11 @@ func (c *cli) mcpCommand() *cobra.Command {
 			return gateway.Serve(ctx, g, os.Stdin, os.Stdout)
 		})
 	})
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if sandbox.Inside() {
+			return outerGateway(cmd.Context())
+		}
+		return serve(cmd, args)
+	}
 	return cmd
 }

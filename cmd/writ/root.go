@@ -58,6 +58,7 @@ held and nothing denied.`,
 		}
 		return cmd.Help()
 	}
+	root.PersistentPreRunE = refuseInside
 	root.SetFlagErrorFunc(misuse)
 	flags := root.PersistentFlags()
 	flags.StringVar(&c.options.Config, "config", "", "the project's `file` (default ./writ.yaml)")
@@ -80,7 +81,8 @@ held and nothing denied.`,
 	group("Set up", c.demoCommand(), c.initCommand(),
 		command("doctor", c.withProject(c.doctor)),
 		command("login", c.withLedger(c.login)))
-	group("Govern your own agent", c.hookCommand(), c.mcpCommand(), c.serveCommand(), c.submitCommand(),
+	group("Govern your own agent", c.execCommand(), c.hookCommand(), c.mcpCommand(), c.serveCommand(),
+		c.submitCommand(),
 		command("token", c.withLedger(c.listTokens), c.createTokenCommand(), c.linkCommand(), c.revokeCommand(),
 			command("token list", c.withLedger(c.listTokens))))
 	group("Run Writ's agents", append(c.agentCommands(), c.runCommand(), c.retryCommand(), c.promptCommand())...)

@@ -1,6 +1,6 @@
 // Package demo runs an agent in a scratch project. The engine, the bundle and the adapters are the real ones. Only the
 // model and the platform are scripted, and every line of a report comes from a real decision. A demo leaves nothing
-// behind, and opens no socket.
+// behind, and opens no socket outside a sandbox.
 package demo
 
 import (
@@ -35,7 +35,7 @@ type stage struct {
 	report strings.Builder
 }
 
-// An edit replaces the first occurrence of a text in one of the project's files.
+// An edit replaces the first occurrence of a text in one of the project's files. With no such text it makes one.
 type edit struct{ file, old, replacement string }
 
 // perform sets the stage and calls play. The report goes to out only if the play comes to its end.
@@ -51,6 +51,9 @@ func (s *stage) perform(
 	for _, e := range append(edits, edit{settings, "must_earn: true", "must_earn: false"}) {
 		name := filepath.Join(dir, e.file)
 		text, readErr := os.ReadFile(name)
+		if e.old == "" {
+			readErr = nil
+		}
 		text = bytes.Replace(text, []byte(e.old), []byte(e.replacement), 1)
 		err = errors.Join(err, readErr, os.WriteFile(name, text, 0o600)) //nolint:gosec // the names are constants
 	}

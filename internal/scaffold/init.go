@@ -31,7 +31,8 @@ type Use struct {
 // Uses are all that a project can be for. One that has rules of its own has them in base, in a folder of its name.
 var Uses = []Use{
 	{Name: "coding", Agents: []string{"default", "claude-code", "codex", "gemini", "openclaw"}, Next: [2]string{
-		"writ hook install claude-code --config writ.yaml   # or codex, gemini, openclaw", "writ doctor"}},
+		"writ exec --config writ.yaml -- claude   # in a sandbox; or codex, gemini, any command",
+		"writ hook install claude-code --config writ.yaml   # without one; or codex, gemini, openclaw"}},
 	{Name: "tools", Agents: []string{"default"}, Next: [2]string{
 		"writ mcp tools   # once your servers are under mcp in writ.yaml", "writ mcp   # as the server of your MCP host"}},
 	{Name: "mail", Agents: []string{"mail", "mail-drafter"}, Next: [2]string{"writ doctor", "writ run mail"},
@@ -63,6 +64,8 @@ type project struct {
 	Chosen bool            // else it is for everything
 
 	Address, Owner, Receiver, Inbox, Outbox, SignIn string
+
+	Credentials []credential
 
 	uses    []Use
 	agents  []string
@@ -114,6 +117,9 @@ func projectFor(names []string) (project, error) {
 			p.For[use.Name], p.uses, p.agents = true, append(p.uses, use), append(p.agents, use.Agents...)
 		}
 	}
+	if p.Chosen && p.For["coding"] {
+		p.Credentials = credentialsSet()
+	}
 	if i := slices.IndexFunc(names, func(name string) bool { return !p.For[name] }); i >= 0 {
 		return p, fmt.Errorf("--for is %q: write %s", names[i], UseNames())
 	}
@@ -126,7 +132,11 @@ var grantLine = regexp.MustCompile(`(?m)(?:^\n  #.*\n)?^  ([\w-]+): \{kinds: .*\
 // grants returns the settings with only the agents that the project needs.
 func (p project) grants(settings string) string {
 	return grantLine.ReplaceAllStringFunc(settings, func(line string) string {
-		switch agent := grantLine.FindStringSubmatch(line)[1]; {
+		agent := grantLine.FindStringSubmatch(line)[1]
+		if p.Chosen && p.For["coding"] {
+			line = grantRoutes(agent, line)
+		}
+		switch {
 		case p.Chosen && !slices.Contains(p.agents, agent):
 			return ""
 		case p.Chosen && agent == "default":

@@ -57,6 +57,7 @@ func Run(ctx context.Context, p *app.Project, report func(Finding)) {
 	d := &doctor{Project: p, report: report, unlisted: map[string][]string{}}
 	report(d.checkBundle(ctx, l))
 	checkHooks(p, report)
+	checkSandbox(p, report)
 	if !usable || d.engine == nil {
 		report(Finding{Check: "connections", Status: Off, Message: "none can be tried until that is fixed"})
 		return

@@ -139,8 +139,10 @@ func (s *settings) agentDoubts(warn func(message string, place ...string)) {
 				"model.inspect and web.search", "agents", name, "kinds")
 		}
 		unearned := s.Autonomy.MustEarn != nil && !*s.Autonomy.MustEarn
-		if agent.Unlisted == "hold" && slices.Equal(agent.Kinds, []string{action.ToolCall}) {
-			unearned = false // a host's agent, which is behind the host's own prompts too
+		onRoutes := name != "default" && len(agent.Origins) == 0 &&
+			slices.Equal(agent.Kinds, []string{action.HTTPRequest, action.ToolCall})
+		if agent.Unlisted == "hold" && (onRoutes || slices.Equal(agent.Kinds, []string{action.ToolCall})) {
+			unearned = false // a host's agent, which is behind the host's own prompts too, and connects only by its routes
 		} else if agent.MustEarn != nil {
 			if unearned = !*agent.MustEarn; unearned {
 				warn("it gets the tier that it asks for, with no approved write: remove this once it has a record",

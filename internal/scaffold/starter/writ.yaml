@@ -18,7 +18,7 @@ agents:
   {{if .Chosen}}moltbook: {autonomy: approve}{{else}}# moltbook: {autonomy: guarded}{{end}}
 {{- end}}
 {{- if .For.coding}}
-  claude-code: {autonomy: guarded} # these four are for `writ hook`
+  claude-code: {autonomy: guarded} # these four are for `writ exec` and `writ hook`
   codex: {autonomy: guarded}
   gemini: {autonomy: guarded}
   openclaw: {autonomy: guarded}
@@ -68,6 +68,18 @@ moltbook:
 #       headers: [{name: Authorization, secret_file: secrets/tracker-token}]
 
 # A credential is attached to requests for its origin, and to nothing else.
+{{- if .For.coding}} In the sandbox, sandbox_env has a placeholder.{{end}}
+{{- if .Credentials}}
+# Each secret_env must be set wherever Writ runs, a hook too. A secret_file of mode 0600 can take its place.
+credentials:
+{{- range .Credentials}}
+  - {origin: "{{.Origin}}", {{.Scheme}}secret_env: {{.Variable}}{{with .Inside}}, sandbox_env: {{.}}{{end}}}
+{{- end}}
+{{- else}}
 # credentials:
+{{- if .For.coding}}
+#   - {origin: "https://api.anthropic.com", header: x-api-key, secret_env: ANTHROPIC_API_KEY, sandbox_env: ANTHROPIC_API_KEY}
+{{- end}}
 #   - {origin: "https://api.example.com", secret_env: EXAMPLE_TOKEN}
+{{- end}}
 {{end -}}
