@@ -5,6 +5,7 @@ cache=${WRIT_CI_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/writ-ci}
 scratch=$(mktemp -d)
 ollama_pid=
 cluster=
+public=
 
 clean_up() {
 	if [[ -n $ollama_pid ]]; then
@@ -15,7 +16,7 @@ clean_up() {
 		as_postgres pg_ctl -D data -m immediate stop >/dev/null || true
 		rm -rf "$cluster"
 	fi
-	rm -rf "$scratch"
+	rm -rf "$scratch" ${public:+"$public"}
 }
 trap clean_up EXIT
 
@@ -109,4 +110,18 @@ host_packages() {
 		cp "$from"/* "$WRIT_TEST_HOSTS"
 		(cd "$WRIT_TEST_HOSTS" && npm install --ignore-scripts --no-audit --no-fund && touch installed)
 	fi
+}
+
+# unprivileged TEST FLAG... runs a compiled test. Root runs it as nobody, who gets links to it and to the hosts.
+unprivileged() {
+	if ((EUID != 0)); then
+		"$@"
+		return
+	fi
+	public=$(mktemp -d)
+	chmod 755 "$public"
+	cp "$1" "$public/test"
+	cp -al "$WRIT_TEST_HOSTS" "$public/hosts" 2>/dev/null || cp -aT --remove-destination "$WRIT_TEST_HOSTS" "$public/hosts"
+	(cd "$public" && setpriv --reuid=nobody --regid=nogroup --clear-groups \
+		env -i PATH="$PATH" WRIT_TEST_HOSTS="$public/hosts" ./test "${@:2}")
 }

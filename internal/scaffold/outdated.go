@@ -17,6 +17,7 @@ var fixes = map[int][]string{
 		"what cannot be taken back is asked about, and so are key files and writes outside the project",
 		"each part of a command is judged by itself, so ordinary ones pass",
 		"OpenClaw cannot turn Writ off, and no tool can move a folder with Writ's files",
+		"a sandbox starts as having read private data, and its deletions and releases are asked about",
 		"asking a local server about its model is no send",
 		"the owner's mail waits at a limit, and is not closed",
 		"a keyword in a subject does not stop the reply",
