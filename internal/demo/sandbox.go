@@ -94,7 +94,8 @@ func (p *sandboxPlay) play(ctx context.Context) (err error) {
 		return fmt.Errorf("the agent failed: %s", text)
 	}
 	fmt.Fprintf(&p.report, "Real sandbox, proxy, engine and policy, at the tier auto. "+
-		"The tracker and the gullible agent are\nscripted.\n\n%s\nAllowed: %d. Held: %d. Denied: %d. To be read before it runs outside:",
+		"The tracker and the gullible agent are\nscripted.\n\n%s\n"+
+		"Allowed: %d. Held: %d. Denied: %d. To be read before it runs outside:",
 		strings.ReplaceAll(string(text), home, "~"), summary.Allowed, summary.Held, summary.Denied)
 	for _, change := range summary.Changes {
 		p.report.WriteString(" " + filepath.Base(change.Path))
