@@ -231,6 +231,11 @@ func refuses(b *box) {
 	refused(b.work, "is in Writ's", "--read", b.project+"/policies/base")
 	refused(b.work, "leads through a link", "--read", "out")
 	refused(b.work, "cannot be started in the sandbox", "no-such-program")
+	b.inside("true") // a project that has loaded before is not waited for, and one that has changed is
+	broken := filepath.Join(b.project, "policies", "broken.rego")
+	must(b.t, os.WriteFile(broken, []byte("package"), 0o600))
+	refused(b.work, "broken.rego")
+	must(b.t, os.Remove(broken))
 	b.write("../stub/bwrap", "#!/bin/sh\necho 'bwrap: No permissions to create a new namespace' >&2; exit 1")
 	b.onPath(b.home + "/stub")
 	refused(b.work, "user namespaces")

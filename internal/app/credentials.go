@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -13,11 +14,15 @@ import (
 	"github.com/writ-engine/writ/internal/config"
 )
 
-// keyring needs every secret, used or not: one that Writ does not know, it cannot keep out of the record.
-func (p *Project) keyring() (*egress.Keyring, error) {
-	held := make([]egress.Credential, len(p.Credentials))
+// keyring needs every secret, used or not: one that Writ does not know, it cannot keep out of the record. Only a
+// sandbox's variable may be unset where none is started, or a hook would block all work in a host that lacks it.
+func (p *Project) keyring(forSandbox bool) (*egress.Keyring, error) {
+	var held []egress.Credential
 	passwords := map[string]string{}
 	for i, c := range p.Credentials {
+		if c.SandboxEnv != "" && c.SecretEnv != "" && c.SecretFile == "" && !forSandbox && os.Getenv(c.SecretEnv) == "" {
+			continue
+		}
 		secret, err := config.ReadSecret("secret", c.SecretEnv, c.SecretFile)
 		if err == nil && secret == "" {
 			err = errors.New("give either secret_env or secret_file")
@@ -27,11 +32,12 @@ func (p *Project) keyring() (*egress.Keyring, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: credentials[%d]: %w", p.File, i, err)
 		}
-		held[i] = egress.Credential{Origin: c.Origin, Header: c.Header, Prefix: c.Prefix, Secret: secret}
+		credential := egress.Credential{Origin: c.Origin, Header: c.Header, Prefix: c.Prefix, Secret: secret}
 		if c.User != "" {
 			passwords[fmt.Sprint("credential ", i)] = secret
-			held[i].Prefix, held[i].Secret = "Basic ", base64.StdEncoding.EncodeToString([]byte(c.User+":"+secret))
+			credential.Prefix, credential.Secret = "Basic ", base64.StdEncoding.EncodeToString([]byte(c.User+":"+secret))
 		}
+		held = append(held, credential)
 	}
 	keyring, err := egress.NewKeyring(held...)
 	if err != nil {

@@ -1,12 +1,17 @@
 package app
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -66,16 +71,12 @@ func (v *Live) Exec(ctx context.Context, e Exec) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	loaded := make(chan error, 1)
-	go func() { // the bundle loads while the sandbox is built
-		_, err := v.Engine(ctx)
-		loaded <- err
-	}()
+	loaded := x.load(ctx)
 	x.box, err = sandbox.Start(x.sandboxConfig())
 	if err == nil {
 		defer x.box.Close()
 	}
-	if err := cmp.Or(err, <-loaded); err != nil {
+	if err := cmp.Or(err, loaded()); err != nil {
 		return nil, err
 	}
 	way, err := v.Proxy(proxy.Options{Agent: x.Agent, Run: x.run, Tier: x.tier, Wait: x.Wait, Decided: x.decided})
@@ -97,7 +98,35 @@ func (v *Live) newExecution(e Exec) (_ *execution, err error) {
 	var tierErr, variablesErr error
 	x.tier, tierErr = v.Tier(x.Agent)
 	x.variables, variablesErr = v.placeholders()
-	return x, cmp.Or(tierErr, variablesErr, x.place())
+	_, secretsErr := v.keyring(true)
+	return x, cmp.Or(tierErr, variablesErr, secretsErr, x.place())
+}
+
+// load has the project load while the sandbox is built. If the same files have loaded before, the command need not wait
+// for that: its first request does, and is denied if they now fail.
+func (x *execution) load(ctx context.Context) (wait func() error) {
+	files, own := bytes.NewBufferString(x.bundleFingerprint()), x.OwnFiles()
+	for _, path := range slices.Sorted(maps.Keys(own)) {
+		if own[path] != "state" {
+			addFile(files, path)
+		}
+	}
+	stamp := filepath.Join(filepath.Dir(x.agentHome), "loaded")
+	digest := fmt.Appendf(nil, "%x", sha256.Sum256(files.Bytes()))
+	loaded := make(chan error, 1)
+	go func() {
+		_, err := x.Engine(ctx)
+		loaded <- err
+	}()
+	return func() error {
+		if last, _ := os.ReadFile(stamp); bytes.Equal(last, digest) && !x.bundleIsRemote() {
+			return nil
+		} else if err := <-loaded; err != nil {
+			return err
+		}
+		_ = os.WriteFile(stamp, digest, 0o600) // without it, the next run waits too
+		return nil
+	}
 }
 
 // serve answers the sandbox until stop is called, which waits for what has been begun.

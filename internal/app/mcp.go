@@ -135,10 +135,8 @@ func (r *serverReader) endpoint(s config.MCPServer, c *mcp.Config) error {
 		strings.Contains(origin, "@") {
 		return errors.New("url must be like https://mcp.example.com/mcp, with any password under headers")
 	}
-	client, err := (&Wiring{project: r.Project}).client("mcp", s.CAFile)
-	if err == nil {
-		c.Origin, c.RootCAs = origin, client.RootCAs
-	}
+	c.Origin = origin
+	c.RootCAs, err = authorities("mcp", s.CAFile, nil)
 	return err
 }
 

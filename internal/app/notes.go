@@ -29,7 +29,7 @@ func (p *Project) wireForMasking(ctx context.Context) *Wiring {
 	if bundle == nil {
 		bundle, _ = policy.Load(context.WithoutCancel(ctx), policies.FS()) // it always loads
 	}
-	keyring, err := p.keyring()
+	keyring, err := p.keyring(false)
 	if err != nil {
 		keyring = new(egress.Keyring)
 		for _, c := range p.Credentials {

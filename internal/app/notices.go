@@ -30,7 +30,8 @@ func (v *Live) noticeWatcher() (*notice.Watcher, error) {
 	if !v.HasNotices() {
 		return nil, nil
 	}
-	if _, err := (&Wiring{project: v.Project, keyring: new(egress.Keyring)}).notices(); err != nil {
+	trial := &Wiring{project: v.Project, keyring: new(egress.Keyring), plain: new(egress.Client)}
+	if _, err := trial.notices(); err != nil {
 		return nil, fmt.Errorf("%s: %w", v.Source, err)
 	}
 	return &notice.Watcher{

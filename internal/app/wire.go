@@ -45,7 +45,7 @@ func (p *Project) Wire(ctx context.Context, l *ledger.Ledger) (*Wiring, error) {
 	if err != nil {
 		return nil, err
 	}
-	keyring, err := p.keyring()
+	keyring, err := p.keyring(false)
 	if err != nil {
 		return nil, err
 	}

@@ -30,7 +30,7 @@ func grantRoutes(agent, line string) string {
 type credential struct {
 	Origin, Scheme string // the second is the keys that say how it is sent, unless as a bearer token
 	Variable       string // that has it
-	Inside         string // the variable that the sandbox's programs read, if they need one
+	Inside         string // the variable that the sandbox's programs read
 
 	variables []string // that may have it
 }
@@ -44,7 +44,8 @@ var knownCredentials = []credential{
 	{Origin: "https://generativelanguage.googleapis.com", Scheme: "header: x-goog-api-key, ", Inside: "GEMINI_API_KEY",
 		variables: []string{"GEMINI_API_KEY"}},
 	{Origin: "https://api.github.com", Inside: "GITHUB_TOKEN", variables: []string{"GH_TOKEN", "GITHUB_TOKEN"}},
-	{Origin: "https://github.com", Scheme: "user: x-access-token, ", variables: []string{"GH_TOKEN", "GITHUB_TOKEN"}},
+	{Origin: "https://github.com", Scheme: "user: x-access-token, ", Inside: "GH_TOKEN",
+		variables: []string{"GH_TOKEN", "GITHUB_TOKEN"}},
 	{Origin: "https://registry.npmjs.org", Inside: "NPM_TOKEN", variables: []string{"NPM_TOKEN", "NODE_AUTH_TOKEN"}},
 }
 
