@@ -101,7 +101,9 @@ func because(ctx context.Context) string {
 	return ""
 }
 
-var buffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
+const pieceOfAnswer = 128 << 10
+
+var buffers = sync.Pool{New: func() any { return new([pieceOfAnswer]byte) }}
 
 // relay passes each piece of an answer on as soon as it has come.
 func (x *exchange) relay(ctx context.Context, response *http.Response) {
@@ -112,18 +114,24 @@ func (x *exchange) relay(ctx context.Context, response *http.Response) {
 	x.client.WriteHeader(response.StatusCode)
 	x.answered = true
 
-	buffer, _ := buffers.Get().(*[256 << 10]byte)
+	buffer, _ := buffers.Get().(*[pieceOfAnswer]byte)
 	defer buffers.Put(buffer)
 	var err error
 	if response.ContentLength < 0 { // the first event may be long in coming
 		err = client.Flush()
 	}
-	for err == nil {
+	for left := response.ContentLength; err == nil; {
 		n, readErr := response.Body.Read(buffer[:])
-		if n > 0 {
-			_, err = x.client.Write(buffer[:n])
+		for more := 0; readErr == nil && n < len(buffer) && left > 8*pieceOfAnswer; n += more { // a download has no events
+			more, readErr = response.Body.Read(buffer[n:])
 		}
-		err = cmp.Or(err, client.Flush(), readErr)
+		left -= int64(n)
+		err = cmp.Or(tunnelOf(ctx).atOnce(func() (err error) {
+			if n > 0 {
+				_, err = x.client.Write(buffer[:n])
+			}
+			return cmp.Or(err, client.Flush())
+		}), readErr)
 	}
 	x.cut = !errors.Is(err, io.EOF)
 }

@@ -103,9 +103,9 @@ func (p *Proxy) handle(w http.ResponseWriter, r *http.Request) {
 		defer p.handlers.Done()
 	}
 	p.mu.Unlock()
-	if _, inside := tunnelOf(r); closed {
+	if closed {
 		panic(http.ErrAbortHandler)
-	} else if r.Method == http.MethodConnect && !inside {
+	} else if r.Method == http.MethodConnect && tunnelOf(r.Context()) == nil {
 		p.connect(w, r)
 	} else {
 		p.forward(w, r)

@@ -70,12 +70,11 @@ func isKeyParameter(pair string) bool {
 
 // originOf returns where a request goes. In a tunnel, each name that the client gives for that must be the same.
 func originOf(r *http.Request) (string, error) {
-	authority, inside := tunnelOf(r)
-	scheme := map[bool]string{true: "https", false: "http"}[r.TLS != nil]
-	if !inside && r.URL.Host == "" {
+	scheme, authority := r.URL.Scheme, r.URL.Host
+	if t := tunnelOf(r.Context()); t != nil {
+		scheme, authority = map[bool]string{true: "https", false: "http"}[r.TLS != nil], t.authority
+	} else if authority == "" {
 		return "http://" + r.Host, errors.New("this is a proxy: give it the whole URL, as HTTP_PROXY has a client do")
-	} else if !inside {
-		scheme, authority = r.URL.Scheme, r.URL.Host
 	}
 	origin, err := engine.Origin(scheme + "://" + authority)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"regexp"
+	"sync"
 	"time"
 )
 
@@ -23,6 +24,38 @@ type tunnel struct {
 	net.Conn
 	reader    io.Reader
 	authority string // host:port, as the CONNECT had it
+
+	mu    sync.Mutex
+	batch *bufio.Writer // while there is one
+}
+
+func (t *tunnel) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.batch != nil {
+		return t.batch.Write(p)
+	}
+	return t.Conn.Write(p)
+}
+
+var batches = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 2*pieceOfAnswer) }}
+
+// atOnce sends all that write writes in one system call. TLS would make one for each 16 KiB.
+func (t *tunnel) atOnce(write func() error) error {
+	if t == nil {
+		return write()
+	}
+	batch, _ := batches.Get().(*bufio.Writer)
+	defer batches.Put(batch)
+	batch.Reset(t.Conn)
+	t.mu.Lock()
+	t.batch = batch
+	t.mu.Unlock()
+	err := write()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.batch = nil
+	return cmp.Or(err, batch.Flush())
 }
 
 func (t *tunnel) Read(p []byte) (int, error) { return t.reader.Read(p) }
@@ -34,15 +67,15 @@ func withTunnel(ctx context.Context, conn net.Conn) context.Context {
 		conn = secured.NetConn()
 	}
 	if t, inside := conn.(*tunnel); inside {
-		return context.WithValue(ctx, tunnelKey{}, t.authority)
+		return context.WithValue(ctx, tunnelKey{}, t)
 	}
 	return ctx
 }
 
-// tunnelOf returns the host and port of the CONNECT that a request came through.
-func tunnelOf(r *http.Request) (authority string, inside bool) {
-	authority, inside = r.Context().Value(tunnelKey{}).(string)
-	return authority, inside
+// tunnelOf returns the one that a request came through, or nil.
+func tunnelOf(ctx context.Context) *tunnel {
+	t, _ := ctx.Value(tunnelKey{}).(*tunnel)
+	return t
 }
 
 var (
@@ -71,7 +104,7 @@ func (p *Proxy) connect(w http.ResponseWriter, r *http.Request) {
 	_ = conn.SetDeadline(time.Time{})
 
 	const handshake = 0x16
-	switch t := (&tunnel{conn, reader, r.Host}); {
+	switch t := (&tunnel{Conn: conn, reader: reader, authority: r.Host}); {
 	case err == nil && first[0] == handshake:
 		p.tunnels.add(tls.Server(t, &tls.Config{
 			MinVersion: tls.VersionTLS12, NextProtos: []string{"http/1.1"},
