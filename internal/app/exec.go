@@ -102,8 +102,8 @@ func (v *Live) newExecution(e Exec) (_ *execution, err error) {
 	return x, cmp.Or(tierErr, variablesErr, secretsErr, x.place())
 }
 
-// load has the project load while the sandbox is built. If the same files have loaded before, the command need not wait
-// for that: its first request does, and is denied if they now fail.
+// load has the project load while the sandbox is built. If the same files have loaded before, they load while the
+// command starts: its first request waits for that, and is denied if they now fail.
 func (x *execution) load(ctx context.Context) (wait func() error) {
 	files, own := bytes.NewBufferString(x.bundleFingerprint()), x.OwnFiles()
 	for _, path := range slices.Sorted(maps.Keys(own)) {
@@ -114,18 +114,20 @@ func (x *execution) load(ctx context.Context) (wait func() error) {
 	stamp := filepath.Join(filepath.Dir(x.agentHome), "loaded")
 	digest := fmt.Appendf(nil, "%x", sha256.Sum256(files.Bytes()))
 	loaded := make(chan error, 1)
-	go func() {
+	load := func() {
 		_, err := x.Engine(ctx)
 		loaded <- err
-	}()
+	}
+	if last, _ := os.ReadFile(stamp); bytes.Equal(last, digest) && !x.bundleIsRemote() {
+		return func() error { go load(); return nil }
+	}
+	go load()
 	return func() error {
-		if last, _ := os.ReadFile(stamp); bytes.Equal(last, digest) && !x.bundleIsRemote() {
-			return nil
-		} else if err := <-loaded; err != nil {
-			return err
+		err := <-loaded
+		if err == nil {
+			_ = os.WriteFile(stamp, digest, 0o600) // without it, the next run waits too
 		}
-		_ = os.WriteFile(stamp, digest, 0o600) // without it, the next run waits too
-		return nil
+		return err
 	}
 }
 
