@@ -95,6 +95,15 @@ func TestARoutesTraitsSayWhatMayFollowIt(t *testing.T) {
 		"GET https://proxy.golang.org/evil.example/data/@v/list": "hold flow.send",
 		"POST https://api.openai.com/v1/files data":              "deny domains.route",
 
+		"GET https://proxy.golang.org/github.com/spf13/cobra/@v/v1.0.0.zip": "allow",
+		"GET https://proxy.golang.org/github.com/spf13/cobra/@v/list?a=b":   "hold flow.send",
+		"GET https://sum.golang.org/lookup/golang.org/x/net@v0.1.0":         "allow",
+		"GET https://sum.golang.org/lookup/evil.example/data@v0.1.0":        "hold flow.send",
+
+		"GET https://storage.googleapis.com/proxy-golang-org-prod/1-a:b-v1.zip?Expires=1&Signature=a%2Fb": "allow",
+
+		"GET https://storage.googleapis.com/another/a.zip": "deny domains.route",
+
 		messages + `{"messages": [{"content": "my password"}],
 			"tools": [{"name": "a", "input_schema": {"url": "b"}}]}`: "allow",
 		messages + `{"messages": [{"content": [{"type": "tool_use",

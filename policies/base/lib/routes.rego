@@ -86,9 +86,17 @@ _request_traits := set() if {
 	input.action.kind == "http.request"
 }
 
-_granted_traits := {trait | some route in routes; some trait in _route_traits(route)} if {
+_granted_traits := {trait | some route in routes; not _gives_way(route); some trait in _route_traits(route)} if {
 	count(routes) > 0
 } else := _usual_traits
+
+# Within one route, an entry without paths is for those that no other entry names.
+_gives_way(route) if {
+	not route.paths
+	some other in routes
+	other.name == route.name
+	other.paths
+}
 
 _usual_traits := {"sends", "untrusted"} | {"writes" | input.effect.writes}
 

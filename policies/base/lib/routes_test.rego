@@ -72,3 +72,17 @@ test_a_prompt_sends_only_if_its_provider_would_reach_out[name] if {
 		"settings/patterns/words": ["secret" | not sends],
 	}) == ["flow.send" | sends]
 }
+
+test_an_entry_without_paths_gives_way_only_within_its_route[name] if {
+	rest := {"origin": "https://a.example", "traits": ["sends"]}
+	named := {"origin": "https://a.example", "paths": ["/v1/**"], "traits": []}
+	some name, [changes, want] in {
+		"a named path": [{"settings/routes/mine": [rest, named]}, []],
+		"another path": [{"settings/routes/mine": [rest, named], "effect/url/path": "/v2"}, ["flow.send"]],
+		"another route": [
+			{"settings/routes": {"mine": named, "rest": rest}, "settings/agents/bot/routes": ["mine", "rest"]},
+			["flow.send"],
+		],
+	}
+	_objections(changes) == want
+}

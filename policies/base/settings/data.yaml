@@ -203,6 +203,8 @@ routes:
       "/lookup/go.opentelemetry.io/**"]}
     - {origin: "https://proxy.golang.org", methods: [GET], traits: [sends, untrusted]}
     - {origin: "https://sum.golang.org", methods: [GET], traits: [sends, untrusted]}
+    - {origin: "https://storage.googleapis.com", methods: [GET], paths: ["/proxy-golang-org-prod/**"], # large modules
+      query: [Expires, GoogleAccessId, Signature], traits: [untrusted]}
     - {origin: "https://golang.org", methods: [GET], paths: ["/x/**"], query: [go-get], traits: [untrusted]}
   crates:
     - {origin: "https://index.crates.io", methods: [GET], query: [], traits: [untrusted]}
