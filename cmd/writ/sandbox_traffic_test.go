@@ -58,7 +58,7 @@ credentials: [{origin: %q, secret_env: TOKEN, sandbox_env: %s}]`, name, origin, 
 		}
 	}
 	if name == "codex" {
-		h.Flags = append(h.Flags, "-c", "model_provider=mock", "-c", "web_search=disabled", "-c", "analytics.enabled=false",
+		h.Flags = append(h.Flags, "-c", "model_provider=mock", "-c", "analytics.enabled=false",
 			"-c", "features={apps=false, plugins=false, daemon_auto_start=false, daemon_updates=false}", "-c",
 			`model_providers.mock={name="mock", base_url="`+origin+`/v1", wire_api="responses", requires_openai_auth=true}`)
 	}

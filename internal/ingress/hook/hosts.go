@@ -93,6 +93,7 @@ var Hosts = []Host{{
 	Sandboxed: Sandboxed{Commands: []string{"codex", "@openai/codex"}, Seeds: []Seed{
 		{Name: ".codex/config.toml", Text: `sandbox_mode = "danger-full-access" # its own sandbox cannot be nested in Writ's
 check_for_update_on_startup = false
+web_search = "disabled" # a prompt that offers the provider's search is a send, so each would be a question
 
 [projects.$DIR]
 trust_level = "trusted"
