@@ -75,7 +75,7 @@ func (p *Proxy) readBody(ctx context.Context, e *engine.Engine, r *http.Request,
 	pushes := isPush(x.params)
 	if b.size <= maxInline && encoding == "" && !pushes {
 		data, _ := io.ReadAll(b.reader()) // it is in memory
-		if utf8.Valid(data) && !bytes.ContainsRune(data, 0) && !mayHideKey(data) && !repeatsKey(data) {
+		if utf8.Valid(data) && !bytes.ContainsRune(data, 0) && !mayHideKey(data) && !repeatsKey(data) && !hasOpaque(data) {
 			x.params.Body = string(data)
 			return nil
 		}

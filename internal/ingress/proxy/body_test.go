@@ -137,3 +137,27 @@ func TestWhatCannotBeTakenBackIsHeldWhateverAHookSaw(t *testing.T) {
 	tainted.passes(tainted.request("POST", receive, strings.NewReader("0000")))
 	tainted.refused(tainted.request("POST", receive, chunked(push(t, "2", "refs/heads/a", ""))), 403, "flow.send")
 }
+
+func TestBase64InJSONIsNotTakenForACredential(t *testing.T) {
+	r := newRig(t, trusting, 0)
+	r.passes(r.request("GET", site+"/packages/a", nil))
+	chance := strings.Repeat("A", 2000) + "ghp_" + strings.Repeat("Qx7", 300) + "=="
+	for _, member := range []string{
+		`"encrypted_content":"` + chance + `"`, `"image_url":"data:image/png;base64,` + chance + `"`,
+	} {
+		for _, words := range []string{"plain", awsKey, strings.Repeat("word ", 20000)} {
+			prompt := fmt.Sprintf(`{"a":%q,"input":[{"content":[{%s}]}]}`, strings.Repeat("word ", 300)+words, member)
+			got := r.passes(r.request("POST", model+"/v1/messages", chunked(prompt)))
+			if !strings.Contains(got.body, member) || strings.Contains(got.body, awsKey) {
+				t.Errorf("%.20s with %.20s was changed, or its credential was not", member, words)
+			}
+		}
+	}
+	r.passes(r.request("POST", site+"/a", chunked(`{"data":"`+chance+`"}`)))
+	for _, body := range []string{
+		`{"text":"` + chance + `"}`, `{"data":"a ` + chance + `"}`, `{"data":"` + awsKey + `"}`,
+		`{"data":"` + awsKey + `","data":"` + strings.Repeat("A", 600) + `"}`,
+	} {
+		r.refused(r.request("POST", site+"/a", chunked(body)), 403, "patterns.credential")
+	}
+}

@@ -131,11 +131,13 @@ func (s *scanner) scanJSON(in io.Reader) (masked []byte, err error) {
 		_, err = io.Copy(s, io.MultiReader(bytes.NewReader(data), in))
 		return nil, err
 	}
-	sifted, err := s.engine.Sift(s.ctx, tree)
+	words, _ := withoutOpaque(tree)
+	sifted, err := s.engine.Sift(s.ctx, words)
 	if err != nil {
 		return nil, err
 	}
 	s.note(sifted)
+	restoreOpaque(sifted.Value, tree)
 	s.body.facts.Outline = outline(sifted.Value)
 	if sifted.Masked {
 		data, err = plainjson.Marshal(sifted.Value)
