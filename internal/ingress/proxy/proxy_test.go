@@ -201,3 +201,15 @@ func TestALostAnswerLeavesOnlyAWriteUnknown(t *testing.T) {
 		t.Errorf("%d arrived", r.count())
 	}
 }
+
+func TestWhatIsNoCredentialReachesItsOriginUnchanged(t *testing.T) {
+	r := newRig(t, `flow: {trusted: ["https://keyed.example.com"]}`, 0)
+	for query, want := range map[string]string{
+		"q=a;b&c=d": "q=a;b&c=d", "a=1&key=theirs;b=2": "a=1&b=2", "key=theirs;b=2;sig=theirs&c": "b=2&c", "key=theirs": "",
+	} {
+		got := r.passes(r.request("GET", keyed+"/a?"+query, nil, "Idempotency-Key", "7"))
+		if got.URL.RawQuery != want || got.Header.Get("Idempotency-Key") != "7" {
+			t.Errorf("%s arrived as %s, with %v", query, got.URL, got.Header)
+		}
+	}
+}

@@ -39,9 +39,9 @@ func readRequest(r *http.Request, keyring *egress.Keyring) (action.HTTPRequestPa
 	// An origin that takes Writ's credential takes any other account's too, and that would be a way out.
 	if own := keyring.Headers(origin); len(own) > 0 {
 		maps.DeleteFunc(header, func(name string, _ []string) bool {
-			return authenticates.MatchString(name) || slices.Contains(own, name)
+			return isKey(name) || slices.Contains(own, name)
 		})
-		query = strings.Join(slices.DeleteFunc(querySeparator.Split(query, -1), isKeyParameter), "&")
+		query = withoutKeys(query)
 		hasQuery = query != ""
 	}
 	if hasQuery {
@@ -58,14 +58,34 @@ var (
 	authenticates = regexp.MustCompile(`(?i)(^|[^a-z])(auth|oauth|authorization|authentication|cookie2?|token|key|` +
 		`apikey|accesstoken|secret|password|otp|jwt|credentials?|signature|sig)([^a-z]|$)`)
 	// These only page through a list, or make a retry safe.
-	harmlessToken  = regexp.MustCompile(`(?i)^(next|page|continuation|sync|idempotency)[-_]?(page[-_]?)?(token|key)$`)
-	querySeparator = regexp.MustCompile(`[&;]`)
+	harmlessToken = regexp.MustCompile(`(?i)^(next|page|continuation|sync|idempotency)[-_]?(page[-_]?)?(token|key)$`)
+	parameter     = regexp.MustCompile(`[&;][^&;]*`) // with the separator before it; some servers split at either
 )
+
+func isKey(name string) bool {
+	return authenticates.MatchString(name) && !harmlessToken.MatchString(name)
+}
+
+// withoutKeys leaves the rest of a query as it is written, since to most servers a semicolon is part of a value.
+func withoutKeys(query string) string {
+	var kept strings.Builder
+	ended := false // an & has been dropped, so what follows is no part of the value before it
+	for _, part := range parameter.FindAllString("&"+query, -1) {
+		if isKeyParameter(part[1:]) {
+			ended = ended || part[0] == '&'
+			continue
+		} else if ended {
+			part, ended = "&"+part[1:], false
+		}
+		kept.WriteString(part)
+	}
+	return strings.TrimPrefix(kept.String(), "&")
+}
 
 func isKeyParameter(pair string) bool {
 	written, _, _ := strings.Cut(pair, "=")
 	name, err := url.QueryUnescape(written)
-	return err != nil || name == "client_id" || authenticates.MatchString(name) && !harmlessToken.MatchString(name)
+	return err != nil || name == "client_id" || isKey(name)
 }
 
 // originOf returns where a request goes. In a tunnel, each name that the client gives for that must be the same.
