@@ -38,8 +38,9 @@ func (c *Client) Stream(
 	if err != nil {
 		return nil, err
 	}
+	empty := req.Method == http.MethodHead || resp.ContentLength == 0 // a 304 may name the encoding of the copy
 	if encoding := resp.Header.Get("Content-Encoding"); resp.StatusCode == http.StatusSwitchingProtocols ||
-		guarded && encoding != "" && encoding != "identity" {
+		guarded && !empty && encoding != "" && encoding != "identity" {
 		_ = resp.Body.Close()
 		return nil, fmt.Errorf("%s answered in a protocol or an encoding that it was not asked for", origin)
 	} else if guarded {

@@ -213,3 +213,23 @@ func TestWhatIsNoCredentialReachesItsOriginUnchanged(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAnswerWithoutABodyMayNameAnEncoding(t *testing.T) {
+	r := newRig(t, `flow: {trusted: ["https://keyed.example.com"]}`, 0)
+	r.answer = func(w http.ResponseWriter, req *http.Request) {
+		if req.URL.Path != "/same" {
+			w.Header().Set("Content-Encoding", "br")
+			_, _ = io.WriteString(w, "packed")
+			return
+		}
+		conn, _, err := http.NewResponseController(w).Hijack() // net/http would take the header out
+		must(t, err)
+		defer conn.Close()
+		fmt.Fprint(conn, "HTTP/1.1 304 Not Modified\r\nContent-Encoding: gzip\r\nContent-Length: 20\r\n\r\n")
+	}
+	for _, tt := range [][3]string{{"GET", "/same", "304 "}, {"HEAD", "/a", "200 "}, {"GET", "/a", "502 "}} {
+		if got, _ := r.do(r.request(tt[0], keyed+tt[1], nil)); !strings.HasPrefix(got, tt[2]) {
+			t.Errorf("%q: got %s", tt, got)
+		}
+	}
+}
