@@ -101,10 +101,13 @@ func TestAPromptGoesOnWhateverItsWords(t *testing.T) {
 			}
 		}
 		for _, more := range []string{
+			`, "input": [{"type": "additional_tools", "tools": [{"type": "mcp", "server_label": "a"}]}]`,
 			`, "mcp_servers": []`, `, "system": [{"a": {"b": {"source": {"url": "https://a.example"}}}}]`,
 		} {
 			r.refused(r.request("POST", model+"/v1/messages", chunked(prompt(more, filler))), 403, "flow.send")
 		}
+		r.passes(r.request("POST", model+"/v1/messages", chunked(prompt(
+			`, "input": [{"tools": [{"type": "namespace", "tools": [{"type": "function", "name": "a"}]}]}]`, filler))))
 		twice := `{"tools": [{"type": "web_search"}], ` + prompt("", filler)[1:]
 		r.refused(r.request("POST", model+"/v1/messages", chunked(twice)), 403, "flow.send")
 	}

@@ -33,7 +33,11 @@ func prune(value any, key string, depth int) (form any, hasURL bool) {
 	case map[string]any:
 		kept := map[string]any{}
 		for name, member := range value {
-			form, inside := prune(member, name, depth+1)
+			below := depth + 1
+			if name == "tools" && below < outlineDepth { // an item of the conversation can declare them too
+				below = 1
+			}
+			form, inside := prune(member, name, below)
 			if inside || depth+1 < outlineDepth {
 				kept[name], hasURL = form, hasURL || inside
 			}

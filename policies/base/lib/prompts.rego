@@ -31,7 +31,16 @@ _plain_prompt if {
 	every tool in object.get(_json_body, "tools", []) {
 		_runs_at_home(tool)
 	}
+	every tool in _added_tools {
+		_runs_at_home(tool)
+	}
 	not _names_url
+}
+
+# Codex declares its tools in an item of the conversation.
+_added_tools contains tool if {
+	some item in _json_body.input
+	some tool in item.tools
 }
 
 _runs_at_home(tool) if regex.match(_client_tools, sprintf("%v", [tool.type]))

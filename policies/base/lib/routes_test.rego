@@ -59,6 +59,8 @@ test_a_prompt_sends_only_if_its_provider_would_reach_out[name] if {
 		"an inline image": [{"messages": [{"url": "data:,"}]}, false],
 		"a linked image": [{"input": [url]}, true],
 		"a search": [{"tools": [{"type": "web_search"}]}, true],
+		"an added function": [{"input": [{"tools": [{"type": "namespace"}]}]}, false],
+		"an added server": [{"input": [{"tools": [{"type": "mcp"}]}]}, true],
 		"another's search": [{"tools": [{"googleSearch": {}}]}, true],
 		"a model that searches": [{"model": "a-search"}, true],
 		"a server": [{"mcp_servers": []}, true],
