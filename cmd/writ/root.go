@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -192,8 +193,19 @@ func (c *cli) load() (*app.Project, error) {
 	p, err := app.Load(c.options)
 	if err == nil {
 		p.Log, p.Act = c.log, ledger.Act{By: userName()}
+	} else if c.options.Config == "" && os.Getenv("WRIT_CONFIG") == "" && !isThere("writ.yaml") {
+		err = cmp.Or(suggestCodingProject(), err)
 	}
 	return p, err
+}
+
+// suggestCodingProject does not choose it, or `writ stop` in the wrong folder would seem to have stopped other agents.
+func suggestCodingProject() error {
+	home, err := os.UserHomeDir()
+	if config := filepath.Join(app.CodingProject(home), "writ.yaml"); err == nil && isThere(config) {
+		return fmt.Errorf("there is no writ.yaml here: for the project of `writ exec` and the hooks, add --config %s", config)
+	}
+	return nil
 }
 
 func (c *cli) close(l *ledger.Ledger) {
