@@ -52,6 +52,7 @@ type Engine struct {
 	keyring  Keyring
 	book     AddressBook
 	patterns sync.Map // of the regexes that policy named
+	sifted   siftedParts
 }
 
 type kind struct {

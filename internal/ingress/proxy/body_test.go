@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -164,3 +165,22 @@ func TestBase64InJSONIsNotTakenForACredential(t *testing.T) {
 		r.refused(r.request("POST", site+"/a", chunked(body)), 403, "patterns.credential")
 	}
 }
+
+func TestALongConversationIsMaskedInEachTurn(t *testing.T) {
+	r := newRig(t, "", 0)
+	var history []string
+	for turn := range 6 {
+		history = append(history, strings.Repeat(fmt.Sprint("turn ", turn, " "), 6000), []string{"ok", awsKey}[turn%2])
+		prompt, _ := json.Marshal(map[string][]string{"messages": history})
+		got := r.passes(r.request("POST", model+"/v1/messages", chunked(string(prompt)))).body
+		if want := strings.ReplaceAll(string(prompt), awsKey, ""); markers.ReplaceAllString(got, "") != want {
+			t.Fatalf("turn %d: %d bytes arrived for %d", turn, len(got), len(want))
+		}
+	}
+	text, _ := json.Marshal(map[string][]string{"notes": {"the password", history[0], history[2], history[4]}})
+	for range 2 {
+		r.refused(r.request("POST", site+"/a", chunked(string(text))), 403, "keyword")
+	}
+}
+
+var markers = regexp.MustCompile(`\[CREDENTIAL:\w+\]`)
