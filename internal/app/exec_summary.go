@@ -132,7 +132,7 @@ func (x *execution) objection(ctx context.Context, d action.Decision) (key strin
 	if d.Verdict == action.Hold && d.Outcome == action.Delegated {
 		o.State = "asked"
 	} else if hold, err := x.Ledger.Approval(ctx, d.ID); err == nil {
-		o.State = hold.State
+		o.State = strings.Replace(hold.State, "spent", "approved", 1)
 	}
 	to := destination(proposed)
 	key = fmt.Sprintln(d.Verdict, o.State, to)
@@ -162,10 +162,12 @@ func destination(a *action.Action) string {
 func (x *execution) setting(r action.Reason, to string) string {
 	server, _, _ := strings.Cut(to, "__")
 	switch {
+	case r.Rule == "domains.route" && to == "https://github.com":
+		return fmt.Sprintf("add github_push to agents.%s.routes for a push, or else a route of your own", x.Agent)
 	case r.Rule == "domains.origin" && strings.Contains(to, "://"):
 		return fmt.Sprintf("add %q to agents.%s.origins", to, x.Agent)
 	case r.Rule == "flow.send" && !hook.IsHost(server):
-		return fmt.Sprintf("add %q to flow.trusted", to)
+		return fmt.Sprintf("add %q to flow.trusted, if all that the agent reads may go to any account there", to)
 	case r.Rule == "autonomy.approve":
 		return fmt.Sprintf("set agents.%s.must_earn to false, and run with --guarded", x.Agent)
 	case r.Limit != "":

@@ -24,12 +24,12 @@ import (
 type adapter struct {
 	plain  engine.Adapter
 	client *egress.Client
-	track  func(context.Context, *exchange) (context.Context, func())
+	proxy  *Proxy
 }
 
 func (p *Proxy) newKind(client *egress.Client) engine.Kind {
 	kind := web.Kinds(client)[0]
-	kind.Adapter = adapter{kind.Adapter, client, p.track}
+	kind.Adapter = adapter{kind.Adapter, client, p}
 	return kind
 }
 
@@ -69,9 +69,12 @@ func (a adapter) Execute(ctx context.Context, permit engine.Permit) (engine.Resu
 	if err != nil {
 		return engine.Result{}, fmt.Errorf("%w: %w", engine.ErrRefused, err)
 	}
-	ctx, done := a.track(ctx, x)
+	ctx, done := a.proxy.track(ctx, x)
 	defer done()
 	request := egress.Request{Method: params.Method, URL: params.URL, Header: http.Header{}}
+	if x.signed != "" && params.URL == x.params.URL {
+		request.URL = x.signed
+	}
 	for name, value := range params.Headers {
 		request.Header.Set(name, value)
 	}
@@ -84,6 +87,7 @@ func (a adapter) Execute(ctx context.Context, permit engine.Permit) (engine.Resu
 		return engine.Result{}, fmt.Errorf("%w%s", err, because(ctx))
 	}
 	defer response.Body.Close()
+	a.proxy.signed.note(params.Method, response)
 	x.relay(ctx, response)
 	if permit.Effect().Writes && web.TurnedAway(response.StatusCode) {
 		return engine.Result{}, fmt.Errorf("%w: the server answered %d", engine.ErrNotDone, response.StatusCode)

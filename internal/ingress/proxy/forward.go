@@ -18,8 +18,9 @@ import (
 // An exchange is one request on its way through the engine. The adapter finds it in the context.
 type exchange struct {
 	params action.HTTPRequestParams
-	body   *body // unless it is in the params
-	fault  error // why policy cannot read it
+	body   *body  // unless it is in the params
+	signed string // the URL with a server's tokens, if the params are without them
+	fault  error  // why policy cannot read it
 
 	client   http.ResponseWriter
 	answered bool // the server's status has gone to the client
@@ -43,6 +44,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request) {
 		defer x.body.close()
 		x.fault = p.readBody(ctx, e, r, x)
 	}
+	p.signed.hide(x)
 	waiting, stop := context.WithTimeout(ctx, p.options.Wait)
 	defer stop()
 	d := p.submit(ctx, e, x)

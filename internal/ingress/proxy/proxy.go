@@ -47,6 +47,7 @@ type Proxy struct {
 	authority *authority
 	tunnels   *tunnels
 	scans     chan struct{}
+	signed    signedURLs
 
 	mu       sync.Mutex
 	client   *egress.Client

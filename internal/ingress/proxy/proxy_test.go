@@ -233,3 +233,28 @@ func TestAnAnswerWithoutABodyMayNameAnEncoding(t *testing.T) {
 		}
 	}
 }
+
+func TestADownloadFollowsItsServersSignedRedirect(t *testing.T) {
+	r := newRig(t, "", 0)
+	const token = "eyJhbGciOiJIUzI1NiJ9." + "eyJpc3MiOiJhIiwiZXhwIjoxNzAwMDAwMDAwfQ." +
+		"q1w2e3r4t5y6u7i8o9p0a1s2d3f4g5h6j7k8l9z0x1c"
+	target := site + "/assets/a?name=b&jwt=" + token
+	r.refused(r.request("GET", target, nil), 403, "patterns.credential")
+	r.answer = func(w http.ResponseWriter, req *http.Request) {
+		if req.URL.Path == "/packages/a" {
+			http.Redirect(w, req, target, http.StatusFound)
+		}
+	}
+	if got, _ := r.do(r.request("GET", site+"/packages/a", nil)); got != "200 " || r.count() != 2 ||
+		site+r.arrivals[1].URL.RequestURI() != target {
+		t.Fatalf("got %s", got)
+	}
+	<-r.decisions
+	<-r.decisions
+	stored := enginetest.Stored(t, r.Path)
+	if strings.Contains(stored, token) || !strings.Contains(stored, "jwt=signed") {
+		t.Error("the record has the token, or lacks the request")
+	}
+	r.refused(r.request("GET", target+"&more", nil), 403, "patterns.credential")
+	r.refused(r.request("POST", target, nil), 403, "patterns.credential")
+}

@@ -38,10 +38,11 @@ const settings = `
 routes:
   model: {origin: "https://model.example.com", methods: [POST], paths: [/v1/messages], traits: [model]}
   packages: {origin: "https://example.com", methods: [GET], paths: ["/packages/**"], query: [], traits: [untrusted]}
+  assets: {origin: "https://example.com", methods: [GET], paths: ["/assets/**"], traits: [untrusted]}
 agents:
   coder:
     kinds: [http.request]
-    routes: [model, packages]
+    routes: [model, packages, assets]
     origins: ["https://example.com", "http://example.com", "https://keyed.example.com"]
     must_earn: false
     unlisted: hold

@@ -222,6 +222,10 @@ routes:
       traits: [untrusted]}
     - {origin: "https://raw.githubusercontent.com", methods: [GET, HEAD], query: [], traits: [untrusted]}
     - {origin: "https://codeload.github.com", methods: [GET, HEAD], query: [], traits: [untrusted]}
+    - {origin: "https://release-assets.githubusercontent.com", methods: [GET, HEAD], traits: [untrusted]} # signed URLs
+    - {origin: "https://objects.githubusercontent.com", methods: [GET, HEAD], traits: [untrusted]}
+  github_push:
+    - {origin: "https://github.com", methods: [POST], paths: ["/*/*/git-receive-pack"], traits: [writes, sends]}
 
 # An entry covers a folder with all in it. One that begins with /, ./ (the project) or ~/ names a place. Any other is a
 # name anywhere, and in disposable and writable anywhere in the project.
