@@ -39,6 +39,7 @@ var reportData = map[string]any{
 		Dir     string
 		Mailbox scaffold.Mailbox
 		Uses    []scaffold.Use
+		Flag    string
 	}{},
 	"registered": struct {
 		action.MoltbookAccount
