@@ -20,9 +20,9 @@ import (
 )
 
 // childEnv is all that a process under test inherits. With -race it would else sleep for a second before it exits, and
-// with -cover its statements would not count.
+// with -cover its statements would not count. Most of its life is compiling, which is faster with fewer collections.
 func childEnv(more ...string) []string {
-	return append([]string{"GORACE=atexit_sleep_ms=0", "GOCOVERDIR=" + os.Getenv("GOCOVERDIR")}, more...)
+	return append([]string{"GORACE=atexit_sleep_ms=0", "GOGC=400", "GOCOVERDIR=" + os.Getenv("GOCOVERDIR")}, more...)
 }
 
 func TestMain(m *testing.M) {
