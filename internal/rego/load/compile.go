@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/types"
 
 	"github.com/writ-engine/writ/internal/spelling"
 	"github.com/writ-engine/writ/policies"
@@ -81,7 +82,30 @@ func shipped(files map[string]string) (names []string) {
 func Offline() *ast.Capabilities {
 	capabilities := ast.CapabilitiesForThisVersion()
 	capabilities.AllowNet = []string{}
+	for i, shared := range capabilities.Builtins {
+		capabilities.Builtins[i] = withOwnTypes(shared)
+	}
 	return capabilities
+}
+
+// withOwnTypes copies a built-in that takes a union with an object in it. OPA's type checker writes to such a type
+// when it merges a rule's values, so two compilers must not share one.
+func withOwnTypes(shared *ast.Builtin) *ast.Builtin {
+	if shared.Decl == nil || !isUnionWithObject(shared.Decl.Result()) &&
+		!slices.ContainsFunc(shared.Decl.FuncArgs().Args, isUnionWithObject) {
+		return shared
+	}
+	own := *shared
+	own.Decl = new(types.Function)
+	if data, err := json.Marshal(shared.Decl); err != nil || json.Unmarshal(data, own.Decl) != nil {
+		return shared
+	}
+	return &own
+}
+
+func isUnionWithObject(t types.Type) bool {
+	union, _ := t.(types.Any)
+	return slices.ContainsFunc(union, func(t types.Type) bool { _, is := t.(*types.Object); return is })
 }
 
 // replayable is what a rule may use.
