@@ -35,6 +35,10 @@ var reportData = map[string]any{
 		InBase map[string]int
 		Diffs  bool
 	}{},
+	"exec": struct {
+		*app.Summary
+		Config, Settings string
+	}{},
 	"project": struct {
 		Dir     string
 		Mailbox scaffold.Mailbox
