@@ -82,30 +82,23 @@ func shipped(files map[string]string) (names []string) {
 func Offline() *ast.Capabilities {
 	capabilities := ast.CapabilitiesForThisVersion()
 	capabilities.AllowNet = []string{}
-	for i, shared := range capabilities.Builtins {
-		capabilities.Builtins[i] = withOwnTypes(shared)
-	}
 	return capabilities
 }
 
-// withOwnTypes copies a built-in that takes a union with an object in it. OPA's type checker writes to such a type
-// when it merges a rule's values, so two compilers must not share one.
-func withOwnTypes(shared *ast.Builtin) *ast.Builtin {
-	if shared.Decl == nil || !isUnionWithObject(shared.Decl.Result()) &&
-		!slices.ContainsFunc(shared.Decl.FuncArgs().Args, isUnionWithObject) {
-		return shared
+// withOwnTypes copies each built-in whose type has an object in it. OPA's type checker writes to such a type when it
+// merges a rule's values, so a compiler must not share one with any other.
+func withOwnTypes(capabilities *ast.Capabilities) *ast.Capabilities {
+	for i, shared := range capabilities.Builtins {
+		if shared.Decl == nil || !strings.Contains(shared.Decl.String(), "object") {
+			continue
+		}
+		own := *shared
+		own.Decl = new(types.Function)
+		if data, err := json.Marshal(shared.Decl); err == nil && json.Unmarshal(data, own.Decl) == nil {
+			capabilities.Builtins[i] = &own
+		}
 	}
-	own := *shared
-	own.Decl = new(types.Function)
-	if data, err := json.Marshal(shared.Decl); err != nil || json.Unmarshal(data, own.Decl) != nil {
-		return shared
-	}
-	return &own
-}
-
-func isUnionWithObject(t types.Type) bool {
-	union, _ := t.(types.Any)
-	return slices.ContainsFunc(union, func(t types.Type) bool { _, is := t.(*types.Object); return is })
+	return capabilities
 }
 
 // replayable is what a rule may use.
@@ -124,7 +117,7 @@ func typedCompiler() (*ast.Compiler, error) {
 	err := readSchema("input", &input)
 	schemas := ast.NewSchemaSet()
 	schemas.Put(ast.SchemaRootRef, input)
-	return ast.NewCompiler().WithCapabilities(replayable()).WithSchemas(schemas), err
+	return ast.NewCompiler().WithCapabilities(withOwnTypes(replayable())).WithSchemas(schemas), err
 }
 
 // advise returns the compiler's errors, with the likely spelling or the way out.
