@@ -38,7 +38,8 @@ func TestHoldsAndUnknownWritesOfTheFirstFormatStillCount(t *testing.T) {
 	must(t, r.Ledger.Close())
 	r.exec(`DROP INDEX allowed_unknown; ALTER TABLE allowed DROP COLUMN content; ALTER TABLE allowed DROP COLUMN keyed;
 		ALTER TABLE allowed DROP COLUMN unsent; ALTER TABLE runners DROP COLUMN tier;
-		ALTER TABLE runners DROP COLUMN command; UPDATE head SET version = 1`)
+		ALTER TABLE runners DROP COLUMN command; ALTER TABLE tokens DROP COLUMN runs;
+		UPDATE head SET version = 1`)
 
 	r.Rig = enginetest.New(t, enginetest.Options{Ledger: r.Path, Settings: agents, Kinds: []engine.Kind{{
 		Name: "note.post", Schema: noteSchema, Adapter: later{r.board, func(e *engine.Effect) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/config"
 )
 
 // The length is checked apart, since a counted repeat of these classes takes milliseconds to compile at each start.
@@ -21,6 +22,8 @@ var agentName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]*$`)
 func (c *cli) createTokenCommand() *cobra.Command {
 	cmd := command("token create", nil)
 	name, by := cmd.Flags().String("agent", "default", "the agent's `name` in the settings"), act(cmd)
+	runs := cmd.Flags().Bool("runs", false, "let its holder name a run for each task, in the header Writ-Run")
+	expires := cmd.Flags().String("expires", "", "end it after this `long`, such as 12h or 30d (default never)")
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {
 		if err := checkProposer(*name); err != nil {
 			return err
@@ -31,7 +34,12 @@ func (c *cli) createTokenCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		t, secret, err := o.ledger.Issue(ctx, ledger.Token{Kind: ledger.TokenAgent, Name: *name, Tier: string(tier)}, 0, *by)
+		life, err := config.Span("--expires", *expires)
+		if err != nil {
+			return misuse(cmd, err)
+		}
+		t := ledger.Token{Kind: ledger.TokenAgent, Name: *name, Tier: string(tier), Runs: *runs}
+		t, secret, err := o.ledger.Issue(ctx, t, life, *by)
 		if err == nil {
 			c.print(struct {
 				listedToken
@@ -88,11 +96,17 @@ func (c *cli) listTokens(ctx context.Context, o opened) error {
 		c.errs.line("There is no token.")
 	}
 	for _, t := range tokens {
-		detail := "until " + when(t.Expires)
+		detail := t.Name
 		if t.Kind == ledger.TokenAgent {
-			detail = "asks for " + t.Tier
+			detail += ", asks for " + t.Tier
 		}
-		c.print(listed(t), "%s  %s  %-7s  %s, %s", t.ID, when(t.Created), t.Kind, t.Name, detail)
+		if t.Runs {
+			detail += ", names runs"
+		}
+		if !t.Expires.IsZero() {
+			detail += ", until " + when(t.Expires)
+		}
+		c.print(listed(t), "%s  %s  %-7s  %s", t.ID, when(t.Created), t.Kind, detail)
 	}
 	return err
 }

@@ -23,12 +23,25 @@ type Token struct {
 	Kind    string    `json:"kind"`
 	Name    string    `json:"name"`           // of the agent or the person
 	Tier    string    `json:"tier,omitempty"` // that an agent's calls ask for
+	Runs    bool      `json:"runs,omitempty"` // its holder may name runs, which are the token's own
 	Created time.Time `json:"created"`
 	Expires time.Time `json:"expires,omitzero"`
 }
 
-// Issue makes a token with t's kind, name and tier, and returns its secret, which cannot be had again. A life of zero
-// has no end.
+// An ExpiredError says when a token ended. It counts as [ErrNotFound].
+type ExpiredError struct{ At time.Time }
+
+func (e ExpiredError) Error() string {
+	return "the token expired at " + e.At.UTC().Format(time.RFC3339)
+}
+
+func (ExpiredError) Unwrap() error { return ErrNotFound }
+
+// keepExpired is how long an agent that still sends an expired token is told so.
+const keepExpired = 30 * 24 * time.Hour
+
+// Issue makes a token with t's kind, name, tier and Runs, and returns its secret, which cannot be had again. A life of
+// zero has no end.
 func (l *Ledger) Issue(ctx context.Context, t Token, life time.Duration, act Act) (_ Token, secret string, err error) {
 	err = l.act(ctx, &act, func(tx *store.Tx) error {
 		t, secret = issue(tx, t, life, act)
@@ -48,9 +61,10 @@ func issue(tx *store.Tx, t Token, life time.Duration, act Act) (Token, string) {
 	if life != 0 {
 		t.Expires = tx.Now.Add(life)
 	}
-	tx.Exec(`DELETE FROM tokens WHERE expires BETWEEN 1 AND ?`, tx.Now)
-	tx.Exec(`INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?)`,
-		t.ID, store.Digest([]byte(secret)), t.Kind, t.Name, t.Tier, t.Created, t.Expires)
+	tx.Exec(`DELETE FROM tokens WHERE expires BETWEEN 1 AND ? AND (kind != ? OR expires < ?)`,
+		tx.Now, TokenAgent, tx.Now.Add(-keepExpired))
+	tx.Exec(`INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+		t.ID, store.Digest([]byte(secret)), t.Kind, t.Name, t.Tier, t.Created, t.Expires, t.Runs)
 	tx.Append(store.TypeToken, t.ID, struct {
 		Act
 		Token Token `json:"token"`
@@ -60,14 +74,18 @@ func issue(tx *store.Tx, t Token, life time.Duration, act Act) (Token, string) {
 
 func readTokens(t *store.Tx, where string, args ...any) []Token {
 	return store.Collect(t, func(k *Token) []any {
-		return []any{&k.ID, &k.Kind, &k.Name, &k.Tier, &k.Created, &k.Expires}
-	}, `SELECT id, kind, name, tier, created, expires FROM tokens
+		return []any{&k.ID, &k.Kind, &k.Name, &k.Tier, &k.Created, &k.Expires, &k.Runs}
+	}, `SELECT id, kind, name, tier, created, expires, runs FROM tokens
 		WHERE (expires = 0 OR expires > ?) AND `+where+` ORDER BY created, id`, append([]any{t.Now}, args...)...)
 }
 
 func bySecret(t *store.Tx, kind, secret string) (Token, error) {
 	if found := readTokens(t, `digest = ? AND kind = ?`, store.Digest([]byte(secret)), kind); len(found) == 1 {
 		return found[0], nil
+	}
+	for _, end := range store.Column[time.Time](t, `SELECT expires FROM tokens WHERE digest = ? AND kind = ?`,
+		store.Digest([]byte(secret)), kind) {
+		return Token{}, ExpiredError{end}
 	}
 	return Token{}, fmt.Errorf("%w: the token is unknown, used, revoked or expired", ErrNotFound)
 }

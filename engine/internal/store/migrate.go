@@ -7,7 +7,7 @@ import (
 )
 
 // format is the version of schema.sql.
-const format = 2
+const format = 3
 
 // A migration takes a ledger from one format to the next. It only adds, so that an earlier format can be read, verified
 // and copied as it is.
@@ -23,12 +23,16 @@ const EarlierEffect = "earlier:"
 //go:embed from1.sql
 var from1 string
 
+//go:embed from2.sql
+var from2 string
+
 // migrations has each migration under the format that it starts from.
 var migrations = map[int]migration{
 	1: {from1, func(t *Tx) {
 		t.digestUnknownWrites()
 		t.Exec(`UPDATE holds SET effect = ? || effect WHERE expires > (SELECT at FROM head)`, EarlierEffect)
 	}},
+	2: {from2, func(*Tx) {}},
 }
 
 func (t *Tx) migrateTables(from int) {

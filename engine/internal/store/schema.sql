@@ -179,7 +179,8 @@ CREATE TABLE tokens (
 	name    TEXT NOT NULL, -- of its agent or person
 	tier    TEXT NOT NULL,
 	created BIGINT NOT NULL,
-	expires BIGINT NOT NULL -- 0: never
+	expires BIGINT NOT NULL, -- 0: never
+	runs    BOOLEAN NOT NULL DEFAULT FALSE -- its holder may name runs
 );
 
 -- The definition of each tool of a server, as it was first seen or last accepted. No row is ever dropped.
