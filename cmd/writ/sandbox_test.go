@@ -22,7 +22,7 @@ import (
 func TestSandboxContains(t *testing.T) {
 	inOwnNetwork(t, map[string]func(*box){
 		"canaries": findsNoCanary, "flags": showsWhatFlagsAdd, "git": protectsGit, "worktree": protectsAWorktree,
-		"settings": protectsSettings, "replaced": protectsAReplacedFile, "toolchains": runsToolchains,
+		"settings": protectsSettings, "toolchains": runsToolchains,
 		"refusals": refuses, "kill": leavesNothingRunning, "streams": passesStreamsAndStatus,
 		"terminal": isInteractive, "suspend": suspends, "socket": answersHookAndGateway, "demo": playsTheDemo,
 	})
@@ -182,16 +182,6 @@ func names(dir string) (all []string) {
 	return all
 }
 
-func protectsAReplacedFile(b *box) {
-	b.outside("git init -q")
-	_, wait := b.meanwhile(`
-		touch started; until grep -q mine .git/config && grep -q '/.git/config ro' /proc/self/mountinfo; do sleep 0.05; done
-		no sh -c 'echo x >> .git/config'`)
-	b.await("the start", func() bool { return slices.Contains(names(b.work), "started") })
-	b.outside("git config user.name mine")
-	b.wantIn(wait(), ".git/config: it was replaced from outside")
-}
-
 func runsToolchains(b *box) {
 	for name, text := range map[string]string{
 		".cargo/bin/rustup": "#!/bin/sh\ncat ~/.rustup/toolchains/stable/lib/std", ".rustup/toolchains/stable/lib/std": "",
@@ -218,7 +208,7 @@ func runsToolchains(b *box) {
 }
 
 func refuses(b *box) {
-	b.outside("mkdir ../linked; ln -s /var ../linked/.claude; ln -s ../linked out")
+	b.outside("mkdir ../linked; ln -s .claude ../linked/.claude; ln -s ../linked out")
 	refused := func(dir, why string, args ...string) {
 		b.t.Helper()
 		other := *b

@@ -12,6 +12,11 @@ import (
 var isolation = strings.Fields(`--unshare-user --unshare-ipc --unshare-pid --unshare-net --unshare-uts
 	--unshare-cgroup-try --disable-userns --cap-drop ALL --die-with-parent --new-session --proc /proc --dev /dev`)
 
+// The first process has these in the sandbox's namespaces, and passes none on. They let it mount on a link, put a file
+// back whatever its folder's mode, and read the address of a connect.
+var initCapabilities = strings.Fields(`--cap-add CAP_SYS_ADMIN --cap-add CAP_DAC_OVERRIDE --cap-add CAP_SYS_PTRACE
+	--cap-add CAP_SETPCAP`)
+
 // Check returns an [UnavailableError] if this machine cannot make a sandbox for a user with these variables.
 func Check(environ []string) error {
 	dir, _ := os.Getwd() // without one, it has no programs to pass over

@@ -67,7 +67,7 @@ func (w *changeWalk) walk(dir, gitDir string) {
 	}
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
-		if _, covered := w.covers[path]; covered {
+		if _, covered := w.covers[path]; covered || slices.Contains(w.pins, path) {
 			continue
 		}
 		if entry.IsDir() {

@@ -129,6 +129,10 @@ func (g *gitGuard) gitDir(dir string, depth int) {
 		g.keep(filepath.Join(dir, "gitdir"), emptyFile)
 		g.gitDir(common, depth+1)
 	} else {
+		if g.isWritable(dir) && resolve(dir) == dir {
+			g.shelters.enter(dir)
+			g.keep(filepath.Join(dir, shelterFolder), emptyFolder)
+		}
 		g.keep(filepath.Join(dir, "config"), emptyFile)
 		g.hooks(filepath.Join(dir, "hooks"))
 	}
@@ -153,7 +157,7 @@ func (g *gitGuard) hooks(folder string) {
 	g.keep(folder, emptyFolder)
 	for _, hook := range children(folder) {
 		if isLink(hook) { // often to a script in the work tree
-			g.keep(resolve(hook), emptyFile)
+			g.keep(hook, emptyFile)
 		}
 	}
 }

@@ -13,16 +13,14 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 )
 
-// The first arguments with which this package starts its own program.
-const (
-	initWord  = "sandbox-init"
-	coverWord = "sandbox-cover"
-)
+// The first argument with which this package starts its own program.
+const initWord = "sandbox-init"
 
 // The first process gets the control socket, and after it the command's three streams.
 const controlFD = 3
@@ -30,22 +28,15 @@ const controlFD = 3
 // Main returns at once, unless this package has started the process. It then does its work, and exits. In the sandbox,
 // answer is called for each [Sandbox.Ask], and sees the files that the command sees.
 func Main(answer func(question []byte) []byte) {
-	var err error
-	switch {
-	case len(os.Args) < 4 || !Inside():
-		return
-	case os.Args[1] == initWord && os.Getpid() == 1:
-		err = runInit(os.Args[2], os.Args[3:], answer)
-	case os.Args[1] == coverWord:
-		err = coverAgain(os.Args[2], os.Args[3])
-	default:
+	if len(os.Args) < 4 || os.Args[1] != initWord || os.Getpid() != 1 || !Inside() {
 		return
 	}
+	status, err := runInit(os.Args[2], os.Args[3:], answer)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
+		status = 1
 	}
-	os.Exit(0)
+	os.Exit(status)
 }
 
 // An initProcess is the first in the sandbox. When it exits, the kernel kills all the others.
@@ -55,31 +46,62 @@ type initProcess struct {
 	terminal *os.File // the command's end of it, if it has one
 }
 
-// runInit takes the numbers of the streams that are to be a terminal.
-func runInit(terminals string, command []string, answer func([]byte) []byte) error {
-	runtime.LockOSThread() // a keyring belongs to a thread, and this one starts the command
+// runInit takes the numbers of the streams that are to be a terminal, and returns the command's status.
+func runInit(terminals string, command []string, answer func([]byte) []byte) (int, error) {
+	runtime.LockOSThread() // all that confines the command belongs to a thread, and this one starts it
 	if err := seal(); err != nil {
-		return err
+		return 0, err
 	}
 	conn, err := unixConn(os.NewFile(controlFD, "control"))
 	if err != nil {
-		return err
+		return 0, err
 	}
 	p := &initProcess{control: control{conn}}
 	if err := p.handOver(terminals); err != nil {
-		return err
+		return 0, err
 	}
 	start, _, err := p.receive()
 	if err != nil {
-		return err
+		return 0, err
+	}
+	status, err := p.run(command, start, answer)
+	if err != nil {
+		return 0, errors.Join(err, p.send(message{Failed: err.Error()}))
+	}
+	return status, nil
+}
+
+func (p *initProcess) run(command []string, start message, answer func([]byte) []byte) (int, error) {
+	w, err := newWatch(start.Covers)
+	if err != nil {
+		return 0, err
+	} else if err := confineSockets(); err != nil {
+		return 0, err
 	}
 	pid, err := p.start(command, start)
 	if err != nil {
-		return errors.Join(err, p.send(message{Failed: err.Error()}))
+		return 0, err
 	}
 	go p.obey(pid, answer)
-	return p.reap(pid)
+	ended := make(chan int)
+	go func() { ended <- p.reap(pid) }()
+	for look := time.Tick(watchEvery); ; {
+		select {
+		case <-look:
+			if len(w.uncovered()) > 0 {
+				killAll()
+			}
+		case status := <-ended:
+			if said := w.restore(); said != "" {
+				return 0, errors.New("the sandbox was ended: " + said)
+			}
+			return status, nil
+		}
+	}
 }
+
+// killAll kills each process of the sandbox but this one, which is the first of its namespace.
+func killAll() { _ = syscall.Kill(-1, syscall.SIGKILL) }
 
 // seal keeps the command from this process, and from all that it has inherited.
 func seal() error {
@@ -91,18 +113,34 @@ func seal() error {
 	}
 	// A container may forbid this call, and then forbids the command to use the user's keyring too.
 	_, _ = unix.KeyctlInt(unix.KEYCTL_JOIN_SESSION_KEYRING, 0, 0, 0, 0)
-	return os.NewSyscallError("prctl", unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0))
+	return errors.Join(withholdCapabilities(), os.NewSyscallError("prctl", unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)))
+}
+
+// withholdCapabilities empties the sets from which a program that this thread starts could get any, also as root.
+func withholdCapabilities() error {
+	for c := uintptr(0); ; c++ {
+		if err := unix.Prctl(unix.PR_CAPBSET_DROP, c, 0, 0, 0); errors.Is(err, unix.EINVAL) {
+			break // past the last
+		} else if err != nil {
+			return fmt.Errorf("drop capabilities: %w", err)
+		}
+	}
+	header, sets := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, [2]unix.CapUserData{}
+	if err := unix.Capget(&header, &sets[0]); err != nil {
+		return os.NewSyscallError("capget", err)
+	}
+	sets[0].Inheritable, sets[1].Inheritable = 0, 0 // and with them the ambient ones
+	return os.NewSyscallError("capset", unix.Capset(&header, &sets[0]))
 }
 
 // handOver gives Writ the listeners themselves. It accepts on them from outside, so no byte has to be relayed.
-func (p *initProcess) handOver(terminals string) error {
+func (p *initProcess) handOver(terminals string) (err error) {
 	proxy, proxyErr := listen("tcp", "127.0.0.1:0")
 	service, serviceErr := listen("unix", serviceAddress)
-	namespace, err := os.Open("/proc/self/ns/mnt")
-	if err := errors.Join(proxyErr, serviceErr, err); err != nil {
+	if err := errors.Join(proxyErr, serviceErr); err != nil {
 		return err
 	}
-	files := []*os.File{proxy, service, namespace}
+	files := []*os.File{proxy, service}
 	if terminals != noTerminal {
 		var master *os.File
 		if master, p.terminal, err = pty.Open(); err != nil {
@@ -160,7 +198,8 @@ func (p *initProcess) obey(pid int, answer func([]byte) []byte) {
 		m, files, err := p.receive()
 		switch {
 		case err != nil:
-			os.Exit(128 + int(syscall.SIGKILL))
+			killAll()
+			return
 		case m.Signal != 0:
 			_ = syscall.Kill(-pid, m.Signal) // it may just have ended
 		case m.Question && len(files) == 1:
@@ -178,20 +217,21 @@ func reply(socket *os.File, answer func([]byte) []byte) {
 	}
 }
 
-// reap collects orphans too, and exits as the command does.
-func (p *initProcess) reap(command int) error {
+// reap collects orphans too. It returns the command's status once it has killed and collected all the others.
+func (p *initProcess) reap(command int) (exit int) {
 	for {
 		var status syscall.WaitStatus
-		switch pid, err := syscall.Wait4(-1, &status, syscall.WUNTRACED, nil); {
+		switch pid, err := syscall.Wait4(-1, &status, syscall.WUNTRACED|syscall.WALL, nil); {
 		case errors.Is(err, syscall.EINTR) || err == nil && pid != command:
 		case err != nil:
-			return os.NewSyscallError("wait4", err)
+			return exit
 		case status.Stopped():
-			_ = p.send(message{Stopped: true}) // if Writ has gone, obey sees to it
-		case status.Signaled():
-			os.Exit(128 + int(status.Signal()))
+			go p.send(message{Stopped: true}) //nolint:errcheck // if Writ has gone, obey sees to it
 		default:
-			os.Exit(status.ExitStatus())
+			if exit = status.ExitStatus(); status.Signaled() {
+				exit = 128 + int(status.Signal())
+			}
+			killAll()
 		}
 	}
 }

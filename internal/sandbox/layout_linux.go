@@ -46,8 +46,10 @@ type layout struct {
 	binds  []mount
 	links  [][2]string       // of the system, such as /bin: the text and the path
 	covers map[string]access // by path outside: what is read-only or hidden, in whichever bind shows it
+	pins   []string          // the links on the way to a protected path that are in a writable folder
 
 	placeholders placeholders
+	shelters     shelters
 }
 
 // newLayout refuses what must not be shown. It changes no file.
@@ -151,7 +153,8 @@ func (l *layout) protectedAbove(source string) string {
 
 // plantedLink objects to a path that leaves a writable folder through a link, which an earlier run may have made.
 func (l *layout) plantedLink(path string) string {
-	for _, link := range linksOn(path) {
+	links, _ := follow(path)
+	for _, link := range links {
 		for _, root := range append([]string{l.Store}, l.roots...) {
 			if within(link, root) && !within(resolve(path), root) {
 				return "leads through a link that the agent can change, " + link
@@ -194,7 +197,7 @@ func (l *layout) cover() (err error) {
 	for _, root := range l.roots {
 		err = cmp.Or(err, l.protectRepository(root))
 	}
-	for _, path := range slices.Concat(l.Hidden, boundSockets(), rootsSecrets()) {
+	for _, path := range slices.Concat(l.Hidden, rootsSecrets()) {
 		l.covers[resolve(path)] = hidden
 	}
 	for _, project := range l.Projects {
@@ -206,16 +209,24 @@ func (l *layout) cover() (err error) {
 	return err
 }
 
-// protect makes a path read-only if it is in a writable folder. A link there cannot be: a mount would land on its
-// target, and leave the link free to be replaced.
+// protect makes a path read-only if it is in a writable folder, and keeps the links that lead to it as they are.
 func (l *layout) protect(path string, absent placeholder) error {
-	for _, link := range linksOn(path) {
-		if l.isWritable(link) {
-			return fmt.Errorf("%s is a link, which the sandbox cannot keep the agent from replacing: "+
-				"put what it leads to in its place", link)
+	links, path := follow(path)
+	links = slices.DeleteFunc(links, func(link string) bool { return !l.isWritable(link) })
+	for _, link := range links {
+		if text, _ := os.Readlink(link); strings.Contains(strings.TrimLeft(text, "./")+"/", "/../") || isLink(path) {
+			return fmt.Errorf("%s is a link that loops, or that passes a folder which the agent could replace: "+
+				"make it lead straight to its file", link)
 		}
 	}
-	if path = resolve(path); !l.isWritable(path) {
+	l.pins = append(l.pins, links...)
+	if len(links) > 0 && isBelow(path, l.Home) && !l.shows(path) && !l.isWritable(path) {
+		// Inside, the link leads into the agent's home.
+		if inHome := rebase(path, l.Home, l.Store); resolve(inHome) == inHome && !isLink(inHome) {
+			path = inHome
+		}
+	}
+	if !l.isWritable(path) {
 		return nil
 	}
 	for !exists(filepath.Dir(path)) {
@@ -237,7 +248,7 @@ func (l *layout) protect(path string, absent placeholder) error {
 func (l *layout) mounts() []mount {
 	all := slices.Concat(l.binds, l.coverMounts())
 	// A mount point cannot be renamed. So each writable folder on the way to a mount is made one.
-	for _, m := range slices.Clone(all) {
+	for _, m := range slices.Concat(all, l.pinMounts()) {
 		for dir := filepath.Dir(m.target); dir != "/"; dir = filepath.Dir(dir) {
 			if outer, found := innermost(all, dir); found && outer.access == writable && outer.target != dir {
 				all = append(all, mount{rebase(dir, outer.target, outer.source), dir, writable})
@@ -262,6 +273,34 @@ func (l *layout) coverMounts() (covers []mount) {
 		}
 	}
 	return covers
+}
+
+// pinMounts returns the places at which a link of pins is shown writable.
+func (l *layout) pinMounts() (pins []mount) {
+	all := slices.Concat(l.binds, l.coverMounts())
+	for _, link := range slices.Compact(slices.Sorted(slices.Values(l.pins))) {
+		for _, b := range l.binds {
+			m := mount{link, rebase(link, b.source, b.target), readOnly}
+			if shown, _ := innermost(all, m.target); within(link, b.source) && shown == b && b.access == writable {
+				pins = append(pins, m)
+			}
+		}
+	}
+	return pins
+}
+
+func (l *layout) coveredPaths() (c covers) {
+	for _, m := range l.coverMounts() {
+		if m.access == hidden {
+			c.Hidden = append(c.Hidden, m.target)
+		} else {
+			c.ReadOnly = append(c.ReadOnly, m.target)
+		}
+	}
+	for _, m := range l.pinMounts() {
+		c.Links = append(c.Links, m.target)
+	}
+	return c
 }
 
 // innermost returns the mount that shows a path inside. Of two at one place, the later wins.
@@ -326,17 +365,6 @@ func (l *layout) arguments(mounts []mount, program string) []string {
 		}
 	}
 	return append(args, "--ro-bind", program, Program, "--tmpfs", filepath.Dir(certificate), "--remount-ro", "/")
-}
-
-// boundSockets returns the paths of the sockets that listen now. A read-only mount does not stop a connection.
-func boundSockets() (paths []string) {
-	table, _ := os.ReadFile("/proc/net/unix") // without /proc, bubblewrap fails
-	for line := range strings.Lines(string(table)) {
-		if _, path, named := strings.Cut(strings.TrimSuffix(line, "\n"), " /"); named && isSocket("/"+path) {
-			paths = append(paths, "/"+path)
-		}
-	}
-	return paths
 }
 
 // rootsSecrets returns, if the user is root, what in /etc is closed to others. An owner reads without a capability.

@@ -21,8 +21,9 @@ func resolve(path string) string {
 	return filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
 }
 
-// linksOn returns where each link lies that the kernel would follow for an absolute path.
-func linksOn(path string) (links []string) {
+// follow returns where each link lies that the kernel would follow for an absolute path, and where they lead. That
+// need not be there.
+func follow(path string) (links []string, end string) {
 	const maxLinks = 40
 	dir, rest := "/", strings.Split(path, "/")
 	for len(rest) > 0 && len(links) < maxLinks {
@@ -37,7 +38,7 @@ func linksOn(path string) (links []string) {
 			dir = "/"
 		}
 	}
-	return links
+	return links, dir
 }
 
 // within and the next three take clean, absolute paths.

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,7 +28,7 @@ type Sandbox struct {
 	layout  *layout
 	control control
 	streams *streams
-	watch   watch
+	covers  covers
 	began   time.Time
 
 	bwrap  *exec.Cmd
@@ -81,8 +80,8 @@ func (s *Sandbox) prepare() ([]string, error) {
 		return nil, err
 	}
 	mounts := l.mounts()
-	s.watch.note(l)
-	return slices.Concat(isolation, l.arguments(mounts, program), []string{
+	s.covers = l.coveredPaths()
+	return slices.Concat(isolation, initCapabilities, l.arguments(mounts, program), []string{
 		"--as-pid-1", "--chdir", l.Dir, "--setenv", "HOME", l.Home, "--", Program, initWord, s.streams.terminals(),
 	}, l.Command), l.makeMountPoints(mounts)
 }
@@ -128,13 +127,13 @@ func (s *Sandbox) launch(bwrap string, args []string) error {
 
 func (s *Sandbox) takeOver() error {
 	ready, files, err := s.control.receive()
-	if err != nil || !ready.Ready || len(files) < 3 {
+	if err != nil || !ready.Ready || len(files) < 2 {
 		s.end()
 		return diagnose(s.said.String(), s.exit)
 	}
 	defer closeAll(files[:2]...)
-	if s.watch.namespace = files[2]; len(files) > 3 {
-		s.streams.terminal = newTerminal(s.streams.user, files[3])
+	if len(files) > 2 {
+		s.streams.terminal = newTerminal(s.streams.user, files[2])
 	}
 	if s.Proxy, err = net.FileListener(files[0]); err == nil {
 		s.Service, err = net.FileListener(files[1])
@@ -155,22 +154,22 @@ func (s *Sandbox) Run(ctx context.Context, certificate []byte, env []string) (st
 	defer s.streams.connect()()
 	s.began = time.Now().Add(-10 * time.Millisecond) // files get their times from a coarser clock
 	env = append(env, s.layout.environment("http://"+s.Proxy.Addr().String())...)
-	if err := s.control.send(message{Env: env, Certificate: certificate}); err != nil {
+	if err := s.control.send(message{Env: env, Certificate: certificate, Covers: s.covers}); err != nil {
 		return 0, fmt.Errorf("start the command: %w", err)
 	}
 	var listener sync.WaitGroup
 	var failure error
 	listener.Go(func() { failure = s.listen() })
-	err = s.supervise(signals)
+	s.supervise(signals)
 	s.end()
 	listener.Wait()
 	if status = s.bwrap.ProcessState.ExitCode(); status < 0 {
 		status = 128 + int(syscall.SIGKILL)
 	}
-	return status, cmp.Or(err, failure)
+	return status, failure
 }
 
-// listen returns why the command could not be started, if it could not.
+// listen returns why the command could not be started or was ended, if so.
 func (s *Sandbox) listen() error {
 	for {
 		switch m, _, err := s.control.receive(); {
@@ -185,20 +184,14 @@ func (s *Sandbox) listen() error {
 	}
 }
 
-func (s *Sandbox) supervise(signals <-chan os.Signal) error {
+func (s *Sandbox) supervise(signals <-chan os.Signal) {
 	var overdue <-chan time.Time
-	look := time.NewTicker(watchEvery)
-	defer look.Stop()
 	for {
 		select {
 		case <-s.exited:
-			return nil
+			return
 		case <-overdue:
-			return nil
-		case <-look.C:
-			if err := s.watch.repair(s.layout); err != nil {
-				return fmt.Errorf("the sandbox was ended: %w", err)
-			}
+			return
 		case received := <-signals:
 			if received == syscall.SIGWINCH || received == syscall.SIGCONT {
 				s.streams.terminal.adjust()
@@ -256,7 +249,7 @@ func (s *Sandbox) Changes() []Change {
 	if s.began.IsZero() {
 		return nil
 	}
-	return append(s.watch.exposed(), s.layout.changes(s.began)...)
+	return s.layout.changes(s.began)
 }
 
 // Close ends all that runs inside, and removes the placeholders.
@@ -270,7 +263,7 @@ func (s *Sandbox) Close() {
 	if s.control.UnixConn != nil {
 		_ = s.control.Close()
 	}
-	closeAll(s.watch.namespace)
 	s.streams.close()
 	s.layout.placeholders.release()
+	s.layout.shelters.leave()
 }

@@ -1,105 +1,136 @@
 package sandbox
 
 import (
+	"bytes"
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
+	"io"
 	"os"
-	"os/exec"
 	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-const watchEvery = 50 * time.Millisecond
+const watchEvery = 20 * time.Millisecond
 
-// A watch restores covers. The kernel drops a mount when its file is replaced from outside, which is how Git and most
-// editors save one. Until it is restored the file is open to the command, so the user is told at the end.
+// Covers are the paths inside that are protected by being mount points.
+type covers struct {
+	ReadOnly, Hidden []string
+	Links            []string // which bubblewrap cannot mount
+}
+
+// A watch is kept by the first process, which the command cannot stop and which reaches no file that the command does
+// not. The kernel drops a mount when its file is replaced or removed from outside. Nothing tells who wrote what is there
+// next, or who has it open. So the sandbox ends, and that file is taken out of force.
 type watch struct {
-	namespace *os.File // of the sandbox's mounts
-	covers    []*cover
+	paths []string
+	good  map[string]*os.File // what was at each that is not hidden
 }
 
-type cover struct {
-	mount
-	file     fs.FileInfo // the one that is covered
-	replaced bool
-}
-
-func (w *watch) note(l *layout) {
-	for _, m := range l.coverMounts() {
-		info, _ := os.Lstat(m.source) // if it has gone, bubblewrap fails
-		w.covers = append(w.covers, &cover{mount: m, file: info})
-	}
-}
-
-// repair returns an error if a file is open to the command, and would stay so.
-func (w *watch) repair(l *layout) error {
-	for _, c := range w.covers {
-		now, err := os.Lstat(c.source)
-		if err != nil && c.access == readOnly {
-			_ = l.placeholders.ensure(c.source, l.placeholders.kinds[c.source]) // its folder may have gone too
-			now, err = os.Lstat(c.source)
-		}
-		if err != nil || os.SameFile(now, c.file) {
-			continue
-		}
-		c.file, c.replaced = now, true
-		if err := w.restore(l, c); err != nil && exists(c.source) {
-			return fmt.Errorf("%s was replaced from outside, and cannot be protected again: %w", c.source, err)
+// newWatch moves this thread to a mount namespace that it may change. The watch must be used on that thread.
+func newWatch(c covers) (*watch, error) {
+	if len(c.Links) > 0 {
+		if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
+			return nil, fmt.Errorf("protect the link %s: %w", c.Links[0], err)
 		}
 	}
-	return nil
+	for _, link := range c.Links {
+		if err := pin(link); err != nil {
+			return nil, fmt.Errorf("protect the link %s: %w", link, err)
+		}
+	}
+	w := &watch{paths: c.Hidden, good: map[string]*os.File{}}
+	for _, path := range append(c.ReadOnly, c.Links...) {
+		f, err := os.OpenFile(path, unix.O_PATH|unix.O_NOFOLLOW, 0)
+		if err != nil {
+			return nil, err
+		}
+		w.paths, w.good[path] = append(w.paths, path), f
+	}
+	if open := w.uncovered(); len(open) > 0 {
+		return nil, fmt.Errorf("%s was replaced while the sandbox was built: try again", open[0])
+	}
+	return w, nil
 }
 
-// restore runs this program in the namespace that owns the mounts. A program with threads cannot enter one by itself.
-func (w *watch) restore(l *layout, c *cover) error {
-	nsenter := l.lookPath("nsenter")
-	if nsenter == "" {
-		return errors.New("there is no nsenter on the PATH: install util-linux")
-	} else if c.file.Mode().Type() == fs.ModeSymlink {
-		return errors.New("it is now a link")
-	}
-	fd, err := unix.IoctlRetInt(int(w.namespace.Fd()), unix.NS_GET_USERNS)
+// pin mounts a link on itself, so that it cannot be replaced.
+func pin(link string) error {
+	tree, err := unix.OpenTree(unix.AT_FDCWD, link, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_SYMLINK_NOFOLLOW)
 	if err != nil {
 		return err
 	}
-	owner := os.NewFile(uintptr(fd), "user namespace")
-	defer owner.Close()
-	how := map[access]string{readOnly: "protect", hidden: "hide"}[c.access]
-	//nolint:gosec // neither program is a file of the agent's
-	cmd := exec.Command(nsenter, "--user=/proc/self/fd/3", "--mount=/proc/self/fd/4", "--preserve-credentials",
-		Program, coverWord, how, c.target)
-	cmd.Env, cmd.ExtraFiles = []string{}, []*os.File{owner, w.namespace}
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%w: %s", err, strings.TrimSpace(string(out)))
-	}
-	return nil
+	defer unix.Close(tree)
+	return unix.MoveMount(tree, "", unix.AT_FDCWD, link, unix.MOVE_MOUNT_F_EMPTY_PATH)
 }
 
-// coverAgain runs among the sandbox's mounts, with the right to change them.
-func coverAgain(how, target string) error {
-	source := target
-	if how == "hide" && isDir(target) {
-		return unix.Mount("tmpfs", target, "tmpfs", unix.MS_RDONLY, "")
-	} else if how == "hide" {
-		source = os.DevNull
-	}
-	var old unix.Statfs_t
-	if err := errors.Join(unix.Mount(source, target, "", unix.MS_BIND, ""), unix.Statfs(target, &old)); err != nil {
-		return err
-	}
-	const flags = unix.MS_BIND | unix.MS_REMOUNT | unix.MS_RDONLY | unix.MS_NOSUID | unix.MS_NODEV
-	return unix.Mount("", target, "", flags|uintptr(old.Flags&unix.ST_NOEXEC), "") // that one cannot be dropped
-}
-
-func (w *watch) exposed() (changes []Change) {
-	for _, c := range w.covers {
-		now, err := os.Lstat(c.source)
-		if err == nil && c.access == readOnly && (c.replaced || !os.SameFile(now, c.file)) {
-			changes = append(changes, Change{c.source, "it was replaced from outside, and so was writable for a moment"})
+// uncovered returns the paths at which there is something other than their mount. One that is gone does no harm.
+func (w *watch) uncovered() (paths []string) {
+	for _, path := range w.paths {
+		var stat unix.Statx_t
+		err := unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, 0, &stat)
+		if !errors.Is(err, unix.ENOENT) && !errors.Is(err, unix.ENOTDIR) && stat.Attributes&unix.STATX_ATTR_MOUNT_ROOT == 0 {
+			paths = append(paths, path)
 		}
 	}
-	return changes
+	return paths
+}
+
+// restore is called once nothing else runs. It returns what the user must be told, if anything.
+func (w *watch) restore() string {
+	var said []string
+	for _, path := range w.uncovered() {
+		text := path + " was replaced from outside, which took its protection away"
+		if aside, err := putBack(path, w.good[path]); err != nil {
+			text += fmt.Sprintf(". The agent may have written it, and it could not be put back (%v): check it now", err)
+		} else if aside != "" {
+			text += ". The agent may have written the new one, so that is now " + aside +
+				": read it, and move it back if it is yours"
+		}
+		said = append(said, text)
+	}
+	return strings.Join(said, "\n")
+}
+
+// putBack moves what is at a path aside, unless it is a file with the good one's text. A good file or link takes its
+// place. A folder's files have gone with it.
+func putBack(path string, good *os.File) (aside string, err error) {
+	if good == nil {
+		return "", nil
+	}
+	was, err := good.Stat()
+	if err != nil {
+		return "", err
+	}
+	var text []byte
+	var readErr error
+	if was.Mode().IsRegular() {
+		text, readErr = os.ReadFile(fmt.Sprintf("/proc/self/fd/%d", good.Fd()))
+		if now, err := os.Lstat(path); err == nil && readErr == nil && now.Mode() == was.Mode() && hasText(path, text) {
+			return "", nil
+		}
+	}
+	aside = path + ".unverified-" + strings.ToLower(rand.Text()[:6])
+	if err := errors.Join(os.Rename(path, aside), readErr); err != nil || was.IsDir() || isPlaceholder(was) {
+		return aside, err
+	} else if was.Mode().IsRegular() {
+		return aside, os.WriteFile(path, text, was.Mode().Perm())
+	}
+	text = make([]byte, unix.PathMax)
+	n, err := unix.Readlinkat(int(good.Fd()), "", text)
+	if err != nil {
+		return aside, err
+	}
+	return aside, os.Symlink(string(text[:n]), path)
+}
+
+func hasText(path string, text []byte) bool {
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	found, err := io.ReadAll(io.LimitReader(f, int64(len(text))+1))
+	return err == nil && bytes.Equal(found, text)
 }
