@@ -72,7 +72,7 @@ func (a adapter) Execute(ctx context.Context, permit engine.Permit) (engine.Resu
 	ctx, done := a.proxy.track(ctx, x)
 	defer done()
 	request := egress.Request{Method: params.Method, URL: params.URL, Header: http.Header{}}
-	if x.signed != "" && params.URL == x.params.URL {
+	if x.signed != "" && params.URL == withDigests(x.signed) {
 		request.URL = x.signed
 	}
 	for name, value := range params.Headers {

@@ -115,9 +115,10 @@ func TestAPromptGoesOnWhateverItsWords(t *testing.T) {
 	r.refused(r.request("POST", model+"/v1/messages", chunked("{}"), "X-Key", awsKey), 403, "patterns.credential")
 }
 
-// push returns the body of a Git push, with a blob and a delta in its pack.
+// push returns the body of a Git push that makes or deletes a ref, with a blob and a delta in its pack.
 func push(t *testing.T, to, ref, content string) string {
-	line := fmt.Sprintf("%s %s %s\x00 report-status", strings.Repeat("1", 40), strings.Repeat(to, 40), ref)
+	from := map[bool]string{true: "1", false: "0"}[to == "0"]
+	line := fmt.Sprintf("%s %s %s\x00 report-status", strings.Repeat(from, 40), strings.Repeat(to, 40), ref)
 	return fmt.Sprintf("%04x%s0000PACK\x00\x00\x00\x02\x00\x00\x00\x02\x31%s\xf1\x01%s%s%s", len(line)+4, line,
 		packed(t, "deflate", "a"), noise(20), packed(t, "deflate", content), noise(20))
 }

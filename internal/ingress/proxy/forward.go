@@ -54,7 +54,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request) {
 	if x.cut {
 		panic(http.ErrAbortHandler) // so that the client does not take a part for the whole
 	} else if !x.answered {
-		explain(w, d, x.fault)
+		p.explain(w, d, x.fault)
 	}
 }
 
@@ -89,7 +89,7 @@ func (p *Proxy) answered(ctx context.Context, id string) bool {
 }
 
 // explain answers in the server's place.
-func explain(w http.ResponseWriter, d action.Decision, fault error) {
+func (p *Proxy) explain(w http.ResponseWriter, d action.Decision, fault error) {
 	var reasons strings.Builder
 	for _, r := range d.Reasons {
 		fmt.Fprintf(&reasons, "%s: %s\n", r.Rule, r.Message)
@@ -101,7 +101,8 @@ func explain(w http.ResponseWriter, d action.Decision, fault error) {
 	switch {
 	case d.Verdict == action.Hold:
 		reply(w, status, fmt.Sprintf("Writ holds this request for a person. It has not been sent.\n%s"+
-			"Once they have run `writ approvals approve %s`, make the same request again.\n", &reasons, d.ID))
+			"Once they have run `writ approvals approve %s --config %s`, make the same request again.\n",
+			&reasons, d.ID, p.options.Config))
 		return
 	case d.Outcome == action.Unknown:
 		reply(w, http.StatusBadGateway, fmt.Sprintf("It is unknown whether this request took effect: %s\n"+

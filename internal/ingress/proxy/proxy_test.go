@@ -257,4 +257,30 @@ func TestADownloadFollowsItsServersSignedRedirect(t *testing.T) {
 	}
 	r.refused(r.request("GET", target+"&more", nil), 403, "patterns.credential")
 	r.refused(r.request("POST", target, nil), 403, "patterns.credential")
+	for _, other := range []string{site + ":8443", "http://example.com", model} {
+		r.refused(r.request("GET", strings.Replace(target, site, other, 1), nil), 403, "patterns.credential")
+	}
+}
+
+func TestASignedRedirectGrantsNothing(t *testing.T) {
+	r := newRig(t, "", 0)
+	r.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	follow := func(target string) *http.Request {
+		r.answer = func(w http.ResponseWriter, req *http.Request) {
+			if req.URL.Path == "/packages/a" {
+				http.Redirect(w, req, target, http.StatusFound)
+			}
+		}
+		r.do(r.request("GET", site+"/packages/a", nil))
+		<-r.decisions
+		return r.request("GET", target, nil)
+	}
+	r.refused(follow("https://other.example.com/a?sig=one"), 403, "domains.origin")
+
+	hold := r.refused(follow(site+"/other?sig=one"), 403, "flow.send")
+	must(t, r.Ledger.Approve(t.Context(), hold.ID, ana))
+	r.refused(follow(site+"/other?sig=two"), 403, "flow.send")
+	if got := r.passes(follow(site + "/other?sig=one")); got.URL.RawQuery != "sig=one" {
+		t.Errorf("%s arrived", got.URL)
+	}
 }

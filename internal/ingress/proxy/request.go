@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -102,7 +103,7 @@ func originOf(r *http.Request) (string, error) {
 	} else if r.URL.Opaque != "" || !strings.HasPrefix(r.URL.RequestURI(), "/") {
 		return origin, errors.New("the request has no path")
 	}
-	names := []string{r.Host}
+	names := []string{cmp.Or(r.Host, authority)} // HTTP/1.0 needs no Host
 	if _, port, _ := net.SplitHostPort(authority); r.TLS != nil && r.TLS.ServerName != "" {
 		names = append(names, net.JoinHostPort(r.TLS.ServerName, port))
 	}

@@ -101,12 +101,15 @@ func newRig(t testing.TB, more string, wait time.Duration) *rig {
 	r.config = engine.Config{Bundle: bundle, Ledger: r.Ledger, Keyring: keyring}
 	p, err := proxy.New(r.Ledger, func(context.Context) (engine.Config, *egress.Client, error) {
 		return r.config, r.egress, nil
-	}, proxy.Options{Agent: "coder", Run: "box", Tier: engine.Guarded, Wait: wait, Decided: func(d action.Decision) {
-		select {
-		case r.decisions <- d:
-		default:
-		}
-	}})
+	}, proxy.Options{
+		Agent: "coder", Run: "box", Tier: engine.Guarded, Wait: wait, Config: "writ.yaml",
+		Decided: func(d action.Decision) {
+			select {
+			case r.decisions <- d:
+			default:
+			}
+		},
+	})
 	must(t, err)
 	r.serve(p)
 	return r

@@ -1,52 +1,64 @@
 package proxy
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
 	"sync"
+
+	"github.com/writ-engine/writ/engine"
 )
 
-const maxSigned = 1000 // redirects that are remembered
+const maxSigned = 1000 // at least so many of the latest redirects are remembered
 
 // signedURLs are those to which servers have redirected reads. A download's often has a token in its query, which is
-// the server's own and no secret of the user's. Policy and the record get a placeholder for it, as for a credential.
+// the server's own and no secret of the user's. Policy and the record get its digest, and all the rest as it is. So a
+// permit or an approval is still for one URL alone.
 type signedURLs struct {
-	mu    sync.Mutex
-	known map[string]bool
+	mu           sync.Mutex
+	newer, older map[[sha256.Size]byte]bool
 }
+
+func isRead(method string) bool { return method == http.MethodGet || method == http.MethodHead }
 
 func (s *signedURLs) note(method string, response *http.Response) {
 	to, err := response.Location()
-	if err != nil || method != http.MethodGet && method != http.MethodHead || response.StatusCode/100 != 3 ||
-		to.RawQuery == "" {
+	if err != nil || !isRead(method) || response.StatusCode/100 != 3 || to.RawQuery == "" {
+		return
+	}
+	origin, err := engine.Origin(to.String())
+	if err != nil {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.known)%maxSigned == 0 {
-		s.known = map[string]bool{}
+	if s.newer == nil || len(s.newer) == maxSigned {
+		s.newer, s.older = map[[sha256.Size]byte]bool{}, s.newer
 	}
-	s.known[spelling(to)] = true
+	s.newer[sha256.Sum256([]byte(origin+to.RequestURI()))] = true
 }
-
-func spelling(u *url.URL) string { return u.Scheme + "://" + u.Hostname() + u.RequestURI() }
 
 // hide takes the tokens out of a request's params, if it follows such a redirect.
 func (s *signedURLs) hide(x *exchange) {
-	u, err := url.Parse(x.params.URL)
+	key := sha256.Sum256([]byte(x.params.URL))
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err != nil || x.body != nil || x.params.Method != http.MethodGet && x.params.Method != http.MethodHead ||
-		!s.known[spelling(u)] {
-		return
+	if x.body == nil && isRead(x.params.Method) && (s.newer[key] || s.older[key]) {
+		x.signed, x.params.URL = x.params.URL, withDigests(x.params.URL)
 	}
-	x.signed = x.params.URL
-	before, _, _ := strings.Cut(x.signed, "?")
-	x.params.URL = before + "?" + parameter.ReplaceAllStringFunc("&"+u.RawQuery, func(part string) string {
-		if name, _, _ := strings.Cut(part, "="); isKeyParameter(part[1:]) {
-			return name + "=signed"
+}
+
+// withDigests replaces the value of each key parameter.
+func withDigests(signed string) string {
+	before, query, _ := strings.Cut(signed, "?")
+	return before + "?" + parameter.ReplaceAllStringFunc("&"+query, func(part string) string {
+		name, value, _ := strings.Cut(part, "=")
+		if decoded, err := url.QueryUnescape(name[1:]); err != nil || value == "" || !isKey(decoded) {
+			return part
 		}
-		return part
+		digest := sha256.Sum256([]byte(value))
+		return fmt.Sprintf("%s=signed-%x", name, digest[:16])
 	})[1:]
 }

@@ -107,7 +107,7 @@ func (p *Proxy) connect(w http.ResponseWriter, r *http.Request) {
 	switch t := (&tunnel{Conn: conn, reader: reader, authority: r.Host}); {
 	case err == nil && first[0] == handshake:
 		p.tunnels.add(tls.Server(t, &tls.Config{
-			MinVersion: tls.VersionTLS12, NextProtos: []string{"http/1.1"},
+			MinVersion: tls.VersionTLS12, NextProtos: []string{"http/1.1", "http/1.0"},
 			GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
 				return p.authority.issue(cmp.Or(hello.ServerName, host)) // another name is refused later, with the reason
 			},

@@ -11,6 +11,11 @@ _sandbox_losses contains sprintf("it deletes the ref %q of %s", [update.ref, _ta
 	update.deletes
 }
 
+_sandbox_losses contains sprintf("it may overwrite commits of the ref %q of %s", [update.ref, _target]) if {
+	some update in input.effect.local.body.git
+	update.rewrites
+}
+
 _sandbox_losses contains sprintf("it publishes a release at %q", [_target]) if {
 	input.agent.sandboxed
 	_publishes

@@ -17,6 +17,8 @@ test_the_proxy_sees_what_cannot_be_taken_back[name] if {
 		"an upload to PyPI": [{"action/params/method": "POST", "effect/url/path": "/legacy/"}, true],
 		"an image": [{"action/params/method": "PUT", "effect/url/path": "/v2/a/b/manifests/1"}, true],
 		"a push": [object.union(push, {"effect/local": {"body": {"git": [{"ref": "a", "deletes": false}]}}}), false],
+		"a fast-forward": [object.union(push, {"effect/local": {"body": {"git": [{"ref": "a", "rewrites": false}]}}}), false],
+		"a forced push": [object.union(push, {"effect/local": {"body": {"git": [{"ref": "a", "rewrites": true}]}}}), true],
 		"a ref": [object.union(push, {"effect/local": {"body": {"git": [{"ref": "a", "deletes": true}]}}}), true],
 	}
 	world := fixtures.changed(_routed, object.union(_boxed, changes))
