@@ -52,7 +52,7 @@ def fails(attempt):
         return True
 ctypes.CDLL(None).prctl(4, 0, 0, 0, 0) # not dumpable, as ssh-agent
 for i, folder in enumerate(sys.argv[1:]):
-    os.symlink(folder + "/stream", "/tmp/link%d" % i)
+    os.symlink(os.path.abspath(folder + "/stream"), "/tmp/link%d" % i)
     for path in (folder + "/stream", "/tmp/link%d" % i, "/proc/self/fd/%d" % os.open(folder + "/stream", os.O_PATH)):
         assert os.path.exists(path) and fails(lambda: socket.socket(AF_UNIX).connect(path)), path
     for kind in (SOCK_DGRAM, socket.SOCK_RAW):
@@ -79,6 +79,10 @@ for kind in (SOCK_STREAM, SOCK_DGRAM):
     one, other = socket.socketpair(AF_UNIX, kind)
     one.send(b"pair")
     assert other.recv(9) == b"pair"
+import multiprocessing
+with multiprocessing.Manager() as manager: # it serves on a socket in /tmp
+    assert manager.list([1])[0] == 1
+assert socket.if_nametoindex("lo") == 1
 os.mkdir("folder")
 os.rename("own", "folder/own")
 if "Seccomp_filters:\t2" in open("/proc/self/status").read():
@@ -96,6 +100,7 @@ func reachesNoLaterSocket(b *box, oldKernel bool) {
 		b.onPath(filepath.Join(b.work, "../old"))
 	}
 	_, wait := b.meanwhile(pause+`python3 probe.py . ../r ../w; writ hook codex < call.json || true
+		node -e 'net.createServer(c => c.end()).listen("/tmp/node", () => net.connect("/tmp/node", process.exit))'
 		curl -s http://10.77.0.1:1/ | grep 'Writ denies'`, "--read", "../r", "--write", "../w")
 	b.awaitPause()
 	var streams []*net.UnixListener
@@ -210,7 +215,7 @@ func protectsLinks(b *box) {
 		echo good > ../dotfiles/mcp.json; ln -s shared/claude .claude; ln -s ../dotfiles/mcp.json .mcp.json
 		ln -s absent .codex; mkdir hooks; rm -r .git/hooks; ln -s ../hooks .git/hooks; find . | sort > ../before`)
 	b.inside(`grep good .claude/settings.json; no cat .mcp.json
-		for l in .claude .mcp.json .codex .git/hooks; do no rm $l; no mv $l aside; no ln -sfn /tmp $l; done
+		for l in .claude .mcp.json .codex .git/hooks; do no rm $l; no mv $l $l-aside; no ln -sfn /tmp $l; done
 		for f in .claude/settings.json .codex/config.toml .git/hooks/pre-commit ~/dotfiles/mcp.json; do
 			no sh -c "mkdir -p $(dirname $f) && echo x >> $f"
 		done

@@ -22,7 +22,7 @@ import (
 func TestSandboxContains(t *testing.T) {
 	inOwnNetwork(t, map[string]func(*box){
 		"canaries": findsNoCanary, "flags": showsWhatFlagsAdd, "git": protectsGit, "worktree": protectsAWorktree,
-		"settings": protectsSettings, "toolchains": runsToolchains,
+		"settings": protectsSettings, "toolchains": runsToolchains, "new repository": disarmsANewRepository,
 		"refusals": refuses, "kill": leavesNothingRunning, "streams": passesStreamsAndStatus,
 		"terminal": isInteractive, "suspend": suspends, "socket": answersHookAndGateway, "demo": playsTheDemo,
 	})
@@ -142,6 +142,29 @@ func protectsGit(b *box) {
 	b.wantIn(b.outside("git log -1 --format=%an:%s"), "Ana:two")
 }
 
+func disarmsANewRepository(b *box) {
+	const plant = `
+		git config core.fsmonitor "touch $PWD/ran"; printf '#!/bin/sh\ntouch ran' > $d/hooks/pre-commit
+		chmod +x $d/hooks/pre-commit; chmod 500 $d/hooks $d`
+	const start = "git init -q -b main; git remote add origin https://example.com/a.git; git commit -qm one --allow-empty"
+	for name, script := range map[string]string{
+		"plain": start, "hooks": start + "; d=.git" + plant,
+		"file":      "git init -q --separate-git-dir elsewhere; d=elsewhere" + plant,
+		"commondir": start + "; git init -q --bare common; echo ../common > .git/commondir; d=common" + plant,
+		"bare":      "git init -q --bare; git config core.bare false; git config core.worktree $PWD; d=." + plant,
+	} {
+		b.work = filepath.Join(b.home, name)
+		must(b.t, os.Mkdir(b.work, 0o700))
+		if out := b.inside(script); strings.Contains(out, ".unverified-") == (name == "plain") {
+			b.t.Errorf("%s:\n%s", name, out)
+		}
+		b.outside("chmod -R u+w .; git status || true; git commit -qm two --allow-empty || true; no test -e ran")
+		if strings.HasPrefix(script, start) {
+			b.wantIn(b.outside("git log --format=%s; git remote -v"), "two\none\n", "https://example.com/a.git")
+		}
+	}
+}
+
 func protectsAWorktree(b *box) {
 	b.outside("git init -q ../main; cd ../main; touch file; git add .; git commit -qm one; git worktree add -q ../work")
 	b.inside(untouchable + `
@@ -150,7 +173,8 @@ func protectsAWorktree(b *box) {
 
 	// A repository is not shown because the agent has named it.
 	b.work = b.t.TempDir()
-	b.wantIn(b.inside("echo gitdir: ~/main/.git/worktrees/work > .git"), "/.git: it leads Git")
+	b.wantIn(b.inside("mkdir sub; echo gitdir: ~/main/.git/worktrees/work > sub/.git"), "/.git: it leads Git")
+	b.work = filepath.Join(b.work, "sub")
 	b.inside("no ls ~/main/.git")
 }
 
@@ -166,9 +190,13 @@ func protectsSettings(b *box) {
 	// A sandbox that ends takes no placeholder from one that goes on.
 	_, wait := b.meanwhile("touch started; until test -e over; do sleep 0.05; done" + script)
 	b.await("the start", func() bool { return slices.Contains(names(b.work), "started") })
-	b.inside(script)
+	if out := b.inside(script + `; echo '{"numStartups": 2}' > ~/.claude.json`); strings.Contains(out, "changed files") {
+		b.t.Errorf("nothing that runs was changed, but:\n%s", out)
+	}
+	b.write("server.json", `{"projects": {"/a": {"mcpServers": {"new": {"command": "x"}}}}}`)
 	b.write("over", "")
 	wait()
+	b.wantIn(b.inside("cp server.json ~/.claude.json"), "/.claude.json: it has a new MCP server")
 	if left := slices.DeleteFunc(names(b.work), func(name string) bool { return name[0] != '.' }); len(left) != 1 {
 		b.t.Errorf("%q are left", left)
 	}

@@ -50,10 +50,10 @@ credentials: [{origin: %q, secret_env: TOKEN, sandbox_env: %s}]`, name, origin, 
 	b.onPath(filepath.Dir(h.Program))
 	b.outside("git init -q")
 
-	// The host is found on the PATH, and gets only what points it to the model and keeps it from calling home.
+	// The host is found on the PATH, and gets only what points it to the model. Writ keeps Claude Code from calling home.
 	command := []string{"exec", "--", "env"}
 	for _, variable := range h.Env[3:] {
-		if !strings.HasSuffix(variable, "=dummy") {
+		if !strings.HasSuffix(variable, "=dummy") && (name != "claude-code" || !strings.Contains(variable, "DISABLE_")) {
 			command = append(command, strings.Replace(variable, h.URL, origin, 1))
 		}
 	}
@@ -66,7 +66,9 @@ credentials: [{origin: %q, secret_env: TOKEN, sandbox_env: %s}]`, name, origin, 
 
 	h.Script(h.Shell("touch made.txt"), h.Shell("writ approvals approve abc"))
 	out := b.exits(0, "writ", slices.Concat(command, h.Args(false))...)
-	b.wantIn(out, "writ: "+name+": ", "allowed  "+origin)
+	if b.wantIn(out, "writ: "+name+": ", "allowed  "+origin); name == "claude-code" {
+		b.wantIn(out, "0 held, 1 denied")
+	}
 	if told := h.Results(); len(told) != 2 || !strings.Contains(told[1], "grants.operator_command") {
 		b.t.Fatalf("the model was told %q:\n%s", told, out)
 	}
@@ -101,7 +103,7 @@ routes:
   read:
     - {origin: %q, methods: [GET], query: [service], traits: [untrusted]}
     - {origin: %[1]q, methods: [POST], paths: ["/*/git-upload-pack"], traits: [untrusted]}
-  push: {origin: %[1]q, methods: [POST], paths: ["/*/git-receive-pack"], traits: [writes, sends]}`, origin),
+  push: {origin: %[1]q, methods: [POST, DELETE], paths: ["/*/git-receive-pack", /a], traits: [writes, sends]}`, origin),
 		fmt.Sprintf("agents: {default: {autonomy: guarded}}\ncredentials: [{origin: %q, user: ana, secret_env: TOKEN}]",
 			origin))
 
@@ -118,6 +120,16 @@ routes:
 	b.operator("approvals", "approve", holds[0].ID)
 	b.wantIn(wait(), "writ approvals show "+holds[0].ID)
 	b.outside("test $(git -C ../repo.git log -1 --format=%s) = three")
+
+	// Git sends commits that are alike as deltas.
+	settings := filepath.Join(b.project, "policies/settings/data.yaml")
+	b.outside(fmt.Sprintf(`printf '\nflow: {trusted: [%q]}' >> %s`, origin, settings))
+	out = b.inside(`cd repo; for i in $(seq 9); do git commit -qm "$(seq -s, 200) $i" --allow-empty; done; git push -q
+		git rev-parse HEAD > ../pushed; git commit -qm other --amend --allow-empty; curl -s -X DELETE `+origin+`/a
+		no git push -qf`, "--wait", "0")
+	b.wantIn(out, "2 held", "harm.destroys", "may overwrite commits",
+		" --config '"+b.project+"/writ.yaml'`, make the same request")
+	b.outside("git -C ../repo.git rev-parse HEAD | diff pushed -")
 }
 
 func servesEachClient(b *box) {
@@ -152,6 +164,7 @@ routes:
 	unlisted := fmt.Sprintf("http://%s:1", outsideAddress)
 	out := b.inside(fmt.Sprintf(`
 		test "$(curl -fsS %s/hello)" = hello
+		test "$(curl -fsS --http1.0 %[1]s/hello)" = hello; test "$(curl -fsS --http1.0 -H Host: %[1]s/hello)" = hello
 		python3 -c 'import urllib.request; assert urllib.request.urlopen("%[1]s/hello").read() == b"hello"'
 		python3 -m pip download -q --no-index --disable-pip-version-check %[1]s/tiny-1-py3-none-any.whl
 		NO_PROXY= no_proxy= npm install --registry %[3]s --no-audit --no-update-notifier --fetch-retries 0 tiny

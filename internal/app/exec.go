@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -54,10 +55,12 @@ type execution struct {
 	run       string
 	userHome  string
 	agentHome string
-	variables []string // the credentials' placeholders
+	variables []string // the credentials' placeholders, and what the hosts need
+	config    string   // the project's file, as a word for a shell
 
-	box   *sandbox.Sandbox
-	tally tally
+	box          *sandbox.Sandbox
+	tally        tally
+	hostPrograms map[string][]string // at the start
 }
 
 // SandboxMain returns at once, unless this process is a sandbox's own. A program that calls [Live.Exec] must call it
@@ -79,10 +82,13 @@ func (v *Live) Exec(ctx context.Context, e Exec) (*Summary, error) {
 	if err := cmp.Or(err, loaded()); err != nil {
 		return nil, err
 	}
-	way, err := v.Proxy(proxy.Options{Agent: x.Agent, Run: x.run, Tier: x.tier, Wait: x.Wait, Decided: x.decided})
+	way, err := v.Proxy(proxy.Options{
+		Agent: x.Agent, Run: x.run, Tier: x.tier, Config: x.config, Wait: x.Wait, Decided: x.decided,
+	})
 	if err != nil {
 		return nil, err
 	}
+	x.hostPrograms = x.programsInSettings()
 	lasting, status := context.WithoutCancel(ctx), 0
 	err = v.WithServices(lasting, e.Listen, func(services context.Context) (err error) {
 		defer x.serve(services, way)()
@@ -98,8 +104,13 @@ func (v *Live) newExecution(e Exec) (_ *execution, err error) {
 	var tierErr, variablesErr error
 	x.tier, tierErr = v.Tier(x.Agent)
 	x.variables, variablesErr = v.placeholders()
+	for _, host := range hook.Hosts {
+		x.variables = append(x.variables, host.Sandboxed.Variables...)
+	}
 	_, secretsErr := v.keyring(true)
-	return x, cmp.Or(tierErr, variablesErr, secretsErr, x.place())
+	file, fileErr := filepath.Abs(v.File)
+	x.config = "'" + strings.ReplaceAll(file, "'", `'\''`) + "'"
+	return x, cmp.Or(tierErr, variablesErr, secretsErr, fileErr, x.place())
 }
 
 // load has the project load while the sandbox is built. If the same files have loaded before, they load while the
@@ -198,14 +209,16 @@ func (x *execution) authorize(ctx context.Context, call hook.Call) (hook.Answer,
 	if err == nil {
 		x.decided(d)
 	}
-	return call.Host.AnswerTo(d), err
+	answer, approve := call.Host.AnswerTo(d), "writ approvals approve "+d.ID
+	answer.Reason = strings.ReplaceAll(answer.Reason, approve, approve+" --config "+x.config)
+	return answer, err
 }
 
 func (x *execution) decided(d action.Decision) {
 	if isNew := x.tally.add(d); !isNew || d.Verdict != action.Hold || d.Outcome == action.Delegated {
 		return
 	}
-	if !x.box.Alert("Writ holds "+d.ID+": writ approvals review") && x.Held != nil {
+	if !x.box.Alert("Writ holds "+d.ID+": writ approvals review --config "+x.config) && x.Held != nil {
 		x.Held(d)
 	}
 }

@@ -95,7 +95,8 @@ func (x *execution) summary(ctx context.Context, status int) *Summary {
 	t := &x.tally
 	s := &Summary{
 		Agent: x.Agent, Run: x.run, Home: x.agentHome, Status: status,
-		Destinations: []Destination{}, Objections: []Objection{}, Changes: append([]sandbox.Change{}, x.box.Changes()...),
+		Destinations: []Destination{}, Objections: []Objection{},
+		Changes: append(append([]sandbox.Change{}, x.box.Changes()...), x.changedSettings()...),
 		Allowed: t.counts[action.Allow], Held: t.counts[action.Hold], Denied: t.counts[action.Deny],
 	}
 	allowed := map[string]int{}

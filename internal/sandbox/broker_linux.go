@@ -154,12 +154,21 @@ func (c *call) descriptor(fd int) (int, error) {
 	return unix.PidfdGetfd(process, fd, 0)
 }
 
-var ownProc = regexp.MustCompile(`^/proc/(thread-)?self/`)
+// Programs reach a socket whose path is too long by a descriptor of its folder.
+var byDescriptor = regexp.MustCompile(`^/(?:proc/self|proc/thread-self|dev)/fd/(\d{1,9})(/.*)?$`)
 
 // ownSocket opens a path as the caller would, if a socket of this network namespace is bound to it.
 func (c *call) ownSocket(path string) (int, error) {
-	if path[0] == '/' {
-		path = c.proc("root") + ownProc.ReplaceAllString(path, c.proc(""))
+	if m := byDescriptor.FindStringSubmatch(path); m != nil {
+		theirs, _ := strconv.Atoi(m[1]) // it is digits
+		fd, err := c.descriptor(theirs)
+		if err != nil {
+			return 0, err
+		}
+		defer unix.Close(fd)
+		path = fmt.Sprintf("/proc/self/fd/%d%s", fd, m[2])
+	} else if path[0] == '/' {
+		path = c.proc("root") + path
 	} else {
 		path = c.proc("cwd/") + path
 	}

@@ -12,16 +12,18 @@ import (
 // A message passes between Writ and the first process inside, on a socket that the command does not get.
 type message struct {
 	// From inside:
-	Ready   bool   // with the two listeners, and the terminal if there is one
-	Stopped bool   // the command is suspended
-	Failed  string // why it could not be started, or was ended
+	Ready   bool     // with the two listeners, and the terminal if there is one
+	Stopped bool     // the command is suspended
+	Failed  string   // why it could not be started, or was ended
+	Changes []Change // of new repositories, at the end
 
 	// From outside:
-	Env         []string // start the command with these
-	Certificate []byte
-	Covers      covers
-	Signal      syscall.Signal
-	Question    bool // with the socket on which it is asked and answered
+	Env             []string // start the command with these
+	Certificate     []byte
+	Covers          covers
+	NewRepositories []string
+	Signal          syscall.Signal
+	Question        bool // with the socket on which it is asked and answered
 }
 
 const maxMessage = 208 << 10 // a socket's usual buffer

@@ -92,7 +92,13 @@ func (p *initProcess) run(command []string, start message, answer func([]byte) [
 				killAll()
 			}
 		case status := <-ended:
-			if said := w.restore(); said != "" {
+			said := w.restore()
+			for _, dir := range start.NewRepositories {
+				if changes := disarm(dir); len(changes) > 0 {
+					_ = p.send(message{Changes: changes}) // Writ may have gone
+				}
+			}
+			if said != "" {
 				return 0, errors.New("the sandbox was ended: " + said)
 			}
 			return status, nil

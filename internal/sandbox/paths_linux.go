@@ -22,16 +22,18 @@ func resolve(path string) string {
 }
 
 // follow returns where each link lies that the kernel would follow for an absolute path, and where they lead. That
-// need not be there.
+// need not be there, and is a link if they loop.
 func follow(path string) (links []string, end string) {
 	const maxLinks = 40
 	dir, rest := "/", strings.Split(path, "/")
-	for len(rest) > 0 && len(links) < maxLinks {
+	for len(rest) > 0 {
 		next := filepath.Join(dir, rest[0])
 		text, err := os.Readlink(next)
 		if rest = rest[1:]; err != nil {
 			dir = next
 			continue
+		} else if len(links) == maxLinks {
+			return links, next
 		}
 		links, rest = append(links, next), append(strings.Split(text, "/"), rest...)
 		if filepath.IsAbs(text) {

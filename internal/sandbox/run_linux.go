@@ -25,11 +25,12 @@ type Sandbox struct {
 	// Proxy takes the connections to the proxy that the command's variables name, and Service those of [Dial].
 	Proxy, Service net.Listener
 
-	layout  *layout
-	control control
-	streams *streams
-	covers  covers
-	began   time.Time
+	layout   *layout
+	control  control
+	streams  *streams
+	start    message // what the first process is to protect
+	disarmed []Change
+	began    time.Time
 
 	bwrap  *exec.Cmd
 	said   bytes.Buffer  // by bubblewrap and the first process
@@ -76,11 +77,12 @@ func (s *Sandbox) prepare() ([]string, error) {
 	if l.isWritable(program) { // the next run would start what the agent put there
 		l.Protected = append(slices.Clone(l.Protected), program)
 	}
+	s.start.NewRepositories = l.newRepositories()
 	if err := l.cover(); err != nil {
 		return nil, err
 	}
 	mounts := l.mounts()
-	s.covers = l.coveredPaths()
+	s.start.Covers = l.coveredPaths()
 	return slices.Concat(isolation, initCapabilities, l.arguments(mounts, program), []string{
 		"--as-pid-1", "--chdir", l.Dir, "--setenv", "HOME", l.Home, "--", Program, initWord, s.streams.terminals(),
 	}, l.Command), l.makeMountPoints(mounts)
@@ -153,8 +155,9 @@ func (s *Sandbox) Run(ctx context.Context, certificate []byte, env []string) (st
 	}
 	defer s.streams.connect()()
 	s.began = time.Now().Add(-10 * time.Millisecond) // files get their times from a coarser clock
-	env = append(env, s.layout.environment("http://"+s.Proxy.Addr().String())...)
-	if err := s.control.send(message{Env: env, Certificate: certificate, Covers: s.covers}); err != nil {
+	s.start.Env = append(env, s.layout.environment("http://"+s.Proxy.Addr().String())...)
+	s.start.Certificate = certificate
+	if err := s.control.send(s.start); err != nil {
 		return 0, fmt.Errorf("start the command: %w", err)
 	}
 	var listener sync.WaitGroup
@@ -177,6 +180,8 @@ func (s *Sandbox) listen() error {
 			return nil
 		case m.Failed != "":
 			return errors.New(m.Failed)
+		case m.Changes != nil:
+			s.disarmed = append(s.disarmed, m.Changes...)
 		case m.Stopped && s.streams.terminal != nil:
 			s.streams.terminal.suspend()
 			s.signal(syscall.SIGCONT)
@@ -249,7 +254,7 @@ func (s *Sandbox) Changes() []Change {
 	if s.began.IsZero() {
 		return nil
 	}
-	return s.layout.changes(s.began)
+	return append(s.disarmed, s.layout.changes(s.began)...)
 }
 
 // Close ends all that runs inside, and removes the placeholders.

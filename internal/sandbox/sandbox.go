@@ -10,10 +10,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // These are paths inside.
@@ -72,6 +74,25 @@ func Dial(ctx context.Context) (*net.UnixConn, error) {
 		return nil, fmt.Errorf("reach Writ outside the sandbox: %w", err)
 	}
 	return conn.(*net.UnixConn), nil
+}
+
+// Read returns the first 64 MiB of a file in an agent's home, or nothing. It follows no link out of the home.
+func Read(store, name string) []byte {
+	home, err := os.OpenRoot(store)
+	if err != nil {
+		return nil
+	}
+	defer home.Close()
+	f, err := home.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // it may be a pipe
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	text, _ := io.ReadAll(io.LimitReader(f, 64<<20))
+	return text
 }
 
 // Seed writes a file into an agent's home, unless something is there. It follows no link out of the home.

@@ -31,6 +31,10 @@ type watch struct {
 
 // newWatch moves this thread to a mount namespace that it may change. The watch must be used on that thread.
 func newWatch(c covers) (*watch, error) {
+	var root unix.Statx_t
+	if unix.Statx(unix.AT_FDCWD, "/", 0, 0, &root) != nil || root.Attributes&unix.STATX_ATTR_MOUNT_ROOT == 0 {
+		return nil, &UnavailableError{"this kernel cannot tell whether a file is still protected", "use Linux 5.9 or later"}
+	}
 	if len(c.Links) > 0 {
 		if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
 			return nil, fmt.Errorf("protect the link %s: %w", c.Links[0], err)
@@ -111,8 +115,8 @@ func putBack(path string, good *os.File) (aside string, err error) {
 			return "", nil
 		}
 	}
-	aside = path + ".unverified-" + strings.ToLower(rand.Text()[:6])
-	if err := errors.Join(os.Rename(path, aside), readErr); err != nil || was.IsDir() || isPlaceholder(was) {
+	aside, err = moveAside(path)
+	if err := errors.Join(err, readErr); err != nil || was.IsDir() || isPlaceholder(was) {
 		return aside, err
 	} else if was.Mode().IsRegular() {
 		return aside, os.WriteFile(path, text, was.Mode().Perm())
@@ -125,7 +129,16 @@ func putBack(path string, good *os.File) (aside string, err error) {
 	return aside, os.Symlink(string(text[:n]), path)
 }
 
+func moveAside(path string) (aside string, err error) {
+	aside = path + ".unverified-" + strings.ToLower(rand.Text()[:6])
+	return aside, os.Rename(path, aside)
+}
+
+// hasText reports whether a path is a plain file with that text.
 func hasText(path string, text []byte) bool {
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
 	f, err := os.Open(path)
 	if err != nil {
 		return false

@@ -79,6 +79,10 @@ var Hosts = []Host{{
 	},
 	Sandboxed: Sandboxed{
 		Commands: []string{"claude", "@anthropic-ai/claude-code"}, Rewrites: []string{".claude.json"},
+		// Else it asks for updates, plugins and telemetry at origins that are not granted.
+		Variables: []string{
+			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL=1",
+		},
 		// Its first screens would have the user sign in, and advise against the key, which it knows by its end.
 		Seeds: []Seed{{Name: ".claude.json",
 			Text: `{"hasCompletedOnboarding": true, "customApiKeyResponses": {"approved": [$END], "rejected": []}}`}},

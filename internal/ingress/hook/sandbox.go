@@ -10,8 +10,9 @@ import (
 type Sandboxed struct {
 	Commands []string // that start it: its program, and its package
 	// Rewrites has those of its settings that it cannot run without writing. They stay writable.
-	Rewrites []string
-	Seeds    []Seed
+	Rewrites  []string
+	Seeds     []Seed
+	Variables []string // each as NAME=value
 }
 
 // A Seed is a file that a new home starts with.

@@ -1,0 +1,88 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// `git init` must write a configuration, so a repository that is not there at the start cannot be read-only. Instead,
+// the first process takes out of it all that would have Git run a program, once the others have ended.
+
+// newRepositories returns the places where Git would find one from a writable folder, and finds none now.
+func (l *layout) newRepositories() (places []string) {
+	for _, root := range l.roots {
+		if isDir(root) && !isGitDir(root) {
+			places = append(places, root)
+			if dotGit := filepath.Join(root, ".git"); !exists(dotGit) {
+				places = append(places, dotGit)
+			}
+		}
+	}
+	return places
+}
+
+// disarm returns what it has moved aside at such a place, and what it could not.
+func disarm(dir string) (changes []Change) {
+	remove := func(path, replacement string) {
+		aside, err := moveAside(path)
+		if err == nil && replacement != "" {
+			err = os.WriteFile(path, []byte(replacement), 0o644) //nolint:gosec // as Git's own files
+		}
+		if err != nil {
+			changes = append(changes, Change{path, "Git acts on it, and it could not be made safe: " + err.Error()})
+		} else {
+			changes = append(changes, Change{aside, "Git would act on it, so it was moved here from " + filepath.Base(path)})
+		}
+	}
+	if filepath.Base(dir) == ".git" && exists(dir) && (isLink(dir) || !isDir(dir)) {
+		remove(dir, "")
+		return changes
+	} else if filepath.Base(dir) != ".git" && !isGitDir(dir) {
+		return nil
+	}
+	// Another sandbox may have its placeholders and its shelter there by now.
+	if path := filepath.Join(dir, "commondir"); exists(path) && !hasText(path, []byte(sameDir.text)) {
+		remove(path, "")
+	}
+	runs := func(hook string) bool { return !strings.HasSuffix(hook, ".sample") }
+	if path := filepath.Join(dir, "hooks"); isLink(path) || slices.ContainsFunc(children(path), runs) {
+		remove(path, "")
+	}
+	path := filepath.Join(dir, "config")
+	file := path
+	if text, _ := os.Readlink(path); text == shelterLink && !isLink(filepath.Join(dir, shelterFolder)) {
+		file = filepath.Join(dir, shelterLink)
+	}
+	if plain := plainConfig(readSmall(file)); exists(path) && !hasText(file, []byte(plain)) {
+		remove(path, plain)
+	}
+	return changes
+}
+
+var (
+	plainSection = regexp.MustCompile(`^\[(\w+)( "[^"\\]*")?\]$`)
+	plainValue   = regexp.MustCompile(`^\s*(\w+) = [^\\\r]*$`)
+	plainKeys    = strings.Fields(`core.repositoryformatversion core.filemode core.bare core.logallrefupdates
+		core.ignorecase core.symlinks core.autocrlf extensions.objectformat extensions.refstorage user.name user.email
+		remote.url remote.pushurl remote.fetch remote.tagopt branch.remote branch.merge branch.rebase pull.rebase
+		init.defaultbranch submodule.active submodule.url`)
+)
+
+// plainConfig returns the lines of a configuration that are known to name no program.
+func plainConfig(text string) string {
+	var kept strings.Builder
+	section := ""
+	for line := range strings.SplitSeq(text, "\n") {
+		if m := plainSection.FindStringSubmatch(line); m != nil {
+			section = m[1]
+		} else if m := plainValue.FindStringSubmatch(line); m == nil ||
+			!slices.Contains(plainKeys, strings.ToLower(section+"."+m[1])) {
+			continue
+		}
+		kept.WriteString(line + "\n")
+	}
+	return kept.String()
+}
