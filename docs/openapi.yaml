@@ -4,7 +4,7 @@ info:
   version: "1"
   description: >-
     Lets an agent propose actions to `writ serve`. A token fixes the agent and the tier that it asks for. Every verdict
-    is a 200. Later releases may add fields and routes.
+    is a 200. `/mcp` speaks MCP, and is not described here. Later releases may add fields and routes.
 servers:
   - url: http://127.0.0.1:8377
 security:
@@ -13,6 +13,7 @@ paths:
   /v1/decide:
     post:
       operationId: decide
+      parameters: [{$ref: "#/components/parameters/Run"}]
       summary: Decide an action, with no effect, charge or record
       requestBody: {$ref: "#/components/requestBodies/Action"}
       responses:
@@ -26,6 +27,7 @@ paths:
   /v1/submit:
     post:
       operationId: submit
+      parameters: [{$ref: "#/components/parameters/Run"}]
       summary: Decide an action, record the decision, and carry the action out if it is allowed
       description: >-
         After a hold is approved or edited, submit the same action again to have it carried out. An action goes on when
@@ -86,6 +88,7 @@ paths:
   /v1/decisions:
     get:
       operationId: listDecisions
+      parameters: [{$ref: "#/components/parameters/Run"}]
       summary: The agent's 50 newest decisions, newest first, without their results
       responses:
         "200":
@@ -97,6 +100,7 @@ paths:
                 required: [decisions]
                 properties:
                   decisions: {type: array, items: {$ref: "#/components/schemas/Decision"}}
+        "400": {$ref: "#/components/responses/Incomplete"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Foreign"}
         "429": {$ref: "#/components/responses/Busy"}
@@ -107,6 +111,7 @@ paths:
       summary: What became of one action that the agent submitted
       parameters:
         - {name: id, in: path, required: true, schema: {type: string}}
+        - {$ref: "#/components/parameters/Run"}
       responses:
         "200":
           description: The decision with its present outcome, and for a hold what became of that.
@@ -116,6 +121,7 @@ paths:
                 allOf: [{$ref: "#/components/schemas/Decision"}]
                 properties:
                   hold: {$ref: "#/components/schemas/Hold"}
+        "400": {$ref: "#/components/responses/Incomplete"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Foreign"}
         "404":
@@ -155,6 +161,14 @@ paths:
 components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: "From `writ token create --agent NAME`."}
+  parameters:
+    Run:
+      name: Writ-Run
+      in: header
+      description: >-
+        The run that the request belongs to, among those of its token, which must be from `writ token create --runs`.
+        Without it the run is the agent's standing one.
+      schema: {type: string, pattern: "^[!-+\\--~]{1,128}$"}
   requestBodies:
     Action:
       description: One action. A body that is none gets a denial whose rule begins with `engine.`.
@@ -165,14 +179,16 @@ components:
       description: The verdict, whichever it is.
       content: {application/json: {schema: {$ref: "#/components/schemas/Decision"}}}
     Incomplete:
-      description: The body did not arrive whole. Nothing was decided.
+      description: The body did not arrive whole, or Writ-Run is no name. Nothing was decided.
       content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
     Unauthorized:
-      description: The token is missing, unknown or revoked.
+      description: The token is missing, unknown, revoked or expired.
       content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
     Foreign:
-      description: The request has a foreign Origin or Host.
-      content: {text/plain: {schema: {type: string}}}
+      description: The request has a foreign Origin or Host (text), or names a run with a token that may not (JSON).
+      content:
+        text/plain: {schema: {type: string}}
+        application/json: {schema: {$ref: "#/components/schemas/Error"}}
     TooLarge:
       description: The body has more than 1 MiB.
       content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}

@@ -53,6 +53,9 @@ func (c *cli) printMarks(marks []ledger.RunMark, lead string) {
 			who += ", in the conversation " + id
 		} else if dir, isSandbox := strings.CutPrefix(m.Run, app.SandboxPrefix+"/"); isSandbox {
 			who += ", in its sandbox on /" + dir
+		} else if run, isNamed := strings.CutPrefix(m.Run, app.TokenRunPrefix); isNamed {
+			token, name, _ := strings.Cut(run, "/")
+			who += fmt.Sprintf(", in the run %s of the token %s", name, token)
 		}
 		c.print(m, "%s%s: %s, from %s at %s, until %s", lead, who, strings.TrimPrefix(m.Name, flowMarks), read.What,
 			when(m.At), when(m.ExpiresAt))

@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -20,6 +22,7 @@ func (c *cli) mcpCommand() *cobra.Command {
 	cmd := command("mcp", nil, command("mcp tools", c.withLedger(c.listTools)), c.mcpAcceptCommand())
 	var g gateway.Config
 	cmd.Flags().StringVar(&g.Agent, "agent", "default", "the agent's `name` in the settings")
+	cmd.Flags().StringVar(&g.Only, "server", "", "offer only the server with this `name`, and put no prefix before its names")
 	cmd.Flags().DurationVar(&g.HoldWait, "wait", gateway.HoldWait, "how long a held call waits for a person")
 	cmd.Flags().DurationVar(&g.ListWait, "list-wait", gateway.ListWait,
 		"how long the first list of tools waits for servers")
@@ -34,6 +37,8 @@ func (c *cli) mcpCommand() *cobra.Command {
 			return misuse(cmd, errors.New("--wait and --list-wait cannot be negative"))
 		} else if len(g.Servers.Names()) == 0 {
 			return errNoServers
+		} else if g.Only != "" && !slices.Contains(g.Servers.Names(), g.Only) {
+			return misuse(cmd, fmt.Errorf("--server is %q, and writ.yaml has %q", g.Only, g.Servers.Names()))
 		}
 		if _, err := live.Engine(ctx); err != nil {
 			return err
@@ -47,7 +52,9 @@ func (c *cli) mcpCommand() *cobra.Command {
 		})
 	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if sandbox.Inside() {
+		if sandbox.Inside() && g.Only != "" {
+			return misuse(cmd, errors.New("a sandbox has one gateway for all servers: leave out --server"))
+		} else if sandbox.Inside() {
 			return outerGateway(cmd.Context())
 		}
 		return serve(cmd, args)

@@ -129,6 +129,7 @@ func newToolServer(dir, quirk string) *mcp.Server {
 	})
 	add("stall", func(ctx context.Context, _ *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		<-ctx.Done()
+		jot(dir, "cancelled", "stall")
 		return nil, ctx.Err()
 	})
 	add("crash", func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {

@@ -81,10 +81,9 @@ func (c *cli) listen(ctx context.Context, live *app.Live, f server.Config) (app.
 		SignIn string `json:"sign_in"`
 	}{live.ConsoleURL(), link}, "Sign in: %s", cmp.Or(link, "run `writ token link`"))
 	pages := console.New(console.Config{Live: live, Secure: s.Secure(), Log: c.log})
-	handler := api.Mount(api.Config{Live: live, Exposed: s.Exposed(), Log: c.log}, pages)
 	return func(ctx context.Context) error {
 		defer stopServing()
-		return s.Serve(ctx, handler)
+		return s.Serve(ctx, api.Mount(ctx, api.Config{Live: live, Exposed: s.Exposed(), Log: c.log}, pages))
 	}, nil
 }
 

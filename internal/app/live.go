@@ -12,6 +12,9 @@ import (
 	"github.com/writ-engine/writ/engine/policy"
 )
 
+// TokenRunPrefix begins a run that the holder of a token has named. The token's id, a slash and the name follow.
+const TokenRunPrefix = "/token/"
+
 // Live is an open project in a process that runs for long. It is safe for concurrent use.
 type Live struct {
 	*Project

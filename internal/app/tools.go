@@ -1,9 +1,12 @@
 package app
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"os"
+	"time"
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
@@ -40,6 +43,30 @@ func ToolLookup(bundle *policy.Bundle) toolcall.Lookup {
 		}
 		return eval.Ask(ctx, policy.Tool, entry)
 	}
+}
+
+// MayCallTools reports whether the bundle in force grants an agent the kind tool.call at all.
+func (v *Live) MayCallTools(ctx context.Context, agent string) (bool, error) {
+	w, err := v.Wiring(ctx)
+	if err != nil {
+		return false, err
+	}
+	if granted, known := w.toolCallers.Load(agent); known {
+		return granted.(bool), nil
+	}
+	var answer map[string]json.RawMessage // it has more than a decision
+	var d action.Decision
+	eval := w.Bundle.Begin()
+	err = errors.Join(eval.Set("agent", map[string]string{"name": agent}), eval.Set("now", time.Now().UTC()),
+		eval.Set("action", action.New(action.ToolCall, struct{}{}, "")))
+	if err := cmp.Or(err, eval.Ask(ctx, policy.Decision, &answer)); err != nil {
+		return false, err
+	} else if err := json.Unmarshal(answer["reasons"], &d.Reasons); err != nil {
+		return false, err
+	}
+	granted := !d.Because("grants.agent") && !d.Because("grants.kind")
+	w.toolCallers.Store(agent, granted)
+	return granted, nil
 }
 
 // AuthorizeCall decides a host's call as an agent, or notes its report, in a process that lives for that alone.

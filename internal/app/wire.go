@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/engine"
@@ -28,6 +29,8 @@ type Wiring struct {
 	keyring  *egress.Keyring
 	plain    *egress.Client            // for a section that names no authority of its own
 	accounts map[string]*oauth.Account // by section
+
+	toolCallers sync.Map // by agent, what [Live.MayCallTools] has found
 }
 
 // Engine wires an engine.

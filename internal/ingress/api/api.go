@@ -1,6 +1,6 @@
 // Package api lets an agent in any language propose over HTTP. A token fixes the agent and the tier, and nothing in a
 // request is read for either. No route approves, stops or shows another agent's actions. docs/openapi.yaml is the
-// contract. Start with [Mount].
+// contract, but for /mcp, which is the gateway. Start with [Mount].
 package api
 
 import (
@@ -10,7 +10,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
@@ -18,13 +17,11 @@ import (
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
-	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/ingress/gateway"
 	"github.com/writ-engine/writ/internal/ingress/server"
 	"github.com/writ-engine/writ/internal/operator/review"
 )
-
-const maxInFlight = 16 // of one agent; its further requests wait, and use up no other agent's room
 
 // Config is what the API is made of.
 type Config struct {
@@ -37,13 +34,14 @@ type api struct {
 	Config
 	room    sync.Map // by agent, a chan struct{} with a place for each request in flight
 	metrics *metrics
+	gateway *gateway.HTTP
 }
 
 // routes maps each pattern to its handler.
 func (a *api) routes() map[string]http.Handler {
 	scrape := a.metrics.handler()
 	if open := scrape; a.Exposed {
-		scrape = a.asAgent(func(w http.ResponseWriter, r *http.Request, _ ledger.Token) { open.ServeHTTP(w, r) })
+		scrape = a.asAgent(func(w http.ResponseWriter, r *http.Request, _ caller) { open.ServeHTTP(w, r) })
 	}
 	return map[string]http.Handler{
 		"POST /v1/decide": a.proposing(func(ctx context.Context, as *engine.Agent, body []byte) action.Decision {
@@ -61,9 +59,13 @@ func (a *api) routes() map[string]http.Handler {
 	}
 }
 
-// Mount returns a handler with the API's routes, which leaves every other path to the console.
-func Mount(c Config, console http.Handler) http.Handler {
+// Mount returns a handler with the API's routes, which leaves every other path to the console. The context
+// ends the streams at /mcp.
+func Mount(ctx context.Context, c Config, console http.Handler) http.Handler {
 	a := &api{Config: c, metrics: newMetrics(c.Live)}
+	a.gateway = gateway.NewHTTP(ctx, gateway.Config{
+		Engine: c.Engine, Ledger: c.Ledger, Servers: c.Servers(c.Ledger), Log: c.Log, ListWait: gateway.ListWait,
+	})
 	routes, all := http.NewServeMux(), http.NewServeMux()
 	for pattern, handler := range a.routes() {
 		routes.Handle(pattern, a.metrics.count(pattern, handler))
@@ -71,40 +73,15 @@ func Mount(c Config, console http.Handler) http.Handler {
 	for _, path := range []string{"/v1/", "/healthz", "/metrics"} {
 		all.Handle(path, routes)
 	}
+	for _, path := range []string{"/mcp", "/mcp/{$}", "/mcp/{server}"} {
+		all.Handle(path, a.metrics.count("/mcp", http.HandlerFunc(a.serveMCP)))
+	}
 	all.Handle("/", console)
 	return all
 }
 
-type agentHandler func(http.ResponseWriter, *http.Request, ledger.Token)
-
-// asAgent looks the token up for each request, so a revocation holds at once.
-func (a *api) asAgent(handle agentHandler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		token, err := a.Ledger.Token(r.Context(), ledger.TokenAgent, strings.TrimSpace(secret))
-		if errors.Is(err, ledger.ErrNotFound) || !strings.EqualFold(scheme, "Bearer") || token.Name == app.Operator {
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			refuse(w, http.StatusUnauthorized, "send Authorization: Bearer TOKEN, with a token from `writ token create`")
-			return
-		} else if err != nil {
-			a.broken(w, err)
-			return
-		}
-		room, _ := a.room.LoadOrStore(token.Name, make(chan struct{}, maxInFlight))
-		select {
-		case room.(chan struct{}) <- struct{}{}:
-			defer func() { <-room.(chan struct{}) }()
-		case <-time.After(server.Patience / 2):
-			w.Header().Set("Retry-After", "1")
-			refuse(w, http.StatusTooManyRequests, "this agent has too many requests in flight, and nothing was decided")
-			return
-		}
-		handle(w, r, token)
-	})
-}
-
 func (a *api) proposing(propose func(context.Context, *engine.Agent, []byte) action.Decision) http.Handler {
-	return a.asAgent(func(w http.ResponseWriter, r *http.Request, token ledger.Token) {
+	return a.asAgent(func(w http.ResponseWriter, r *http.Request, c caller) {
 		body, whole := readBody(w, r)
 		if !whole {
 			return
@@ -116,8 +93,8 @@ func (a *api) proposing(propose func(context.Context, *engine.Agent, []byte) act
 		}
 		// A client that leaves must not cut a write off, which would only make its outcome unknown.
 		server.Keep(r)
-		as := e.Agent(token.Name, engine.Tier(token.Tier))
-		answer(w, http.StatusOK, propose(context.WithoutCancel(r.Context()), as, bytes.TrimPrefix(body, []byte("\ufeff"))))
+		d := propose(context.WithoutCancel(r.Context()), c.agent(e), bytes.TrimPrefix(body, []byte("\ufeff")))
+		answer(w, http.StatusOK, c.shown(d))
 	})
 }
 

@@ -29,20 +29,21 @@ type holdFate struct {
 	SpentBy    *action.Decision `json:"spent_by,omitempty"`
 }
 
-// own leaves out the runs of a built-in agent of the same name, which hold others' mail.
-func own(e ledger.Entry, token ledger.Token) bool {
-	return e.Agent == token.Name && (e.Run == action.StandingRun || strings.HasPrefix(e.Run, hook.RunPrefix))
+// own leaves out the runs of a built-in agent of the same name, which hold others' mail, and other tokens' runs.
+func own(e ledger.Entry, token caller) bool {
+	return e.Agent == token.Name &&
+		(e.Run == action.StandingRun || strings.HasPrefix(e.Run, hook.RunPrefix) || strings.HasPrefix(e.Run, token.runs()))
 }
 
-func (a *api) showDecision(w http.ResponseWriter, r *http.Request, token ledger.Token) {
+func (a *api) showDecision(w http.ResponseWriter, r *http.Request, token caller) {
 	e, err := a.Ledger.Decision(r.Context(), r.PathValue("id"))
 	if errors.Is(err, ledger.ErrNotFound) || err == nil && !own(e, token) {
 		refuse(w, http.StatusNotFound, "this agent has submitted no action with that id")
 		return
 	}
-	f := fate{Decision: e.Decision}
+	f := fate{Decision: token.shown(e.Decision)}
 	if err == nil && e.Queued() {
-		f.Hold, err = a.holdFate(r, e.ID)
+		f.Hold, err = a.holdFate(r, token, e.ID)
 	}
 	if err != nil {
 		a.broken(w, err)
@@ -51,7 +52,7 @@ func (a *api) showDecision(w http.ResponseWriter, r *http.Request, token ledger.
 	answer(w, http.StatusOK, f)
 }
 
-func (a *api) holdFate(r *http.Request, id string) (*holdFate, error) {
+func (a *api) holdFate(r *http.Request, token caller, id string) (*holdFate, error) {
 	hold, err := a.Ledger.Approval(r.Context(), id)
 	f := &holdFate{State: hold.State}
 	if review := hold.Review; review != nil {
@@ -61,12 +62,12 @@ func (a *api) holdFate(r *http.Request, id string) (*holdFate, error) {
 		return f, err
 	}
 	allow, err := a.Ledger.Decision(r.Context(), hold.SpentBy)
-	f.SpentBy = &allow.Decision
+	f.SpentBy = new(token.shown(allow.Decision))
 	return f, err
 }
 
-func (a *api) listDecisions(w http.ResponseWriter, r *http.Request, token ledger.Token) {
-	found, err := a.Ledger.FindInRun(r.Context(), ledger.RunFilter{Owner: token.Name, Run: action.StandingRun}, listed)
+func (a *api) listDecisions(w http.ResponseWriter, r *http.Request, token caller) {
+	found, err := a.Ledger.FindInRun(r.Context(), ledger.RunFilter{Owner: token.Name, Run: token.run}, listed)
 	if err != nil {
 		a.broken(w, err)
 		return

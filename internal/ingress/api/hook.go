@@ -7,15 +7,19 @@ import (
 	"strings"
 
 	"github.com/writ-engine/writ/engine"
-	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/internal/ingress/hook"
 	"github.com/writ-engine/writ/internal/ingress/server"
 )
 
 // authorize is `writ hook` for a host whose hook is a plugin.
-func (a *api) authorize(w http.ResponseWriter, r *http.Request, token ledger.Token) {
+func (a *api) authorize(w http.ResponseWriter, r *http.Request, token caller) {
 	body, whole := readBody(w, r)
 	if !whole {
+		return
+	}
+	if token.run != action.StandingRun {
+		refuse(w, http.StatusBadRequest, "a hook's run is its conversation: leave out the header "+runHeader)
 		return
 	}
 	host := hook.Find(r.PathValue("host"))

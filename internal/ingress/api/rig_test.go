@@ -54,8 +54,11 @@ func newRig(t *testing.T, exposed bool) *rig {
 	t.Cleanup(board.Close)
 	r.board = board.URL
 	must(t, os.CopyFS(filepath.Join(r.dir, "policies"), enginetest.Bundle(t, fmt.Sprintf(`agents:
-  bot: &granted {kinds: [http.request], origins: [%q], must_earn: false}
-  other: *granted`, r.board), nil)))
+  bot: &granted {kinds: [http.request], origins: [%[1]q], must_earn: false}
+  other: *granted
+  triager: {kinds: [http.request], origins: [%[1]q], routes: [tickets], must_earn: false}
+routes: {tickets: {origin: %[1]q, methods: [GET], paths: [/tickets], traits: [private, untrusted]}}
+limits: {six: {agents: [triager], kinds: [http.request], per: agent, max: 6, window: 1h}}`, r.board), nil)))
 	must(t, os.WriteFile(filepath.Join(r.dir, "writ.yaml"), []byte("bundle: policies"), 0o600))
 	enginetest.CreateLedger(t, r.dir)
 	p, err := app.Load(app.Options{Config: filepath.Join(r.dir, "writ.yaml"), NoEnv: true})
@@ -68,7 +71,7 @@ func newRig(t *testing.T, exposed bool) *rig {
 	must(t, err)
 	r.url = fmt.Sprint("http://127.0.0.1:", s.Port())
 	ended, c := make(chan error), Config{Live: r.Live, Exposed: s.Exposed(), Log: zap.NewNop()}
-	go func() { ended <- s.Serve(t.Context(), Mount(c, http.NotFoundHandler())) }()
+	go func() { ended <- s.Serve(t.Context(), Mount(t.Context(), c, http.NotFoundHandler())) }()
 	t.Cleanup(func() { must(t, <-ended); must(t, l.Close()) })
 	return r
 }

@@ -1,8 +1,8 @@
-// Package gateway is an MCP server in front of others. It offers only their tools and instructions, and makes each
-// call a tool.call of one agent. It decides nothing, and has no way to call a tool but through the engine.
+// Package gateway is an MCP server in front of others. It offers their tools, resources, prompts and instructions,
+// and makes each call or read a tool.call of an agent. It decides nothing, and has no way to either but the engine.
 //
 // It does not trust its caller, and nothing that the caller says about itself reaches policy or a server. Start with
-// [Serve].
+// [Serve] for stdio, or [NewHTTP].
 package gateway
 
 import (
@@ -36,7 +36,9 @@ type Config struct {
 	Servers *mcp.Pool
 	Log     *zap.Logger
 
-	Agent string
+	Only string // if set, this server alone is offered, with no prefix before its names
+
+	Agent string // on stdio
 	Tier  engine.Tier
 
 	Sandbox string                // the run of the sandbox that the caller is in, if it is in one
@@ -49,51 +51,64 @@ type Config struct {
 type gateway struct {
 	Config
 	server  *sdk.Server
-	present context.Context // ends when the caller has left
-	started context.Context // ends when each server has been tried, or after ListWait
+	present context.Context // ends when nobody is served any more
+	started context.Context // ends when each server has been asked for its tools, or after ListWait
+
+	watchers sync.WaitGroup
 }
 
-// Serve speaks MCP to one caller, until its input or the context ends.
-func Serve(ctx context.Context, c Config, in io.Reader, out io.Writer) error {
-	present, disconnect := context.WithCancel(ctx)
-	defer disconnect()
-	started, start := context.WithTimeout(present, c.ListWait)
-	defer start()
-	g := &gateway{Config: c, present: present, started: started}
+// start watches the servers until the context ends.
+func start(present context.Context, c Config) *gateway {
+	g := &gateway{Config: c, present: present}
 	g.server = sdk.NewServer(&sdk.Implementation{Name: "writ", Version: "1"}, &sdk.ServerOptions{
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}},
 		PageSize:     1 << 20, // some hosts read only the first page
 		SetCacheable: func(_ context.Context, _ sdk.Request, c *sdk.Cacheable) { c.CacheScope = "private" },
 	})
 	g.server.AddReceivingMiddleware(g.intercept)
+	g.started = g.watchEach(g.watchTools)
+	return g
+}
 
-	var watchers, tried sync.WaitGroup
-	for _, name := range c.Servers.Names() {
-		tried.Add(1)
-		watchers.Go(func() { g.watch(present, name, sync.OnceFunc(tried.Done)) })
+func (g *gateway) servers() []string {
+	if g.Only != "" {
+		return []string{g.Only}
 	}
-	watchers.Go(func() { tried.Wait(); start() })
+	return g.Servers.Names()
+}
+
+// Serve speaks MCP to one caller, until its input or the context ends.
+func Serve(ctx context.Context, c Config, in io.Reader, out io.Writer) error {
+	present, disconnect := context.WithCancel(ctx)
+	defer disconnect()
+	g := start(present, c)
+	g.server.AddReceivingMiddleware(g.endWithCaller)
 
 	err := g.server.Run(ctx, &sdk.IOTransport{Reader: input{in, disconnect}, Writer: output{out}})
 	left := present.Err() != nil
 	disconnect()
-	watchers.Wait()
+	g.watchers.Wait()
 	if left || err == nil {
 		return nil
 	}
 	return errors.Join(errors.New("the input is not MCP: this command is for a host to start, as docs/mcp.md shows"), err)
 }
 
-// intercept ends each request with its caller, lets the first wait for the servers, unlists the tools that
-// only answer calls, and adds the servers' instructions.
-func (g *gateway) intercept(next sdk.MethodHandler) sdk.MethodHandler {
+func (g *gateway) endWithCaller(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(g.present, cancel)()
+		return next(ctx, method, req)
+	}
+}
 
+// intercept lets the first requests wait for the servers, unlists what only answers calls, and adds the servers'
+// instructions.
+func (g *gateway) intercept(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
 		if strings.HasPrefix(method, "tools/") {
-			g.awaitServers(ctx)
+			await(ctx, g.started)
 		}
 		result, err := next(ctx, method, req)
 		if err != nil {
@@ -111,9 +126,9 @@ func (g *gateway) intercept(next sdk.MethodHandler) sdk.MethodHandler {
 	}
 }
 
-func (g *gateway) awaitServers(ctx context.Context) {
+func await(ctx, event context.Context) {
 	select {
-	case <-g.started.Done():
+	case <-event.Done():
 	case <-ctx.Done():
 	}
 }

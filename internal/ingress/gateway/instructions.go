@@ -12,16 +12,18 @@ import (
 // made to wait for a server that has never been seen.
 func (g *gateway) instructions(ctx context.Context) string {
 	var all []string
-	for _, server := range g.Servers.Names() {
+	for _, server := range g.servers() {
 		text, seen, err := g.Servers.PinnedInstructions(ctx, server)
 		if err == nil && !seen {
-			g.awaitServers(ctx)
+			await(ctx, g.started)
 			text, _, err = g.Servers.PinnedInstructions(ctx, server)
 		}
 		if err != nil && ctx.Err() == nil {
 			g.Log.Warn(fmt.Sprintf("the instructions of %s are left out: %v", server, err))
 		}
-		if text != "" {
+		if g.Only != "" {
+			return text
+		} else if text != "" {
 			all = append(all, fmt.Sprintf("From the server %s, whose tools' names begin with %[1]s%s here:\n\n%s",
 				server, mcp.Separator, text))
 		}

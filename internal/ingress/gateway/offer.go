@@ -4,35 +4,23 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/internal/adapters/mcp"
-	"github.com/writ-engine/writ/internal/agent"
 )
 
-// watch keeps one server's tools on offer as they change, are withheld and are accepted. While the server is down they
-// stay, so that a call of one is told why it fails.
-func (g *gateway) watch(ctx context.Context, server string, tried func()) {
-	defer tried()
+// watchTools keeps one server's tools on offer as they change, are withheld and are accepted. While the server is down
+// they stay, so that a call of one is told why it fails.
+func (g *gateway) watchTools(server string) refresh {
 	var offered map[string]string
-	var told map[string]bool
-	for ; ctx.Err() == nil; agent.Sleep(ctx, time.Second) {
+	return func(ctx context.Context) []string {
 		listing, err := g.Servers.List(ctx, server)
 		if err == nil {
 			offered = g.offer(server, listing, offered)
 		}
-		last := told
-		told = map[string]bool{}
-		for _, trouble := range troubles(server, listing, err) {
-			told[trouble] = true
-			if !last[trouble] && ctx.Err() == nil {
-				g.Log.Warn(trouble)
-			}
-		}
-		tried()
+		return troubles(server, listing, err)
 	}
 }
 
@@ -51,15 +39,19 @@ func (g *gateway) offer(server string, listing mcp.Listing, before map[string]st
 				return
 			}
 			g.server.AddTool(offer, func(ctx context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-				return g.call(ctx, action.ToolCallParams{Server: server, Tool: t.Name, Arguments: r.Params.Arguments})
+				return g.call(ctx, r, action.ToolCallParams{Server: server, Tool: t.Name, Arguments: r.Params.Arguments})
 			})
 		}
-		if t.Withheld {
-			add(&sdk.Tool{Name: t.Offer.Name, InputSchema: unlisted}, "withheld")
-		} else {
-			add(t.Offer, t.Definition)
+		offer := *t.Offer
+		if g.Only != "" {
+			offer.Name = t.Name
 		}
-		if full := server + mcp.Separator + t.Name; full != t.Offer.Name {
+		if t.Withheld {
+			add(&sdk.Tool{Name: offer.Name, InputSchema: unlisted}, "withheld")
+		} else {
+			add(&offer, t.Definition)
+		}
+		if full := server + mcp.Separator + t.Name; full != offer.Name && g.Only == "" {
 			add(&sdk.Tool{Name: full, InputSchema: unlisted}, "renamed")
 		}
 	}

@@ -60,17 +60,19 @@ func drop(conn net.Conn) {
 type keepKey struct{}
 
 func (c *crowd) attach(ctx context.Context, conn net.Conn) context.Context {
-	return context.WithValue(ctx, keepKey{}, func() {
+	return context.WithValue(ctx, keepKey{}, func() (release func()) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.remove(conn)
+		return func() { c.track(conn, http.StateActive) }
 	})
 }
 
-// Keep saves a request's connection from being closed for a newcomer or a shutdown, until it is answered. The caller
-// must bound how many it keeps.
-func Keep(r *http.Request) {
-	if keep, ok := r.Context().Value(keepKey{}).(func()); ok {
-		keep()
+// Keep saves a request's connection from being closed for a newcomer or a shutdown, until it is answered or released.
+// The caller must bound how many it keeps.
+func Keep(r *http.Request) (release func()) {
+	if keep, ok := r.Context().Value(keepKey{}).(func() func()); ok {
+		return keep()
 	}
+	return func() {}
 }
