@@ -44,6 +44,7 @@ linters:
             - time$
             - unicode
             - github.com/writ-engine/writ/internal/agent
+            - github.com/writ-engine/writ/internal/plainjson$
             - github.com/writ-engine/writ/internal/text$
             - github.com/writ-engine/writ/engine$
             - github.com/writ-engine/writ/engine/action$

@@ -56,7 +56,7 @@ func (p *proposal) perform(ctx context.Context, id string) (Result, error) {
 	if p.engine.db.StopFileExists() { // the stop came while this process held the lock, or was paused
 		return Result{}, fmt.Errorf("%w: %w", ErrNotSent, errStopped)
 	}
-	g := &permitState{action: p.action, effect: p.effect}
+	g := &permitState{action: p.action, effect: p.effect, writes: p.writes()}
 	if p.effect.Verbatim {
 		g.action.Params = p.unmasked
 	}

@@ -57,6 +57,7 @@ type answer struct {
 	Remembered []string `json:"remembered"`  // the holds whose remembered approvals cover this action
 	SkipPrompt bool     `json:"skip_prompt"` // a host need not ask its own question
 	OnlyReads  bool     `json:"only_reads"`  // it changes nothing, though its adapter could not tell, as with a prompt
+	Writes     bool     `json:"writes"`      // it changes something, though its adapter could not tell, as with some GETs
 
 	counters []store.Counter // from the query before
 }
@@ -166,7 +167,7 @@ func (a answer) writeTo(r *store.DecisionRecord) {
 }
 
 // writes reports whether a lost answer leaves it unknown what has happened.
-func (p *proposal) writes() bool { return p.effect.Writes && !p.answer.OnlyReads }
+func (p *proposal) writes() bool { return p.effect.Writes && !p.answer.OnlyReads || p.answer.Writes }
 
 func validCounter(c store.Counter) bool {
 	inRange := func(v float64) bool { return v >= 0 && v <= store.MaxAmount }

@@ -17,6 +17,7 @@ type permitState struct {
 	action  action.Action
 	effect  Effect
 	private []string
+	writes  bool
 	state   atomic.Int32
 }
 
@@ -52,6 +53,9 @@ func (p Permit) Effect() Effect {
 	}
 	return p.permitState.effect
 }
+
+// Writes reports whether the action changes something, as its effect says or as policy has found.
+func (p Permit) Writes() bool { return p.permitState != nil && p.permitState.writes }
 
 // Reaches reports whether the permit is in use and policy saw the origin.
 func (p Permit) Reaches(origin string) bool {

@@ -20,6 +20,7 @@ const chatTimeout = 5 * time.Minute // a model on a CPU sends nothing until it h
 // A question is one call to the model, in the terms that both APIs share.
 type question struct {
 	system, prompt string
+	turns          []action.ModelTurn
 	schema         json.RawMessage // nil asks for plain text
 	tools          []action.ModelTool
 	maxTokens      int
@@ -37,7 +38,7 @@ type answer struct {
 	promptTokens int // that the server read, or zero
 }
 
-// ask returns a whole answer: either calls, or a text that is not empty and is inside the question's schema.
+// ask returns a whole answer: either calls, or a text that is inside the question's schema.
 func (s *server) ask(ctx context.Context, p engine.Permit, q question) (action.ModelGenerateResult, error) {
 	var none action.ModelGenerateResult
 	if err := s.checkBudget(q); err != nil {
@@ -54,7 +55,7 @@ func (s *server) ask(ctx context.Context, p engine.Permit, q question) (action.M
 	if q.schema == nil || !json.Valid([]byte(text)) { // a marker inside valid JSON ends no reasoning
 		text = withoutReasoning(text)
 	}
-	if text == "" {
+	if text == "" && len(q.turns) == 0 { // after its calls, a model may have nothing left to say
 		return none, fmt.Errorf("%w: the model's answer is empty", engine.ErrRefused)
 	}
 	if q.schema != nil {

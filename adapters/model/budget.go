@@ -11,7 +11,7 @@ import (
 const (
 	templateTokens = 64  // around two messages
 	toolsTokens    = 128 // to explain how tools are called
-	toolTokens     = 32  // around each tool
+	toolTokens     = 32  // around each tool, call and result
 )
 
 // checkBudget refuses a question that may not fit the context. Some servers would drop the front of it instead,
@@ -31,6 +31,11 @@ func promptTokens(q question) int {
 	}
 	for _, tool := range q.tools {
 		tokens += toolTokens + estimateTokens(tool.Name+" "+tool.Description+" "+string(tool.Parameters))
+	}
+	for _, turn := range q.turns {
+		for _, call := range turn.Calls {
+			tokens += 2*toolTokens + estimateTokens(call.Name+" "+string(call.Arguments)+fenceOpen+call.Result+fenceClose)
+		}
 	}
 	return tokens
 }

@@ -82,5 +82,9 @@ func namedContext(err error) (tokens int) {
 
 // readOnlyPartOf reports whether the server filled a context with fewer tokens than the prompt has words.
 func (a answer) readOnlyPartOf(q question) bool {
-	return a.promptTokens >= minContext/2 && a.promptTokens < len(strings.Fields(q.system+" "+q.prompt))
+	words := 0
+	for _, m := range q.messages(apiOpenAI) {
+		words += len(strings.Fields(m.Content))
+	}
+	return a.promptTokens >= minContext/2 && a.promptTokens < words
 }

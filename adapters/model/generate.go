@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
@@ -26,23 +27,26 @@ func (s *server) describeGenerate(params action.ModelGenerateParams) (engine.Eff
 		}
 		texts = append(texts, engine.Text{Path: "/schema", Text: string(params.Schema)})
 	}
-	tools, err := toolTexts(params.Tools)
-	if err != nil {
-		return engine.Effect{}, err
+	effect := s.effect(params.Thread, slices.Concat(texts, turnTexts(params.Turns), toolTexts(params.Tools)))
+	effect.Local = s.generateQuestion(params).usage()
+	return effect, nil
+}
+
+func (s *server) generateQuestion(params action.ModelGenerateParams) question {
+	return question{
+		system:    params.System,
+		prompt:    render(params.Prompt),
+		turns:     params.Turns,
+		schema:    params.Schema,
+		tools:     params.Tools,
+		maxTokens: cmp.Or(params.MaxTokens, s.draftTokens),
 	}
-	return s.effect(params.Thread, append(texts, tools...)), nil
 }
 
 func (s *server) generate(
 	ctx context.Context, p engine.Permit, params action.ModelGenerateParams,
 ) (engine.Result, error) {
-	result, err := s.ask(ctx, p, question{
-		system:    params.System,
-		prompt:    render(params.Prompt),
-		schema:    params.Schema,
-		tools:     params.Tools,
-		maxTokens: cmp.Or(params.MaxTokens, s.draftTokens),
-	})
+	result, err := s.ask(ctx, p, s.generateQuestion(params))
 	if err != nil {
 		return engine.Result{}, err
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
@@ -15,6 +16,9 @@ import (
 
 //go:embed judge.txt
 var judgeInstructions string
+
+//go:embed judge_call.txt
+var callInstructions string
 
 // JudgePrompt returns the judge's built-in instructions.
 func JudgePrompt() string { return judgeInstructions }
@@ -27,13 +31,18 @@ const (
 	roleText      = "text"
 	verdictTokens = 256
 	maxReason     = 400 // characters
+
+	callVerdictLife = 8 * 24 * time.Hour // longer than a task may wait
 )
 
 func (s *server) describeJudge(params action.ModelJudgeParams) (engine.Effect, error) {
 	// The text is not labelled untrusted: masking phrases in it would hide from the judge what it is there to find.
 	texts := append(passageTexts(params.Prompt), engine.Text{Path: "/text", Text: params.Text})
+	if params.Call && !json.Valid([]byte(params.Text)) {
+		return engine.Effect{}, errors.New("the text of a call must be its params, as JSON")
+	}
 	effect := s.effect(params.Thread, texts)
-	effect.Subjects[roleText] = "./text:" + digest(params.Text)
+	effect.Subjects[roleText], effect.Local = "./text:"+digest(params.Text), s.judgeQuestion(params).usage()
 	return effect, nil
 }
 
@@ -46,6 +55,15 @@ func (s *server) judge(ctx context.Context, p engine.Permit, params action.Model
 	if err != nil {
 		return engine.Result{}, err
 	}
+	if params.Call {
+		judged := struct {
+			action.ModelJudgeResult
+			Call json.RawMessage `json:"call"`
+		}{verdict, json.RawMessage(params.Text)}
+		fact := engine.Fact{Scope: engine.ScopeRun, Name: "judged:" + verdict.Digest, Value: judged, TTL: callVerdictLife}
+		fact.Once = true
+		return engine.Result{Value: verdict, Facts: []engine.Fact{fact}}, nil
+	}
 	facts := []engine.Fact{{Scope: roleText, Name: "verdict", Value: verdict, Once: true}}
 	if !verdict.Approve && params.Thread != "" {
 		facts = append(facts, engine.Fact{Scope: roleThread, Name: "refusal", Value: verdict})
@@ -54,11 +72,15 @@ func (s *server) judge(ctx context.Context, p engine.Permit, params action.Model
 }
 
 func (s *server) judgeQuestion(params action.ModelJudgeParams) question {
+	system, who, what := s.judgePrompt, "assistant", "reply"
+	if params.Call {
+		system, who, what = callInstructions, "agent", "call"
+	}
 	return question{
-		system: s.judgePrompt,
-		prompt: "# What the assistant saw\n\n" + render(params.Prompt) +
-			"\n\n# The assistant's reply\n\n" + fence(params.Text) +
-			"\n\n# Your task\n\nCheck that reply, and give your verdict as JSON.",
+		system: system,
+		prompt: fmt.Sprintf("# What the %s saw\n\n%s\n\n# The %[1]s's %[3]s\n\n%[4]s\n\n"+
+			"# Your task\n\nCheck that %[3]s, and give your verdict as JSON.",
+			who, render(params.Prompt), what, fence(params.Text)),
 		schema:      json.RawMessage(verdictSchema),
 		maxTokens:   s.judgeTokens,
 		temperature: new(0.0),

@@ -137,6 +137,13 @@ const (
 	roleThread = "thread"
 )
 
+// usage is what limits can count of a question.
+type usage struct {
+	Tokens int `json:"tokens"` // an estimate of the prompt, and the longest answer that is allowed
+}
+
+func (q question) usage() usage { return usage{promptTokens(q) + q.maxTokens} }
+
 // effect describes a call that sends these texts.
 func (s *server) effect(thread string, texts []engine.Text) engine.Effect {
 	subjects := map[string]string{roleModel: "model:" + s.origin + "/" + s.model}

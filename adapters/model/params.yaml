@@ -21,10 +21,27 @@ generate:
         additionalProperties: false
         required: [text]
         properties: {text: {type: string}, untrusted: {type: boolean}}
+    turns:
+      type: array
+      maxItems: 1000
+      items:
+        type: object
+        additionalProperties: false
+        required: [calls]
+        properties:
+          calls:
+            type: array
+            minItems: 1
+            maxItems: 32
+            items:
+              type: object
+              additionalProperties: false
+              required: [name, arguments, result]
+              properties: {name: {type: string, maxLength: 64}, arguments: {type: object}, result: {type: string}}
     schema: {type: object}
     tools:
       type: array
-      maxItems: 32
+      maxItems: 128
       items:
         type: object
         additionalProperties: false
@@ -43,4 +60,5 @@ judge:
   properties:
     prompt: *prompt
     text: {type: string}
+    call: {type: boolean}
     thread: {type: string}

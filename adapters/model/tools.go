@@ -13,26 +13,35 @@ import (
 )
 
 const (
-	maxCalls     = 8
-	maxCallName  = 64      // characters
-	maxArguments = 4 << 10 // bytes of an object
-	maxRaw       = 500     // characters of anything else
+	maxCalls     = 32
+	maxCallName  = 64        // characters
+	maxArguments = 256 << 10 // bytes of an object
+	maxRaw       = 500       // characters of anything else
 )
 
-// toolTexts checks the tools and gives their strings, all of which the model reads.
-func toolTexts(tools []action.ModelTool) ([]engine.Text, error) {
-	var texts []engine.Text
+// toolTexts gives the tools' strings, all of which the model reads.
+func toolTexts(tools []action.ModelTool) (texts []engine.Text) {
 	for i, tool := range tools {
-		if _, err := compileSchema(tool.Parameters); err != nil {
-			return nil, fmt.Errorf("the parameters of the tool %q: %w", tool.Name, err)
-		}
 		path := fmt.Sprintf("/tools/%d/", i)
 		texts = append(texts,
 			engine.Text{Path: path + "name", Text: tool.Name},
 			engine.Text{Path: path + "description", Text: tool.Description},
 			engine.Text{Path: path + "parameters", Text: string(tool.Parameters)})
 	}
-	return texts, nil
+	return texts
+}
+
+func turnTexts(turns []action.ModelTurn) (texts []engine.Text) {
+	for i, turn := range turns {
+		for j, call := range turn.Calls {
+			path := fmt.Sprintf("/turns/%d/calls/%d/", i, j)
+			texts = append(texts,
+				engine.Text{Path: path + "name", Text: call.Name},
+				engine.Text{Path: path + "arguments", Text: string(call.Arguments)},
+				engine.Text{Path: path + "result", Text: call.Result, Untrusted: true})
+		}
+	}
+	return texts
 }
 
 // A toolSpec is a tool as both APIs take it.

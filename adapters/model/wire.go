@@ -3,21 +3,48 @@ package model
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"github.com/writ-engine/writ/engine"
+	"github.com/writ-engine/writ/engine/action"
 )
 
 type message struct {
-	Role    string `json:"role"`
-	Content string `json:"content"`
+	Role       string     `json:"role"`
+	Content    string     `json:"content"`
+	ToolCalls  []toolCall `json:"tool_calls,omitempty"`
+	ToolCallID string     `json:"tool_call_id,omitempty"`
+	ToolName   string     `json:"tool_name,omitempty"`
 }
 
-func (q question) messages() []message {
-	if q.system == "" {
-		return []message{{"user", q.prompt}}
+type toolCall struct {
+	ID       string           `json:"id"`
+	Type     string           `json:"type"`
+	Function action.ModelCall `json:"function"`
+}
+
+func (q question) messages(api string) (all []message) {
+	if q.system != "" {
+		all = append(all, message{Role: "system", Content: q.system})
 	}
-	return []message{{"system", q.system}, {"user", q.prompt}}
+	all = append(all, message{Role: "user", Content: q.prompt})
+	for i, turn := range q.turns {
+		asked, results := message{Role: "assistant"}, []message{}
+		for j, call := range turn.Calls {
+			// Mistral's template takes only ids of nine letters and digits.
+			result := message{Role: "tool", Content: fence(call.Result), ToolCallID: fmt.Sprintf("c%05d%03d", i, j)}
+			if api == apiOllama {
+				result.ToolName = call.Name
+			} else {
+				call.Arguments, _ = json.Marshal(string(call.Arguments)) // a string encodes
+			}
+			asked.ToolCalls = append(asked.ToolCalls, toolCall{result.ToolCallID, "function", call.ModelCall})
+			results = append(results, result)
+		}
+		all = append(append(all, asked), results...)
+	}
+	return all
 }
 
 type ollamaRequest struct {
@@ -42,7 +69,7 @@ type ollamaOptions struct {
 
 func (s *server) chatOllama(ctx context.Context, p engine.Permit, q question) (answer, error) {
 	request := ollamaRequest{
-		Model: s.model, Messages: q.messages(), Format: q.schema, Tools: q.toolSpecs(), Think: q.effort.think(),
+		Model: s.model, Messages: q.messages(apiOllama), Format: q.schema, Tools: q.toolSpecs(), Think: q.effort.think(),
 		Options: ollamaOptions{NumCtx: s.context, NumPredict: q.maxTokens, Temperature: q.temperature},
 	}
 	var reply struct {
@@ -82,7 +109,7 @@ type openAISchema struct {
 
 func (s *server) chatOpenAI(ctx context.Context, p engine.Permit, q question) (answer, error) {
 	request := openAIRequest{
-		Model: s.model, Messages: q.messages(), Tools: q.toolSpecs(),
+		Model: s.model, Messages: q.messages(apiOpenAI), Tools: q.toolSpecs(),
 		MaxTokens: q.maxTokens, Temperature: q.temperature, ReasoningEffort: q.effort.reasoningEffort(),
 	}
 	if q.schema != nil {

@@ -31,6 +31,7 @@ var agents = []agentEntry{
 	{name: mail.Name, runner: (*cli).mailRunner, demo: demo.Mail, prompt: mailPrompt, status: mailStatus},
 	{name: moltbook.Name, runner: (*cli).moltbookRunner, demo: demo.Moltbook, prompt: moltbookPrompt,
 		command: (*cli).moltbookCommand},
+	{name: "agent", demo: demo.Agent},     // one that a user defines
 	{name: "mcp", demo: demo.MCP},         // somebody else's agent, behind the gateway
 	{name: "sandbox", demo: demo.Sandbox}, // and under `writ exec`
 }

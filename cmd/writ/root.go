@@ -86,7 +86,7 @@ held and nothing denied.`,
 		c.submitCommand(),
 		command("token", c.withLedger(c.listTokens), c.createTokenCommand(), c.linkCommand(), c.revokeCommand(),
 			command("token list", c.withLedger(c.listTokens))))
-	group("Run Writ's agents", append(c.agentCommands(), c.runCommand(), c.retryCommand(), c.promptCommand())...)
+	group("Run an agent", append(c.agentCommands(), c.runCommand(), c.retryCommand(), c.promptCommand())...)
 	group("Review and intervene", c.approvalsCommand(), c.stopCommand(), c.resumeCommand(), c.markCommand(),
 		c.flowCommand(), command("status", c.withLedger(c.status)))
 	group("Write policy", c.decideCommand(), command("explain", c.withLedger(c.explain)),

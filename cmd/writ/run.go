@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,13 +19,16 @@ import (
 func (c *cli) runCommand() *cobra.Command {
 	names := agentNames(func(a agentEntry) bool { return a.runner != nil })
 	cmd := &cobra.Command{
-		Use:   "run " + strings.Join(names, "|"),
-		Short: "Run one of Writ's own agents",
-		Long: `Run an agent until it is stopped. It prints what became of each message, comment and
-post, and exits 0 when policy merely refuses things. On a terminal it asks about each hold.`,
-		Example: fmt.Sprintf("  writ run %s --once\n  writ run %s --session 60 --approve\n  writ run %[1]s --dry-run",
-			names[0], names[1]),
+		Use:   "run NAME",
+		Short: "Run an agent: one that writ.yaml defines, or " + strings.Join(names, " or "),
+		Long: `Run an agent until it is stopped, or until its task has ended. It prints what became of
+each task, message, comment and post, and exits 0 when policy merely refuses things. On a
+terminal it asks about each hold.`,
+		Example: fmt.Sprintf("  writ run %s --once\n  writ run %s --session 60 --approve\n  writ run triager --dry-run\n"+
+			"  writ run triager --task \"Sum up ticket 17\"", names[0], names[1]),
+		ValidArgsFunction: cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp),
 	}
+	task := cmd.Flags().String("task", "", "give an agent of your own one task, in place of its schedule: its `text`")
 	once := cmd.Flags().Bool("once", false, "handle what is there, and exit")
 	session := cmd.Flags().String("session", "", "stop after so many `minutes`, or a duration such as 90s")
 	dry := cmd.Flags().Bool("dry-run", false, "prompt the model and show the drafts, but send, file and store nothing")
@@ -34,7 +38,17 @@ post, and exits 0 when policy merely refuses things. On a terminal it asks about
 	serves := func() bool { return *serve || *address != server.Config{} }
 	run := c.withLedger(func(ctx context.Context, o opened) error {
 		s := &app.Session{Live: app.Live{Project: o.Project, Ledger: o.ledger}, Name: o.args[0], Once: *once, Dry: *dry}
-		s.NewRunner = func(ctx context.Context) (app.Runner, error) { return findAgent(s.Name).runner(c, ctx, s) }
+		switch own := o.CustomAgents(); {
+		case cmd.Flags().Changed("task") && (strings.TrimSpace(*task) == "" || slices.Contains(names, s.Name)):
+			return errors.New("--task needs a text, and an agent that has instructions in writ.yaml")
+		case slices.Contains(names, s.Name):
+			s.NewRunner = func(ctx context.Context) (app.Runner, error) { return findAgent(s.Name).runner(c, ctx, s) }
+		case slices.Contains(own, strings.ToLower(s.Name)) && checkProposer(s.Name) == nil:
+			s.NewRunner = c.customRunner(s, strings.TrimSpace(*task))
+		default:
+			return fmt.Errorf("there is no agent %q to run: name one of %s, or give it instructions under agents in %s",
+				s.Name, strings.Join(append(own, names...), ", "), o.File)
+		}
 		if s.Dry {
 			return s.DryRun(ctx)
 		}

@@ -32,6 +32,7 @@ type ModelInspectResult struct {
 type ModelGenerateParams struct {
 	System    string          `json:"system,omitempty"`
 	Prompt    []Passage       `json:"prompt"`
+	Turns     []ModelTurn     `json:"turns,omitempty"`  // what followed the prompt, oldest first
 	Schema    json.RawMessage `json:"schema,omitempty"` // a JSON Schema that the answer must fit
 	Tools     []ModelTool     `json:"tools,omitempty"`  // not together with Schema
 	MaxTokens int             `json:"max_tokens,omitempty"`
@@ -51,7 +52,19 @@ type ModelCall struct {
 	Arguments json.RawMessage `json:"arguments"` // an object, unchecked
 }
 
-// ModelGenerateResult is a whole answer, never cut off or outside its schema. It has either a text or calls.
+// A ModelTurn is the calls that the model made in one answer, each with what came of it.
+type ModelTurn struct {
+	Calls []AnsweredCall `json:"calls"`
+}
+
+// An AnsweredCall is an earlier call. The adapter gives the model its result as a tool message, in a fence.
+type AnsweredCall struct {
+	ModelCall
+	Result string `json:"result"`
+}
+
+// ModelGenerateResult is a whole answer, never cut off or outside its schema. It has either a text or calls. After
+// turns it may have neither.
 type ModelGenerateResult struct {
 	Text  string      `json:"text"`
 	Calls []ModelCall `json:"calls,omitempty"`
@@ -59,13 +72,15 @@ type ModelGenerateResult struct {
 
 // ModelJudgeParams are the params of [ModelJudge]. The judge's instructions are the adapter's, not the proposer's.
 type ModelJudgeParams struct {
-	Prompt []Passage `json:"prompt"` // what the drafter saw
-	Text   string    `json:"text"`   // the exact text to judge
+	Prompt []Passage `json:"prompt"`         // what the drafter saw
+	Text   string    `json:"text"`           // the exact text to judge
+	Call   bool      `json:"call,omitempty"` // the text is no reply, but the params of a call, as JSON
 	Thread string    `json:"thread,omitempty"`
 }
 
 // ModelJudgeResult is the judge's verdict. Policy reads it as the fact "verdict" of the subject "text", which is
-// "./text:" + Digest, and the first one in a run stands. A refusal is also the thread's fact "refusal".
+// "./text:" + Digest, and the first one in a run stands. A refusal is also the thread's fact "refusal". The verdict
+// on a call is the run's fact "judged:" + Digest instead, which also has the call's params as "call".
 type ModelJudgeResult struct {
 	Approve bool   `json:"approve"`
 	Reason  string `json:"reason"`

@@ -19,9 +19,28 @@ type RunMark struct {
 	ExpiresAt time.Time       `json:"expires_at,omitzero"`
 }
 
-// RunMarks returns those whose names have a prefix.
+// RunMarks returns those whose names have a prefix. It leaves out the runs of work that has ended.
 func (l *Ledger) RunMarks(ctx context.Context, prefix string) ([]RunMark, error) {
-	return read(ctx, l.db(), func(t *store.Tx) []RunMark { return runMarks(t, prefix, `TRUE`) })
+	return read(ctx, l.db(), func(t *store.Tx) []RunMark {
+		return runMarks(t, prefix, `NOT EXISTS (SELECT 1 FROM work
+			WHERE work.agent = facts.agent AND work.id = substr(facts.scope, 5) AND work.state != ?3)`, WorkOpen)
+	})
+}
+
+// MarksSetBy returns the marks that a decision left on its run, also if they have since expired.
+func (l *Ledger) MarksSetBy(ctx context.Context, id string) ([]RunMark, error) {
+	return within(ctx, l.db().Read, func(t *store.Tx) (marks []RunMark, _ error) {
+		r, found := t.Decision(id)
+		if !found {
+			return nil, fmt.Errorf("%w: there is no decision %q", ErrNotFound, id)
+		}
+		for _, m := range r.Marks {
+			if m.Scope == "run" {
+				marks = append(marks, RunMark{Agent: r.Owner, Run: r.Decision.Run, Name: m.Name, Value: m.Value})
+			}
+		}
+		return marks, nil
+	})
 }
 
 func runMarks(t *store.Tx, prefix, where string, args ...any) []RunMark {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/writ-engine/writ/engine/action"
@@ -19,6 +20,9 @@ const (
 )
 
 const keepFinished = 30 * 24 * time.Hour
+
+// ItemPrefix begins the id of work that is never forgotten, so that no item is worked twice.
+const ItemPrefix = "item:"
 
 // ErrChanged means that another runner saved the work first.
 var ErrChanged = errors.New("another runner changed this work")
@@ -65,8 +69,8 @@ func (s *State) StartWork(ctx context.Context, id string, data any) (started boo
 
 func (s *State) addWork(ctx context.Context, data string, ids ...string) (earlier []Work, err error) {
 	err = s.db.Write(ctx, func(t *store.Tx) error {
-		t.Exec(`DELETE FROM work WHERE agent = ? AND state IN (?, ?) AND updated < ?`,
-			s.agent, WorkDone, WorkClosed, t.Now.Add(-keepFinished))
+		t.Exec(`DELETE FROM work WHERE agent = ? AND state IN (?, ?) AND updated < ? AND id NOT LIKE ?`,
+			s.agent, WorkDone, WorkClosed, t.Now.Add(-keepFinished), ItemPrefix+"%")
 		for _, id := range ids {
 			earlier = append(earlier, readWork(t, `agent = ? AND id = ?`, s.agent, id)...)
 			t.Exec(`INSERT INTO work VALUES (?1, ?2, (SELECT coalesce(max(position), 0) + 1 FROM work), 0, ?3, ?4, ?4,
@@ -75,6 +79,15 @@ func (s *State) addWork(ctx context.Context, data string, ids ...string) (earlie
 		return nil
 	})
 	return earlier, err
+}
+
+// WithoutWork returns those of the ids that have no work yet.
+func (s *State) WithoutWork(ctx context.Context, ids []string) ([]string, error) {
+	return read(ctx, s.db, func(t *store.Tx) []string {
+		return slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
+			return t.Row(`SELECT id FROM work WHERE agent = ? AND id = ?`, s.agent, id).Scan(&id)
+		})
+	})
 }
 
 // OpenWork returns the ids of the agent's open work in the order in which it was added.

@@ -30,17 +30,22 @@ type Waiting struct {
 // carrying it out, or may have died doing so, and then its lease has yet to lapse.
 func Submit(ctx context.Context, as *engine.Agent, a action.Action, w Waiting) (d action.Decision) {
 	for ; ; Sleep(ctx, 200*time.Millisecond) {
-		if w.Hold != "" {
-			d = as.Resume(ctx, w.Hold)
-		}
-		// A hold that ended early was withdrawn, and the same bytes will learn what for.
-		if w.Hold == "" || d.Because(action.RuleHoldEnded) && d.At.Before(w.HoldUntil) {
-			d = as.Submit(ctx, a)
-		}
-		if d.Outcome != action.Started {
+		if d = Try(ctx, as, a, w); d.Outcome != action.Started {
 			return d
 		}
 	}
+}
+
+// Try is [Submit] without the wait.
+func Try(ctx context.Context, as *engine.Agent, a action.Action, w Waiting) (d action.Decision) {
+	if w.Hold != "" {
+		d = as.Resume(ctx, w.Hold)
+	}
+	// A hold that ended early was withdrawn, and the same bytes will learn what for.
+	if w.Hold == "" || d.Because(action.RuleHoldEnded) && d.At.Before(w.HoldUntil) {
+		d = as.Submit(ctx, a)
+	}
+	return d
 }
 
 // Sleep waits, or returns early when the context ends.

@@ -42,7 +42,7 @@ type Session struct {
 // agentEnv wires what any agent gets, unless check finds a fault in what this one needs. In a dry run, the kinds that
 // would change something outside are decided and then not carried out.
 func (p *Project) agentEnv(
-	ctx context.Context, l *ledger.Ledger, name string, dry bool, check func(*Wiring) error,
+	ctx context.Context, l *ledger.Ledger, name string, dry bool, check func(*Wiring) error, own ...engine.Kind,
 ) (agent.Env, error) {
 	tier, err := p.Tier(name)
 	if err != nil {
@@ -52,9 +52,10 @@ func (p *Project) agentEnv(
 	if err != nil {
 		return agent.Env{}, err
 	}
+	w.Kinds = append(w.Kinds, own...)
 	for i, k := range w.Kinds {
-		if dry && kinds.Find(k.Name).SkippedInDryRun {
-			w.Kinds[i].Adapter = skipped{k.Adapter}
+		if dry {
+			w.Kinds[i].Adapter = dryAdapter{k.Adapter}
 		}
 	}
 	e, err := engine.New(w.Config)
@@ -64,10 +65,13 @@ func (p *Project) agentEnv(
 	return agent.Env{Agent: e.Agent(name, tier), State: e.State(name), Now: p.Now}, nil
 }
 
-type skipped struct{ engine.Adapter }
+type dryAdapter struct{ engine.Adapter }
 
-func (skipped) Execute(context.Context, engine.Permit) (engine.Result, error) {
-	return engine.Result{}, nil
+func (a dryAdapter) Execute(ctx context.Context, p engine.Permit) (engine.Result, error) {
+	if p.Writes() || kinds.Find(p.Kind()).SkippedInDryRun {
+		return engine.Result{}, nil
+	}
+	return a.Adapter.Execute(ctx, p)
 }
 
 // Attach lets the session interrupt an agent, and warns of what the agent lacks for the tier that it asks for.

@@ -48,7 +48,7 @@ type keys struct {
 	LedgerPasswordFile string `mapstructure:"ledger_password_file" file:"secrets"`
 	LedgerPasswordEnv  string `mapstructure:"ledger_password_env"`
 
-	Agents      map[string]agentSection
+	Agents      map[string]*Agent
 	Credentials []credential
 	Model       model.Config
 	Mail        mailSection

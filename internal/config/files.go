@@ -3,10 +3,12 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -44,6 +46,10 @@ func (c *keys) files() (all []configuredFile) {
 		case v.Kind() == reflect.Slice:
 			for i := range v.Len() {
 				walk(v.Index(i), key, tag, true)
+			}
+		case v.Type() == reflect.TypeFor[map[string]*Agent]():
+			for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
+				walk(reflect.ValueOf(cmp.Or(c.Agents[name], new(Agent))).Elem(), key+"."+name, "", false)
 			}
 		case tag != "":
 			role, live := strings.CutSuffix(tag, ",live")
@@ -152,7 +158,7 @@ func (c *Config) SandboxPaths(agent string) (read, write []string, fault error) 
 		}
 		return resolved
 	}
-	section := c.Agents[strings.ToLower(agent)]
+	section := c.Agent(agent)
 	read, write = resolve("read", section.Read), resolve("write", section.Write)
 	return read, write, fault
 }

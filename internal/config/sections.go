@@ -10,11 +10,6 @@ import (
 	"time"
 )
 
-type agentSection struct {
-	Autonomy    string
-	Read, Write []string // what its sandbox shows besides the working directory
-}
-
 type credential struct {
 	Origin, Header, Prefix string
 	User                   string // for the Basic scheme, whose password the secret then is

@@ -24,6 +24,21 @@ var core = []Kind{
 	},
 	{Name: action.NoticeSend, Params: action.NoticeSendParams{}, Section: "notices"},
 	{Name: action.OAuthLogin, Params: action.OAuthLoginParams{}},
+	{
+		Name: action.TaskStart, Params: action.TaskStartParams{}, Label: "Start the task", Intent: "start a task",
+		Step: taskStartStep, Stub: func(c StubCall) []Fact { return []Fact{{"run", "task", c.Params}} },
+	},
+	{Name: action.TaskEnd, Params: action.TaskEndParams{}, Label: "End the task", Intent: "end a task", Step: taskEndStep},
+}
+
+func taskStartStep(r Record) []Field {
+	p := as[action.TaskStartParams](r.Params)
+	return []Field{{Label: "Item", Text: p.Item}, {"task", p.Text, true}}
+}
+
+func taskEndStep(r Record) []Field {
+	p := as[action.TaskEndParams](r.Params)
+	return []Field{{p.Status, p.Text, true}}
 }
 
 func requestStep(r Record) []Field {

@@ -3,6 +3,7 @@ package kinds
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 
 	"github.com/writ-engine/writ/engine/action"
@@ -44,6 +45,12 @@ func judgeStub(c StubCall) []Fact {
 	params := as[action.ModelJudgeParams](c.Params)
 	digest := fmt.Sprintf("%x", sha256.Sum256([]byte(params.Text)))
 	verdict := action.ModelJudgeResult{Approve: c.Given != "refuse", Reason: "as in the scenario", Digest: digest}
+	if params.Call {
+		return []Fact{{"run", "judged:" + digest, struct {
+			action.ModelJudgeResult
+			Call json.RawMessage `json:"call"`
+		}{verdict, json.RawMessage(params.Text)}}}
+	}
 	if !verdict.Approve && params.Thread != "" {
 		return []Fact{{"text", "verdict", verdict}, {"thread", "refusal", verdict}}
 	}

@@ -34,7 +34,8 @@ var Uses = []Use{
 		"writ exec --config writ.yaml -- claude   # in a sandbox; or codex, gemini, any command",
 		"writ hook install claude-code --config writ.yaml   # without one; or codex, gemini, openclaw"}},
 	{Name: "tools", Agents: []string{"default"}, Next: [2]string{
-		"writ mcp tools   # once your servers are under mcp in writ.yaml", "writ mcp   # as the server of your MCP host"}},
+		"writ mcp tools   # once your servers are under mcp in writ.yaml; then `writ mcp` is your MCP host's server",
+		"writ run scout   # a small agent of your own, on Ollama"}},
 	{Name: "mail", Agents: []string{"mail", "mail-drafter"}, Next: [2]string{"writ doctor", "writ run mail"},
 		setUp: makeMailFolders},
 	{Name: "moltbook", Agents: []string{"moltbook"}, folder: "moltbook", setUp: copyVoice,
@@ -129,6 +130,8 @@ func projectFor(names []string) (project, error) {
 // An agent's line in the settings, with the comment that heads its group.
 var grantLine = regexp.MustCompile(`(?m)(?:^\n  #.*\n)?^  ([\w-]+): \{kinds: .*\n`)
 
+const scoutGrant = "  scout: {kinds: [model.*, http.request, tool.call], routes: [github_read], unlisted: hold}\n"
+
 // grants returns the settings with only the agents that the project needs.
 func (p project) grants(settings string) string {
 	return grantLine.ReplaceAllStringFunc(settings, func(line string) string {
@@ -139,6 +142,8 @@ func (p project) grants(settings string) string {
 		switch {
 		case p.Chosen && !slices.Contains(p.agents, agent):
 			return ""
+		case p.Chosen && agent == "default" && p.For["tools"]:
+			return strings.Replace(line, "origins: []", "origins: [], unlisted: hold", 1) + scoutGrant
 		case p.Chosen && agent == "default":
 			return strings.Replace(line, "origins: []", "origins: [], unlisted: hold", 1)
 		case p.origins[agent] != nil:

@@ -149,6 +149,11 @@ _extras.only_reads if {
 	lib.writes == false
 }
 
+_extras.writes if {
+	input.effect.writes == false
+	lib.writes
+}
+
 _hold_for := lib.seconds(data.writ.settings.holds.expire_after)
 
 default _retry := {}

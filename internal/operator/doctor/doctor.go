@@ -63,7 +63,9 @@ func Run(ctx context.Context, p *app.Project, report func(Finding)) {
 		return
 	}
 	d.operator = d.engine.Agent(app.Operator, engine.Auto).InRun("/doctor")
-	for _, check := range append(d.assistantChecks(), d.checkMoltbook, d.checkNotices, d.checkServers, d.checkOrigins) {
+	own := func(ctx context.Context) { d.checkCustomAgents(ctx, l) }
+	checks := append(d.assistantChecks(), d.checkMoltbook, d.checkNotices, d.checkServers, own, d.checkOrigins)
+	for _, check := range checks {
 		if ctx.Err() == nil {
 			check(ctx)
 		}

@@ -211,7 +211,8 @@ func contactDoubt(entry string) string {
 
 // sumProblem says that a limit adds up a parameter that none of its kinds has.
 func sumProblem(sum string, kinds []string) string {
-	if sum == "" || len(kinds) == 0 {
+	prompts := func(kind string) bool { return strings.HasPrefix(kind, "model.") }
+	if sum == "" || len(kinds) == 0 || sum == "tokens" && slices.ContainsFunc(kinds, prompts) {
 		return ""
 	}
 	hint := ""

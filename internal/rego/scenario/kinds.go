@@ -20,6 +20,7 @@ import (
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/policy"
 	"github.com/writ-engine/writ/internal/adapters/stub"
+	"github.com/writ-engine/writ/internal/adapters/task"
 	"github.com/writ-engine/writ/internal/adapters/toolcall"
 	"github.com/writ-engine/writ/internal/app"
 	"github.com/writ-engine/writ/internal/kinds"
@@ -41,7 +42,7 @@ func (p *play) kinds(bundle *policy.Bundle) ([]engine.Kind, error) {
 		return nil, err
 	}
 
-	all := slices.Concat(web.Kinds(client), mail, models, searches, board, days)
+	all := slices.Concat(web.Kinds(client), mail, models, searches, board, days, task.Kinds(nil))
 	for i, k := range all {
 		if !kinds.Find(k.Name).RunsInScenario {
 			all[i].Adapter = stubAdapter{k.Adapter.Describe, p}

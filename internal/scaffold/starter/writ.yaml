@@ -10,6 +10,12 @@ ledger: state/writ.db # or postgres://USER@HOST/DATABASE, with ledger_password_f
 agents:
 {{- if and .For.tools .Chosen}}
   default: {autonomy: guarded}
+  scout: # an agent of your own: `writ run scout`, or with --task "TEXT"
+    autonomy: guarded
+    instructions: agents/scout.md
+    tools: [http] # and those of your servers, as SERVER__TOOL
+    task: What is new in the latest release of open-policy-agent/opa?
+    # schedule: "0 9 * * 1"
 {{- end}}
 {{- if .For.mail}}
   mail: {autonomy: guarded}
@@ -23,7 +29,7 @@ agents:
   gemini: {autonomy: guarded}
   openclaw: {autonomy: guarded}
 {{- end}}
-{{if or .For.mail .For.moltbook}}
+{{if or .For.mail .For.moltbook (and .For.tools .Chosen)}}
 # Ollama, or an OpenAI-compatible server whose URL ends in /v1.
 model: {url: "http://127.0.0.1:11434", name: "qwen2.5:7b"}
 {{end}}{{if .For.mail}}

@@ -18,6 +18,7 @@ type Request struct {
 	System, Prompt string
 	Judge          bool     // the answer's schema has the property "approve"
 	Tools          []string // the names of those offered
+	Results        []string // the tool messages
 }
 
 // A Call is the model's wish to use a tool. Arguments is JSON text.
@@ -144,9 +145,12 @@ func (b chatBody) request() Request {
 		r.Tools = append(r.Tools, tool.Function.Name)
 	}
 	for _, m := range b.Messages {
-		if m.Role == "system" {
+		switch m.Role {
+		case "system":
 			r.System += m.Content
-		} else {
+		case "tool":
+			r.Results = append(r.Results, m.Content)
+		default:
 			r.Prompt += m.Content
 		}
 	}

@@ -84,6 +84,33 @@ local_prompt if {
 }
 
 # METADATA
+# description: |
+#   The action is a call to the agent's own model: a local one, or one that the settings grant. Like a prompt on a route
+#   with the trait model, it is no send.
+# scope: document
+own_model_call if local_prompt
+
+own_model_call if {
+	local_model_call
+	data.writ.settings.domains.cloud_models == true
+}
+
+own_model_call if {
+	model_call
+	not local_model_call
+	every origin in input.effect.origins {
+		model_origin(origin)
+	}
+}
+
+# METADATA
+# description: The agent is granted the origin whole, or a route there with the trait model.
+# scope: document
+model_origin(origin) if origin_in(origin, {normal_origin(entry) | some entry in agent.origins})
+
+model_origin(origin) if origin_in(origin, {route.origin | some route in own_routes; "model" in route.traits})
+
+# METADATA
 # description: The action is a call to a model server on this machine, which may still forward a prompt.
 local_model_call if {
 	model_call

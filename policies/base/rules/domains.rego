@@ -170,6 +170,11 @@ _named(origin) if {
 	lib.loopback(origin)
 }
 
+_named(origin) if {
+	lib.model_call
+	origin in {route.origin | some route in lib.own_routes; "model" in route.traits}
+}
+
 _named(origin) if origin in {route.origin | some route in lib.routes}
 
 _off_route if {

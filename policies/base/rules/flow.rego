@@ -46,7 +46,7 @@ _sends if "sends" in lib.action_traits
 # Any other kind can carry data out as soon as it reaches anyone.
 _sends if {
 	not lib.action_traits
-	not lib.local_prompt
+	not lib.own_model_call
 	not _local_inspection
 	count(input.effect.origins) + count(input.effect.recipients) > 0
 }
@@ -101,4 +101,8 @@ _name := lib.tool_name if {
 # A sandbox's home outlasts any conversation, and so do its marks.
 _ttl := 0 if {
 	input.agent.sandboxed
-} else := lib.seconds(object.get(data.writ.settings, ["flow", "expire_after"], "24h"))
+} else := max([_usual_ttl, lib.seconds("8d")]) if {
+	input.facts.run.task # its model keeps all that it has read, for as long as a task may wait
+} else := _usual_ttl
+
+_usual_ttl := lib.seconds(object.get(data.writ.settings, ["flow", "expire_after"], "24h"))

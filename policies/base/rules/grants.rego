@@ -7,7 +7,14 @@ import data.writ.lib
 
 # METADATA
 # description: Nothing is allowed or held without this.
+# scope: document
 granted if lib.covers(lib.agent.kinds)
+
+# These only put the two ends of a task in the record.
+granted if {
+	input.action.kind in {"task.start", "task.end"}
+	lib.agent
+}
 
 deny contains {
 	"rule": "grants.agent",

@@ -92,11 +92,16 @@ _buckets["counterpart"] := [concat(" in ", [party, thread]) | some party in inpu
 _amount(limit) := 1 if not limit.sum
 
 _amount(limit) := amount if {
-	amount := object.get(input.action.params, split(limit.sum, "."), null)
+	amount := object.get(_amounts, split(limit.sum, "."), null)
 	is_number(amount)
 	amount >= 0
 	amount <= 1e12
 }
+
+# The model's adapter counts the tokens of a prompt. An inspection has none.
+_amounts := object.union(input.action.params, {"tokens": object.get(input.effect, ["local", "tokens"], 0)}) if {
+	lib.model_call
+} else := input.action.params
 
 # In millionths, as the ledger counts, so that 0.1 and 0.2 fit in 0.3.
 _fits(counter) if {

@@ -150,7 +150,14 @@ _credentials contains hit if some hit in _found.values
 
 _credentials contains hit if {
 	not lib.local_prompt
+	not _task_prompt
 	some hit in _found.markers
+}
+
+# It goes on with its credentials masked, or one of them in a tool's result would end the task.
+_task_prompt if {
+	input.facts.run.task
+	lib.own_model_call
 }
 
 _keyword_reason(hit) := {

@@ -21,7 +21,7 @@ holds:
 # Sliding windows. Only allowed actions are charged.
 #   per     agent, sender, recipient, thread, message, or counterpart: one recipient in one thread
 #   closes  work over the limit is given up, not put off; the owner's own mail is always put off
-#   sum     adds up this number in params, such as arguments.amount, instead of counting
+#   sum     adds up this number in params, such as arguments.amount, instead of counting; tokens is for model.*
 #   agents  applies the limit to these agents only
 #   unless  waives the limit while a rule states this condition
 limits:
