@@ -100,3 +100,21 @@ test_one_command_that_reads_and_sends_is_held_after_untrusted_text if {
 	result := _flow(object.union(line, {"facts/run": object.remove(_marked, ["flow:private"])}))
 	[endswith(reason.message, "private data in this command") | some reason in result.hold] == [true]
 }
+
+test_a_prompt_to_the_agents_own_model_is_no_send[name] if {
+	prompt := {"facts/run": _marked, "action/kind": "model.generate", "effect/origins": ["https://llm.example"]}
+	routed := {"settings/agents/bot/routes": ["llm"], "settings/routes": {"llm": {
+		"origin": "https://llm.example", "methods": ["POST"], "paths": ["/v1/**"], "traits": ["model"],
+	}}}
+	some name, [changes, want] in {
+		"a granted origin": [{"settings/agents/bot/origins": ["https://llm.example"]}, []],
+		"a model route": [routed, []],
+		"a cloud model": [{"effect/origins": ["http://127.0.0.1:1"], "settings/domains/cloud_models": true}, []],
+		"another origin": [{"settings/agents/bot/origins": ["https://other.example"]}, ["flow.send"]],
+	}
+	fixtures.names(_flow(object.union(prompt, changes)).hold) == want
+}
+
+test_a_tasks_marks_last_as_long_as_it_may_wait if {
+	{mark.ttl | some mark in _flow({"facts/run/task": {}}).marks} == {(8 * 24) * 3600}
+}
