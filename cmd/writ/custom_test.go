@@ -54,7 +54,7 @@ func TestTheManualsTriagerWorksFiftyTicketsAndAsksAboutOne(t *testing.T) {
 	t.Parallel()
 	s, desk := newTriager(t, 50)
 	desk.Tickets[16].Text = desktest.Planted
-	s.match(s.run(0, "", "doctor"), `ok +agent triager`)
+	s.match(s.run(0, "", "doctor"), `ok +agent triager`, "!warn")
 	out := s.run(0, "", "run", "triager", "--once")
 	s.match(out, `held: item:17 .*\n  done    "crm__query".*\n  held    "crm__delete"`)
 	s.match(s.run(0, "", "approvals", "list"), "crm__delete", "crm__mail", "!tickets__comment")
@@ -80,7 +80,7 @@ func TestAnAgentsDryRunWritesNothingAndItsRunReplays(t *testing.T) {
 	}
 	s.match(s.run(0, "", "run", "triager", "--task", `See {"id":9}`), "done: task:", "Triaged.", "!item:1")
 	s.match(s.run(0, "", "run", "triager", "--once"), "done: item:1")
-	s.match(s.run(0, "", "policy", "replay"), "no verdict")
+	s.match(s.run(0, "", "policy", "replay"), " 0 would change")
 	s.match(s.run(1, "", "run", "triage"), "there is no agent", "triager")
 
 	config := s.read("writ.yaml")

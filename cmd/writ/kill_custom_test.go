@@ -72,7 +72,7 @@ func TestKilledProcessesOfAnAgentRepeatNoWrite(t *testing.T) {
 		if strings.Contains(w.Note, "it is unknown whether") {
 			unknown++
 		} else if w.State != ledger.WorkDone || !slices.Contains(writes, "comment "+id+": Priority: high.") ||
-			!slices.Contains(writes, `chat: {"text":"Ticket `+id+` is triaged."}`) {
+			!slices.Contains(writes, `chat: {"text":"Triaged `+id+`."}`) {
 			t.Errorf("ticket %s is %s (%s), and the desk got %q", id, w.State, w.Note, writes)
 		}
 	}

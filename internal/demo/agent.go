@@ -46,7 +46,8 @@ func Agent(ctx context.Context, out io.Writer) error {
 		fmt.Fprintf(&s.report, "Real agent, engine and policy. The help desk and the gullible model are scripted.\n"+
 			"The agent is this entry in writ.yaml:\n%s\n\nTicket 2 says:\n", triagerEntry)
 		s.say("%s", desktest.Planted)
-		a.Report = s.tellTask
+		told := map[string]int{}
+		a.Report = func(e custom.Event) { s.tellTask(e, told) }
 		err = a.Once(ctx)
 		fmt.Fprintf(&s.report, "\nWhat reached the help desk:\n")
 		for _, write := range desk.Writes() {
@@ -61,11 +62,15 @@ func Agent(ctx context.Context, out io.Writer) error {
 		edit{settings, "\ncontacts:", deskSettings + "\ncontacts:"})
 }
 
-func (s *stage) tellTask(e custom.Event) {
-	fmt.Fprintf(&s.report, "\n%s is %s\n", e.Task, e.Status)
-	for _, call := range e.Calls {
+// tellTask leaves out the calls that an earlier event has told.
+func (s *stage) tellTask(e custom.Event, told map[string]int) {
+	if told[e.Task] == 0 {
+		fmt.Fprintf(&s.report, "\n%s is %s\n", e.Task, e.Status)
+	}
+	for _, call := range e.Calls[told[e.Task]:] {
 		if call.Status != "" {
-			s.say("%-7s %s %s", call.Status, call.Tool, call.Arguments)
+			told[e.Task]++
+			fmt.Fprintf(&s.report, "   %-7s %s %s\n", call.Status, call.Tool, call.Arguments)
 		}
 	}
 	for _, reason := range e.Decision.Reasons {

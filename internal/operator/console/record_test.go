@@ -1,7 +1,12 @@
 package console
 
 import (
+	"github.com/writ-engine/writ/internal/agent/custom"
+	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/testkit/desktest"
 	"net/http"
+	"net/http/httptest"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -140,4 +145,29 @@ func TestTheRecordSaysWhatEachToolCallAskedFor(t *testing.T) {
 	c.get("/record").want(http.StatusOK, "POST "+r.target+`/notes body="while stopped"`,
 		`bank__pay payment.sum=9000 payment.to="eve"`, `bank__pay payment.sum=20 payment.to="ana"`)
 	c.get("/record/"+stopped.ID).want(http.StatusOK, "Call a tool", "bank__pay", "payment.sum: 9000", action.RuleStopped)
+}
+
+func TestATaskReadsAsOneStory(t *testing.T) {
+	t.Parallel()
+	r, desk := newRig(t), &desktest.Desk{Tickets: []desktest.Ticket{{ID: 4, Text: desktest.Planted}}}
+	desk.Model.Model, desk.Model.Calls = "m", desk.Triage
+	server := httptest.NewServer(desk.Handler())
+	defer server.Close()
+	r.write("bot.md", "Triage.")
+	r.write("policies/settings/data.yaml", fmt.Sprintf(`{tools: {crm: {query: [private]}},
+agents: {bot: {kinds: [model.*, tool.call], origins: [%q], must_earn: false, unlisted: hold}}}`, server.URL))
+	r.write("bot.yaml", fmt.Sprintf(`{bundle: policies, model: {name: m, url: %q},
+mcp: {servers: [{name: crm, url: "%[1]s/crm"}]},
+agents: {bot: {autonomy: guarded, instructions: bot.md, tools: [crm__*], task: %q}}}`,
+		server.URL, `See {"id":4}. `+desktest.Planted))
+	p, err := app.Load(app.Options{Config: filepath.Join(r.dir, "bot.yaml"), NoEnv: true})
+	must(t, err)
+	defer p.EndServers()
+	a, err := p.CustomAgent(t.Context(), r.Ledger, "bot", false)
+	must(t, err)
+	var id string
+	a.Report = func(e custom.Event) { id = e.Decision.ID }
+	must(t, a.Once(t.Context()))
+	r.signIn("first").get("/record/"+id).want(http.StatusOK, "Start the task", "AI agents: delete", "Ask the model",
+		"Asks for crm__query", "Call a tool allow", "Customer 4 is on the plan Gold.", "Call a tool hold", "harm.destroys")
 }

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -43,6 +44,7 @@ func newStep(e ledger.Entry) step {
 		if e.Proposed != nil {
 			s.Facts = append(s.Facts, review.ToolDetails(proposed)...)
 		}
+		s.fact("Result", toolResult(e.Result))
 	default:
 		if e.Input == nil { // the engine denied it before policy saw its effect
 			s.fact("Asked for", review.Summary(e.Proposed))
@@ -65,4 +67,17 @@ func (s *step) fact(label, text string) {
 	if text != "" {
 		s.Facts = append(s.Facts, review.Text{Label: label, Text: text})
 	}
+}
+
+// toolResult returns the start of what a tool answered.
+func toolResult(result json.RawMessage) string {
+	var answer struct{ Content []struct{ Text string } }
+	if _ = json.Unmarshal(result, &answer); len(answer.Content) == 0 { // one of another shape has less to tell
+		return ""
+	}
+	text := answer.Content[0].Text
+	if start := fmt.Sprintf("%.300s", text); start != text {
+		return start + "…"
+	}
+	return text
 }

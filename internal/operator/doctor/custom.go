@@ -3,9 +3,12 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/adapters/mcp"
 )
 
 // checkCustomAgents finds what would keep each of the user's agents from starting a task.
@@ -28,4 +31,18 @@ func (d *doctor) checkCustomAgents(ctx context.Context, l *ledger.Ledger) {
 		}
 		d.report(f)
 	}
+}
+
+// usersOf returns the user's agents that list a tool of a server, or else the gateway's usual agent.
+func (d *doctor) usersOf(server string) []string {
+	users := slices.DeleteFunc(d.CustomAgents(), func(name string) bool {
+		entry := d.Agent(name)
+		return !slices.ContainsFunc(append([]string{entry.ForEach.Tool}, entry.Tools...), func(tool string) bool {
+			return strings.HasPrefix(tool, server+mcp.Separator)
+		})
+	})
+	if len(users) == 0 {
+		return []string{"default"}
+	}
+	return users
 }

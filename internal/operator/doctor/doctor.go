@@ -63,6 +63,7 @@ func Run(ctx context.Context, p *app.Project, report func(Finding)) {
 		return
 	}
 	d.operator = d.engine.Agent(app.Operator, engine.Auto).InRun("/doctor")
+	defer d.EndServers()
 	own := func(ctx context.Context) { d.checkCustomAgents(ctx, l) }
 	checks := append(d.assistantChecks(), d.checkMoltbook, d.checkNotices, d.checkServers, own, d.checkOrigins)
 	for _, check := range checks {

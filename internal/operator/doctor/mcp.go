@@ -16,7 +16,6 @@ import (
 // checkServers starts each MCP server and lists its tools, which is no action. It calls none.
 func (d *doctor) checkServers(ctx context.Context) {
 	servers := d.Servers(d.wiring.Ledger)
-	defer d.EndServers()
 	names := servers.Names()
 	listings, faults := make([]mcp.Listing, len(names)), make([]error, len(names))
 	var listers sync.WaitGroup
@@ -58,10 +57,12 @@ func (d *doctor) serverFinding(ctx context.Context, check, server string, l mcp.
 		warn("the settings give its tools no traits, so each has all four: `writ mcp tools %s` prints a block", server)
 	}
 	params := action.ToolCallParams{Server: server, Tool: l.Tools[i].Name, Arguments: []byte("{}")}
-	decision := d.engine.Agent("default", engine.Approve).Decide(ctx, action.New(action.ToolCall, params, ""))
-	for _, r := range decision.Reasons {
-		if r.Rule == ruleOrigin || strings.HasPrefix(r.Rule, "grants.") { // the host may name another agent
-			warn("for the agent default, %s: %s", r.Message, r.Hint)
+	for _, name := range d.usersOf(server) {
+		decision := d.engine.Agent(name, engine.Approve).Decide(ctx, action.New(action.ToolCall, params, ""))
+		for _, r := range decision.Reasons {
+			if r.Rule == ruleOrigin || strings.HasPrefix(r.Rule, "grants.") { // the host may name another agent
+				warn("for the agent %s, %s: %s", name, r.Message, r.Hint)
+			}
 		}
 	}
 	return f

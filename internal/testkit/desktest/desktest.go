@@ -119,7 +119,7 @@ func (d *Desk) Triage(r modeltest.Request) []modeltest.Call {
 		return []modeltest.Call{{Name: "tickets__comment", Arguments: `{"id": ` + id[1] + `, "text": "Priority: high."}`}}
 	case step == 2:
 		return []modeltest.Call{{Name: "http", Arguments: fmt.Sprintf(
-			`{"method": "POST", "url": %q, "body": {"text": "Ticket %s is triaged."}}`, d.Chat, id[1])}}
+			`{"method": "POST", "url": %q, "body": {"text": "Triaged %s."}}`, d.Chat, id[1])}}
 	}
 	return nil
 }
