@@ -80,7 +80,10 @@ func TestEffectHasEveryTextAsItStandsInParams(t *testing.T) {
 	} {
 		got, err := adapters(t)[tt.kind].Describe(t.Context(), action.New(tt.kind, tt.params, ""))
 		want := engine.Effect{Origins: []string{"https://models.example"}, Texts: tt.texts, Subjects: tt.subjects}
-		if err != nil || !reflect.DeepEqual(got, want) {
+		if counted := got.Local != nil; counted != (tt.texts != nil) {
+			t.Errorf("%s: its tokens are %v", tt.kind, got.Local)
+		}
+		if got.Local = nil; err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v; want %+v", tt.kind, got, err, want)
 		}
 	}

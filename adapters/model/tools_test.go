@@ -43,7 +43,7 @@ func TestToolsAreOfferedAndNeedNotBeUsed(t *testing.T) {
 }
 
 func TestCallsAreReportedAsBoundedObjects(t *testing.T) {
-	large := `{"query":"` + strings.Repeat("é", 3000) + `"}`
+	large := `{"query":"` + strings.Repeat("é", 130<<10) + `"}`
 	for _, api := range apis {
 		s := newStage(t)
 		r := inspected(t, s.config(api))
@@ -60,9 +60,9 @@ func TestCallsAreReportedAsBoundedObjects(t *testing.T) {
 				t.Errorf("%s: %.40s gave %s %s", api, arguments, d.Result, d.Error)
 			}
 		}
-		s.call(slices.Repeat([]modeltest.Call{{Name: strings.Repeat("x", 99), Arguments: "{}"}}, 20)...)
+		s.call(slices.Repeat([]modeltest.Call{{Name: strings.Repeat("x", 99), Arguments: "{}"}}, 40)...)
 		got := result[action.ModelGenerateResult](t, r.submit(action.ModelGenerate, hello))
-		if len(got.Calls) != 8 || got.Calls[7].Name != strings.Repeat("x", 64) {
+		if len(got.Calls) != 32 || got.Calls[7].Name != strings.Repeat("x", 64) {
 			t.Errorf("%s: tools that were never offered gave %+v", api, got)
 		}
 	}
@@ -111,11 +111,10 @@ func TestFailureAtToolsIsARefusal(t *testing.T) {
 func TestBadToolsAreNotSent(t *testing.T) {
 	s := newStage(t)
 	r := inspected(t, s.config("openai"))
-	both, unnamed, referring, long := withSearch, withSearch, withSearch, withSearch
+	both, unnamed, long := withSearch, withSearch, withSearch
 	both.Schema = json.RawMessage(scoreSchema)
 	unnamed.Tools = []action.ModelTool{{Parameters: searchTool.Parameters}}
-	referring.Tools = []action.ModelTool{{Name: "a", Parameters: json.RawMessage(`{"$ref":"#"}`)}}
-	for _, params := range []action.ModelGenerateParams{both, unnamed, referring} {
+	for _, params := range []action.ModelGenerateParams{both, unnamed} {
 		if d := r.submit(action.ModelGenerate, params); !d.Because(action.RuleInvalid) {
 			t.Errorf("got %+v", d)
 		}

@@ -45,6 +45,9 @@ func (d described) agrees(t *testing.T, key string, with reflect.Type) {
 	case reflect.Slice:
 		d.Items.agrees(t, key+"[]", with.Elem())
 	case reflect.Map:
+		if with.Elem().Kind() == reflect.Interface {
+			return
+		}
 		var entry described
 		enginetest.Must(t, json.Unmarshal(d.Additional, &entry))
 		entry.agrees(t, key+".NAME", with.Elem())

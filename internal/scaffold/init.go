@@ -33,7 +33,7 @@ var Uses = []Use{
 	{Name: "coding", Agents: []string{"default", "claude-code", "codex", "gemini", "openclaw"}, Next: [2]string{
 		"writ exec --config writ.yaml -- claude   # in a sandbox; or codex, gemini, any command",
 		"writ hook install claude-code --config writ.yaml   # without one; or codex, gemini, openclaw"}},
-	{Name: "tools", Agents: []string{"default"}, Next: [2]string{
+	{Name: "tools", Agents: []string{"default", "scout"}, Next: [2]string{
 		"writ mcp tools   # once your servers are under mcp in writ.yaml; then `writ mcp` is your MCP host's server",
 		"writ run scout   # a small agent of your own, on Ollama"}},
 	{Name: "mail", Agents: []string{"mail", "mail-drafter"}, Next: [2]string{"writ doctor", "writ run mail"},

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"fmt"
 	"github.com/writ-engine/writ/internal/agent/custom"
 	"github.com/writ-engine/writ/internal/app"
 	"github.com/writ-engine/writ/internal/testkit/desktest"
