@@ -127,6 +127,22 @@ test_a_prompt_is_skipped_only_where_all_is_known[name] if {
 	{key | some key, _ in decision; key == "skip_prompt"} == {"skip_prompt" | want}
 }
 
+test_a_route_says_whether_a_request_writes[name] if {
+	some name, [method, traits, want] in {
+		"a GET that writes": ["GET", ["writes"], {"writes"}],
+		"a POST that reads": ["POST", [], {"only_reads"}],
+		"a POST that writes": ["POST", ["writes"], set()],
+	}
+	decision := _decision({}, {
+		"action": {"kind": "http.request", "params": {"method": method, "url": "https://a.example/x"}},
+		"effect/writes": method == "POST",
+		"effect/url": {"origin": "https://a.example", "path": "/x", "query": {}},
+		"settings/agents/bot/routes": ["r"],
+		"settings/routes": {"r": {"origin": "https://a.example", "methods": [method], "paths": ["/x"], "traits": traits}},
+	})
+	object.keys(decision) & {"writes", "only_reads"} == want
+}
+
 test_an_approval_overrides_no_denial if {
 	approval := {"state": "approved", "rules": ["a.wait", "a.no"]}
 	_decision({"a": {"hold": {_wait}, "deny": {_no}}}, {"approval": approval}) == _answer(_denied({_no}))

@@ -103,10 +103,17 @@ test_five_links_are_reported_at_most if {
 
 test_a_prompt_stays_on_this_machine[name] if {
 	remote := "facts/subjects/model/inspected/remote"
+	route := {"origin": "https://m.example", "methods": ["POST"], "paths": ["/v1/**"], "traits": ["model"]}
+	routed := {"effect/origins": ["https://m.example"], "settings/agents/bot/routes": ["m"]}
 	some name, [changes, want] in {
 		"local": [{}, []],
 		"another host": [{"effect/origins": ["https://models.example"]}, ["domains.origin"]],
 		"a listed host": [{"effect/origins": ["http://10.0.0.5:8080"]}, []],
+		"a model route's host": [object.union(routed, {"settings/routes": {"m": route}}), []],
+		"another route's": [
+			object.union(routed, {"settings/routes": {"m": object.union(route, {"traits": []})}}),
+			["domains.origin"],
+		],
 		"forwarded": [{remote: true}, ["domains.cloud_model"]],
 		"forwarded, with leave": [{remote: true, "settings/domains/cloud_models": true}, []],
 		"leave as a string": [{remote: true, "settings/domains/cloud_models": "true"}, ["domains.cloud_model"]],

@@ -25,6 +25,8 @@ test_an_agent_may_use_only_its_kinds[name] if {
 		"the operator, as some agent may": [{"agent/name": "operator"}, [true, []]],
 		"the operator, signing in": [{"agent/name": "operator", "action/kind": "oauth.login"}, [true, []]],
 		"the operator, as none may": [{"agent/name": "operator", "action/kind": "mail.send"}, [false, ["grants.kind"]]],
+		"a task's start, with no grant": [{"action/kind": "task.start", "settings/agents/bot/kinds": []}, [true, []]],
+		"that of another agent": [{"action/kind": "task.start", "agent/name": "other"}, [false, ["grants.agent"]]],
 		"an agent, signing in": [{"action/kind": "oauth.login"}, [false, ["grants.kind"]]],
 		"another agent": [{"agent/name": "Bot"}, [false, ["grants.agent"]]],
 		"no agents": [{"settings/agents": fixtures.absent}, [false, ["grants.agent"]]],

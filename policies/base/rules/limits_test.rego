@@ -56,6 +56,25 @@ test_a_sum_must_fit[name] if {
 	fixtures.names(result.deny) == want
 }
 
+test_a_limit_counts_the_tokens_that_the_adapter_reports[name] if {
+	world := fixtures.changed(_counting, {
+		"settings/limits/posts/kinds": ["model.*"],
+		"settings/limits/posts/sum": "tokens",
+		"action/kind": "model.generate",
+	})
+	some name, [changes, amount, want] in {
+		"few": [{"effect/local": {"tokens": 5}}, 5, []],
+		"too many, whatever the params say": [
+			{"effect/local": {"tokens": 6}, "action/params/tokens": 1}, 6,
+			["limits.posts"],
+		],
+		"an inspection": [{"action/kind": "model.inspect"}, 0, []],
+	}
+	result := _limits(world, changes)
+	[counter.amount | some counter in result.counters] == [amount]
+	fixtures.names(result.deny) == want
+}
+
 test_each_bucket_has_a_counter[name] if {
 	some name, [per, changes, buckets] in {
 		"agent": ["agent", {"effect/recipients": ["a"], "facts/run/sender": "s"}, [""]],

@@ -114,6 +114,7 @@ test_credentials_are_denied_and_masked[text] if {
 test_a_marker_is_denied_as_its_value_was[name] if {
 	marker := _quote("[CREDENTIAL:plain]")
 	held := _data("[CREDENTIAL:writ]")
+	granted := {"effect/origins": ["https://m.example"], "settings/agents/bot/origins": ["https://m.example"]}
 	denied := {"deny": ["patterns.credential"]}
 	some name, [base, text, changes, want] in {
 		"in a write": [_write, marker, {}, denied],
@@ -121,6 +122,8 @@ test_a_marker_is_denied_as_its_value_was[name] if {
 		"in the key": [_write, _data(""), {"action/key": "[CREDENTIAL:plain]"}, denied],
 		"in a local prompt": [_prompt, marker, {}, {}],
 		"in a forwarded prompt": [_prompt, marker, {"facts/subjects/model/inspected/remote": true}, denied],
+		"in a task's prompt to its own model": [_prompt, marker, object.union(granted, {"facts/run/task": {}}), {}],
+		"in that prompt outside a task": [_prompt, marker, granted, denied],
 		"in a prompt to who knows where": [_prompt, marker, {"facts/subjects/model": fixtures.absent}, denied],
 		"Writ's own": [_write, held, {"effect/credentials": ["/t"]}, {"deny": ["patterns.held_credential"]}],
 		"Writ's own, in a prompt": [_prompt, held, {"effect/credentials": ["/t"]}, {"deny": ["patterns.held_credential"]}],
