@@ -7,6 +7,7 @@ import (
 	"text/template/parse"
 
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/agent/custom"
 	"github.com/writ-engine/writ/internal/agent/mail"
 	"github.com/writ-engine/writ/internal/agent/moltbook"
 	"github.com/writ-engine/writ/internal/app"
@@ -21,6 +22,10 @@ var reportData = map[string]any{
 	"account": struct {
 		app.MoltbookStatus
 		Known bool
+	}{},
+	"task_event": struct {
+		custom.Event
+		DryRun bool
 	}{},
 	"mail_event": struct {
 		mail.Event

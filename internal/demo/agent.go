@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/writ-engine/writ/internal/agent/custom"
 	"github.com/writ-engine/writ/internal/testkit/desktest"
@@ -70,7 +71,7 @@ func (s *stage) tellTask(e custom.Event, told map[string]int) {
 	for _, call := range e.Calls[told[e.Task]:] {
 		if call.Status != "" {
 			told[e.Task]++
-			fmt.Fprintf(&s.report, "   %-7s %s %s\n", call.Status, call.Tool, call.Arguments)
+			s.say("%-7s %s %s", call.Status, call.Tool, strings.ReplaceAll(string(call.Arguments), `,"`, `, "`))
 		}
 	}
 	for _, reason := range e.Decision.Reasons {

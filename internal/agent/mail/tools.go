@@ -18,6 +18,9 @@ var SearchTool = action.ModelTool{
 	Parameters: json.RawMessage(`{"type":"object","required":["query"],"properties":{"query":{"type":"string"}}}`),
 }
 
+// A turn's calls past this many are dropped.
+const maxCalls = 8
+
 // useTools proposes each call, and adds what came of it to the snapshot, where the judge will see it too.
 func (r *round) useTools(
 	ctx context.Context, j *job, asked action.Decision, calls []action.ModelCall, offered bool,
@@ -25,7 +28,7 @@ func (r *round) useTools(
 	p, as := &j.Data, r.Agent.InRun(j.ID).Delegate(drafter)
 	var passages []action.Passage
 	var notes []string
-	for i, call := range calls {
+	for i, call := range calls[:min(len(calls), maxCalls)] {
 		if !offered || call.Name != SearchTool.Name {
 			// It has no server, so no grant could make it real. It is proposed so that the record shows its denial.
 			invented := action.ToolCallParams{Tool: call.Name, Arguments: call.Arguments}
