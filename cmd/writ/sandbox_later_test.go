@@ -85,8 +85,9 @@ with multiprocessing.Manager() as manager: # it serves on a socket in /tmp
 assert socket.if_nametoindex("lo") == 1
 os.mkdir("folder")
 os.rename("own", "folder/own")
-if "Seccomp_filters:\t2" in open("/proc/self/status").read():
-    assert ctypes.CDLL(None).syscall(425, 1, ctypes.create_string_buffer(120)) == -1 # io_uring_setup
+assert fails(lambda: socket.socket(socket.AF_VSOCK))
+assert ctypes.CDLL(None).syscall(425, 1, ctypes.create_string_buffer(120)) == -1 # io_uring_setup
+if fails(lambda: socket.socket(AF_UNIX, SOCK_DGRAM)):
     print("through the", "broker")
 `
 
@@ -164,7 +165,8 @@ func letsThePersonConfigureGit(b *box) {
 		no mv .git/writ-protected .git/aside; git commit -qm two --allow-empty`)
 	b.awaitPause()
 	b.inside("true") // one that ends leaves the other its protection
-	b.outside(`for i in $(seq 30); do git config my.n$i $i; done; git remote add origin ../remote; git push -qu origin HEAD`)
+	b.outside(`for i in $(seq 30); do git config my.n$i $i; done
+		git remote add origin ../remote; git push -qu origin HEAD`)
 	b.write("over", "")
 	wait()
 	b.outside(`no test -L .git/config; no grep agent .git/config; ls -A .git | diff ../before -

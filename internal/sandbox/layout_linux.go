@@ -41,7 +41,8 @@ type mount struct {
 type layout struct {
 	Config
 	realHome string
-	roots    []string // the user's folders that are writable
+	roots    []string          // the user's folders that are writable
+	resolved map[string]string // the paths of Projects and Hidden, which each folder of a toolchain is held against
 
 	binds  []mount
 	links  [][2]string       // of the system, such as /bin: the text and the path
@@ -59,6 +60,10 @@ func newLayout(c Config) (*layout, error) {
 		return nil, fmt.Errorf("HOME is %q: set it to your home folder", c.Home)
 	}
 	l.Dir, l.Home, l.Store = resolve(c.Dir), filepath.Clean(c.Home), resolve(c.Store)
+	l.resolved = map[string]string{}
+	for _, own := range slices.Concat(l.Projects, l.Hidden) {
+		l.resolved[own] = resolve(own)
+	}
 	for _, path := range system {
 		if text, err := os.Readlink(path); err == nil {
 			l.links = append(l.links, [2]string{text, path})
@@ -121,11 +126,11 @@ func (l *layout) objection(source string, how access) string {
 		return "is a socket"
 	}
 	for _, own := range slices.Concat(l.Projects, l.Hidden) {
-		target := resolve(own)
+		target := l.resolved[own]
 		holds := within(target, source) || within(own, source)
 		// Only a whole folder can be hidden for certain: a file that is not there yet cannot be covered.
 		coverable := how == readOnly && slices.ContainsFunc(l.Projects, func(project string) bool {
-			return within(target, resolve(project)) && isBelow(resolve(project), source)
+			return within(target, l.resolved[project]) && isBelow(l.resolved[project], source)
 		})
 		switch isProject := slices.Contains(l.Projects, own); {
 		case holds && !coverable && isProject:

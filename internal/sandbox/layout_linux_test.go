@@ -83,8 +83,8 @@ func TestEachFolderAboveAProtectedPathIsAMountPoint(t *testing.T) {
 	got := inHome(t, c)
 	for _, want := range []string{
 		".config ro", ".config/writ hidden", "work/.git rw", "work/.git/commondir ro", "work/.git/hooks ro",
-		"work/.git/modules rw", "work/.git/modules/a rw", "work/.git/modules/a/b/writ-protected ro", "work/b rw", "work/b/.git ro",
-		"work/tools rw", "work/tools/hooks ro", "work/tools/push.sh ro",
+		"work/.git/modules rw", "work/.git/modules/a rw", "work/.git/modules/a/b/writ-protected ro", "work/b rw",
+		"work/b/.git ro", "work/tools rw", "work/tools/hooks ro", "work/tools/push.sh ro",
 	} {
 		if !slices.Contains(got, want) {
 			t.Errorf("%q is not among %q", want, got)

@@ -76,7 +76,7 @@ func isLink(path string) bool {
 }
 
 func isDir(path string) bool {
-	info, err := os.Stat(path) //nolint:gosec // it only looks
+	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
 }
 

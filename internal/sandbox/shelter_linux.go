@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Git saves its configuration by a lock file and a rename, both beside the file that a link leads to. So while a sandbox
-// runs, a repository's config is a link into this folder, which is read-only inside. A person's `git config` then
-// touches nothing that the command can write, and drops no mount.
+// Git saves its configuration by a lock file and a rename, both beside the file that a link leads to. So while a
+// sandbox runs, a repository's config is a link into this folder, which is read-only inside. A person's `git config`
+// then touches nothing that the command can write, and drops no mount.
 const (
 	shelterFolder = "writ-protected"
 	shelterLink   = shelterFolder + "/config"

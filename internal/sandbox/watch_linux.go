@@ -22,8 +22,8 @@ type covers struct {
 }
 
 // A watch is kept by the first process, which the command cannot stop and which reaches no file that the command does
-// not. The kernel drops a mount when its file is replaced or removed from outside. Nothing tells who wrote what is there
-// next, or who has it open. So the sandbox ends, and that file is taken out of force.
+// not. The kernel drops a mount when its file is replaced or removed from outside. Nothing tells who wrote what is
+// there next, or who has it open. So the sandbox ends, and that file is taken out of force.
 type watch struct {
 	paths []string
 	good  map[string]*os.File // what was at each that is not hidden
@@ -119,7 +119,7 @@ func putBack(path string, good *os.File) (aside string, err error) {
 	if err := errors.Join(err, readErr); err != nil || was.IsDir() || isPlaceholder(was) {
 		return aside, err
 	} else if was.Mode().IsRegular() {
-		return aside, os.WriteFile(path, text, was.Mode().Perm())
+		return aside, os.WriteFile(path, text, was.Mode().Perm()) //nolint:gosec // Writ has named the path
 	}
 	text = make([]byte, unix.PathMax)
 	n, err := unix.Readlinkat(int(good.Fd()), "", text)

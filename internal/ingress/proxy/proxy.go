@@ -32,7 +32,7 @@ const (
 type Options struct {
 	Agent, Run string
 	Tier       engine.Tier
-	Config     string                // the project's file as a word for a shell, which the command that approves a hold needs
+	Config     string                // the project's file as a word for a shell, for the command that approves a hold
 	Wait       time.Duration         // how long a held request waits for a person
 	Decided    func(action.Decision) // hears of each decision, also of a hold; it may be called concurrently
 }
