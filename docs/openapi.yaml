@@ -215,6 +215,10 @@ components:
         kind: {type: string}
         verdict: {enum: [allow, hold, deny]}
         reasons: {type: array, items: {$ref: "#/components/schemas/Reason"}}
+        warnings:
+          type: array
+          description: The reasons of rules that are only watched.
+          items: {$ref: "#/components/schemas/Reason"}
         retry_at: {type: string, format: date-time, description: Set on a denial whose every reason has one.}
         bundle: {type: string, description: The digest of the bundle that decided.}
         at: {type: string, format: date-time}
@@ -249,6 +253,15 @@ components:
         message: {type: string}
         hint: {type: string}
         retry_at: {type: string, format: date-time}
+        approvers:
+          type: object
+          description: Whose approval this hold needs. Absent if anyone's will do.
+          required: [count]
+          properties:
+            count: {type: integer}
+            role: {type: string}
+            exclude_owner: {type: boolean}
+            owner: {type: string, description: 'The agent''s owner, if that person is excluded.'}
         limit: {type: string, description: The name of the limit that has no room.}
         scope:
           type: object

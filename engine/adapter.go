@@ -73,6 +73,8 @@ type Text struct {
 	Untrusted bool   `json:"untrusted"` // others' text on its way to a model
 	Linked    bool   `json:"-"`         // it is no prose, but a URL in it is one of the effect's links
 	Folded    string `json:"folded"`    // filled in by the engine: lower case, with disguises undone
+
+	Personal []string `json:"personal,omitempty"` // the engine adds what it finds: card, iban or email
 }
 
 // A Link is a URL found in prose. Its origin is empty when it has none that can be trusted.

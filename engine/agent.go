@@ -67,6 +67,12 @@ func (a *Agent) Submit(ctx context.Context, act action.Action) action.Decision {
 	return a.SubmitJSON(ctx, marshal(act))
 }
 
+// Resubmit is [Agent.Submit] for a caller that has waited for the answer to its hold. A rejection then denies the
+// action, also where the settings would have another proposal of the same bytes held again.
+func (a *Agent) Resubmit(ctx context.Context, act action.Action) action.Decision {
+	return (&proposal{Agent: a, raw: marshal(act), waited: true}).propose(ctx).Decision
+}
+
 // SubmitJSON is [Agent.Submit] for bytes that may or may not be an action.
 func (a *Agent) SubmitJSON(ctx context.Context, data []byte) action.Decision {
 	return (&proposal{Agent: a, raw: data}).propose(ctx).Decision
@@ -96,10 +102,14 @@ func (a *Agent) Authorize(ctx context.Context, act action.Action, hostAsks bool)
 // the hold is pending it returns that hold. Once it is approved, the action is decided anew and may be carried out.
 // If a person edited it, that goes for their version, as it does after [Agent.Submit] of the same bytes.
 func (a *Agent) Resume(ctx context.Context, holdID string) action.Decision {
-	p := &proposal{Agent: a, resumed: holdID}
+	return a.resume(ctx, &proposal{resumed: holdID, waited: true})
+}
+
+func (a *Agent) resume(ctx context.Context, p *proposal) action.Decision {
+	p.Agent = a
 	err := a.engine.db.Read(ctx, func(t *store.Tx) error {
-		h, found := t.Hold(holdID)
-		r, _ := t.Decision(holdID)
+		h, found := t.Hold(p.resumed)
+		r, _ := t.Decision(p.resumed)
 		if !found || h.Agent != a.actor.Agent || r.Action == nil {
 			return denial(action.RuleHoldEnded, "this agent has no such hold", "")
 		}
@@ -117,7 +127,7 @@ func (p *proposal) propose(ctx context.Context) store.DecisionRecord {
 	if err := p.read(ctx); err != nil {
 		return p.refuse(ctx, err)
 	}
-	for range maxRedactions {
+	for round := 0; round < maxRedactions+len(p.edit.holds); round++ {
 		if err := p.describe(ctx); err != nil {
 			return p.refuse(ctx, err)
 		}
@@ -130,7 +140,7 @@ func (p *proposal) propose(ctx context.Context) store.DecisionRecord {
 		if err != nil {
 			return p.refuse(ctx, err)
 		}
-		if d := &r.Decision; d.Verdict == action.Allow && !d.Repeat && !p.dry && !p.delegated {
+		if d := &r.Decision; d.Verdict == action.Allow && !d.Repeat && !p.dry && !p.delegated && !p.edit.queues {
 			p.execute(ctx, d)
 		}
 		return r

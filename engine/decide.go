@@ -22,7 +22,7 @@ func (p *proposal) decide(ctx context.Context) (r store.DecisionRecord, err erro
 	p.answer = answer{}
 	err = p.engine.db.Write(ctx, func(t *store.Tx) (err error) {
 		t.Sweep()
-		if r, err = p.decideIn(ctx, t); err == nil && (p.dry || p.needsRewrite()) {
+		if r, err = p.decideIn(ctx, t); err == nil && (p.dry || p.needsRewrite() || p.onlyQueues(r)) {
 			return store.ErrDiscard
 		}
 		return err
@@ -50,12 +50,12 @@ func (p *proposal) decideIn(ctx context.Context, t *store.Tx) (store.DecisionRec
 	for i := range holds {
 		holds[i] = p.rebind(t, holds[i])
 	}
-	hold := p.applicableHold(holds)
+	hold := p.applicableHold(t, holds)
 	if err := cmp.Or(p.mayProceed(t), p.followEdit(t, &hold, &holds)); err != nil || p.needsRewrite() {
 		return r, err
 	}
 	var err error
-	if p.answer, err = p.ask(ctx, t, hold); err != nil || len(p.answer.Redact) > 0 {
+	if p.answer, err = p.ask(ctx, t, p.approval(t, hold, holds)); err != nil || len(p.answer.Redact) > 0 {
 		return r, policyFailure(err)
 	}
 	p.answer.writeTo(&r)
@@ -71,17 +71,19 @@ func (p *proposal) decideIn(ctx context.Context, t *store.Tx) (store.DecisionRec
 		}
 		p.commitAllow(t, &r)
 	case action.Hold:
-		if p.asks {
+		if r.Asks {
 			p.start(t, &r)
 			break
 		}
 		rules := ruleNames(d.Reasons)
 		if hold.State == store.HoldPending && slices.Equal(hold.Rules, rules) {
-			shared, _ := t.Decision(hold.ID)
-			shared.Decision.Repeat, shared.Input = true, r.Input
-			return shared, nil
+			if shared, _ := t.Decision(hold.ID); slices.Equal(shared.Decision.Approvers(), d.Approvers()) {
+				shared.Decision.Repeat, shared.Input = true, r.Input
+				return shared, nil
+			}
 		}
-		// What was shown before is not what would be approved now.
+		// What was shown before is not what would be approved now. An edit stays, and leads to the new hold.
+		holds = slices.DeleteFunc(holds, func(h store.Hold) bool { return d.Edited && slices.Contains(p.edit.holds, h.ID) })
 		p.closeHolds(t, holds, store.HoldPending, store.HoldApproved)
 		d.ExpiresAt = t.Now.Add(cmp.Or(time.Duration(p.answer.HoldFor*float64(time.Second)), 24*time.Hour))
 		added := store.Hold{ID: d.ID, Binding: p.binding, Rules: rules, Counts: p.answer.Counts, Expires: d.ExpiresAt}
@@ -127,14 +129,16 @@ func (p *proposal) mayProceed(t *store.Tx) error {
 }
 
 // applicableHold picks the hold that bears on this proposal: a rejection of its bytes in any run, else an open hold
-// with its very binding.
-func (p *proposal) applicableHold(holds []store.Hold) (found store.Hold) {
+// with its very binding. If policy has held them again since each rejection, it is that hold.
+func (p *proposal) applicableHold(t *store.Tx, holds []store.Hold) (found store.Hold) {
 	for _, h := range holds {
-		if h.State == store.HoldRejected {
-			return h
-		}
-		if h.Binding == p.binding {
+		if h.Binding == p.binding && h.State != store.HoldRejected {
 			found = h
+		}
+	}
+	for _, h := range holds {
+		if h.State == store.HoldRejected && !t.HeldSince(found.ID, h.Reviewed) {
+			return h
 		}
 	}
 	return found

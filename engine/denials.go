@@ -34,13 +34,16 @@ func withinBudget(t *store.Tx, r store.DecisionRecord, a action.Action) store.De
 	}
 	r.Input, r.Action, d.Redacted = nil, nil, nil
 	r.Omitted = &store.Unscanned{Digest: store.ActionDigest(a), Size: len(a.Params)}
-	reasons := d.Reasons
-	d.Reasons = nil
+	d.Reasons, d.Warnings = firstOfEachRule(d.Reasons), firstOfEachRule(d.Warnings)
+	return r
+}
+
+func firstOfEachRule(reasons []action.Reason) (kept []action.Reason) {
 	for _, reason := range reasons {
-		if !slices.ContainsFunc(d.Reasons, func(kept action.Reason) bool { return kept.Rule == reason.Rule }) {
+		if !slices.ContainsFunc(kept, func(k action.Reason) bool { return k.Rule == reason.Rule }) {
 			reason.Message, reason.Hint = cut(reason.Message, 500), cut(reason.Hint, 500)
-			d.Reasons = append(d.Reasons, reason)
+			kept = append(kept, reason)
 		}
 	}
-	return r
+	return kept
 }

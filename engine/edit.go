@@ -26,7 +26,8 @@ type Edit struct {
 // the agent next proposes the held action, that version is decided afresh, and carried out if it is allowed.
 //
 // It returns what policy says of the version now, which is not recorded. If policy would deny it for good, redact it,
-// or hold it under a rule that was not shown, it is not accepted and the hold stays pending.
+// or hold it under a rule that was not shown, it is not accepted and the hold stays pending. A version that needs
+// certain approvers is accepted as a hold of its own, which nobody has approved yet, and Edit returns that hold.
 func (e *Engine) Edit(ctx context.Context, edit Edit) (d action.Decision, accepted bool, err error) {
 	p, err := e.trial(ctx, edit)
 	if err != nil {
@@ -34,7 +35,9 @@ func (e *Engine) Edit(ctx context.Context, edit Edit) (d action.Decision, accept
 	}
 	d = p.propose(ctx).Decision
 	fine := d.Verdict == action.Allow && !d.Repeat || d.Verdict == action.Deny && !d.RetryAt.IsZero()
-	if !fine || len(d.Redacted) > 0 {
+	lacksQuorum := d.Verdict == action.Hold && len(d.Approvers()) > 0 &&
+		!slices.ContainsFunc(d.Reasons, func(r action.Reason) bool { return !slices.Contains(p.edit.trial.Rules, r.Rule) })
+	if !fine && !lacksQuorum || len(d.Redacted) > 0 {
 		return d, false, nil
 	}
 	r := store.EditRecord{By: edit.By, Via: edit.Via, Action: p.action, Rules: p.edit.trial.Rules}
@@ -54,7 +57,15 @@ func (e *Engine) Edit(ctx context.Context, edit Edit) (d action.Decision, accept
 		}
 		return err
 	})
+	if err == nil && lacksQuorum { // after a crash here, the agent's next proposal makes that hold
+		d = p.Agent.resume(ctx, &proposal{resumed: edit.Hold, edit: edited{queues: true}})
+	}
 	return d, err == nil, err
+}
+
+// onlyQueues reports whether a decision is to be dropped, since no agent has asked for it and it is no hold.
+func (p *proposal) onlyQueues(r store.DecisionRecord) bool {
+	return p.edit.queues && r.Decision.Verdict != action.Hold
 }
 
 // trial makes a dry proposal of the edited action, by the hold's agent, in its run and at its tier.
@@ -92,36 +103,40 @@ func (e *Engine) trial(ctx context.Context, edit Edit) (*proposal, error) {
 // edited is what a proposal knows of a person's edit.
 type edited struct {
 	trial   *store.Hold    // the proposal only tries an edit, as if under this approval
-	hold    string         // the hold whose edit has taken the place of what was proposed
+	queues  bool           // the proposal only makes the hold that an edit needs
+	holds   []string       // those whose edits have taken the place of what was proposed, one after another
 	pending *action.Action // the edit, until it has done so
 }
 
 // followEdit puts the approval of an edit in place of the hold that bears on the proposal. Or else it finds that this
 // hold was edited, so that the proposal must become that edit first.
 func (p *proposal) followEdit(t *store.Tx, hold *store.Hold, holds *[]store.Hold) error {
-	switch {
-	case p.edit.trial != nil:
+	if p.edit.trial != nil {
 		if hold.State != store.HoldRejected {
 			*hold = *p.edit.trial
 			hold.Edit = p.binding.Sum()
 		}
-	case p.edit.hold != "":
-		h, _ := t.Hold(p.edit.hold)
-		h = p.rebind(t, h)
-		if h.State != store.HoldApproved { // since the first look
-			return denial(action.RuleHoldEnded, fmt.Sprintf("hold %s is %s", h.ID, h.State), "propose the action anew")
-		}
-		// Under another bundle or configuration, this may no longer be what the person wrote and saw.
-		*holds = append(*holds, h)
-		if p.writtenByPerson(h) && hold.State != store.HoldRejected {
-			*hold = h
-		}
-	case hold.State == store.HoldApproved && hold.Edit != "" && !p.writtenByPerson(*hold):
+		return nil
+	}
+	if hold.State == store.HoldApproved && hold.Edit != "" && !p.writtenByPerson(*hold) &&
+		!slices.Contains(p.edit.holds, hold.ID) {
 		var r store.EditRecord
 		if !t.Payload(store.TypeEdit, hold.ID, &r) {
 			return fmt.Errorf("hold %s has lost its edit", hold.ID)
 		}
-		p.edit.hold, p.edit.pending = hold.ID, &r.Action
+		p.edit.holds, p.edit.pending = append(p.edit.holds, hold.ID), &r.Action
+		return nil
+	}
+	heldAnew := hold.State == store.HoldRejected || hold.Open() && p.writtenByPerson(*hold)
+	for _, id := range p.edit.holds {
+		h, _ := t.Hold(id)
+		if h = p.rebind(t, h); h.State != store.HoldApproved { // since the first look
+			return denial(action.RuleHoldEnded, fmt.Sprintf("hold %s is %s", h.ID, h.State), "propose the action anew")
+		}
+		// Under another bundle or configuration, this may no longer be what the person wrote and saw.
+		if *holds = append(*holds, h); p.writtenByPerson(h) && !heldAnew {
+			*hold = h
+		}
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ func (p *proposal) execute(ctx context.Context, d *action.Decision) {
 		if p.writes() && !o.Permanent && !errors.Is(err, ErrNotDone) {
 			o.Outcome = action.Unknown
 		}
-		o.Error = p.engine.maskMessage(ctx, err.Error())
+		o.Error = fmt.Sprint(withoutPersonal(p.engine.maskMessage(ctx, err.Error()), p.answer.Mask))
 	}
 	returned, err := p.maskResult(ctx, result, &o)
 	if err != nil && o.Outcome == action.Done {
@@ -123,11 +123,15 @@ func (p *proposal) maskResult(ctx context.Context, result Result, o *store.Outco
 	if result.Value == nil || o.Outcome != action.Done {
 		return nil, nil
 	}
-	if o.Result, err = plainjson.Marshal(stored[0]); err != nil {
+	withoutSecrets, _ := m.withoutSecrets.([]any)
+	kept, returned := stored[0], withoutSecrets[0]
+	if len(p.answer.Mask) > 0 {
+		kept, returned = withoutPersonal(kept, p.answer.Mask), withoutPersonal(returned, p.answer.Mask)
+	}
+	if o.Result, err = plainjson.Marshal(kept); err != nil {
 		return nil, err
 	}
-	withoutSecrets, _ := m.withoutSecrets.([]any)
-	return plainjson.Marshal(withoutSecrets[0])
+	return plainjson.Marshal(returned)
 }
 
 func (p *proposal) recordOutcome(t *store.Tx, d *action.Decision, o store.OutcomeRecord) {

@@ -33,6 +33,9 @@ type approvalInput struct {
 	State       string    `json:"state"` // none, pending, approved or rejected
 	ID          string    `json:"id"`
 	Rules       []string  `json:"rules"`
+	By          []string  `json:"by"`
+	RejectedIn  string    `json:"rejected_in,omitempty"`
+	Retried     bool      `json:"retried,omitempty"`
 	Edited      bool      `json:"edited"`  // a person wrote these very bytes
 	Waiting     int       `json:"waiting"` // the agent's pending holds
 	FirstExpiry time.Time `json:"first_expiry,omitzero"`
@@ -54,6 +57,9 @@ type answer struct {
 	HoldFor float64         `json:"hold_for"` // seconds; 0 means a day
 	Private []string        `json:"private"`  // the origins that may be loopback or private addresses
 
+	Warnings []action.Reason `json:"warnings"`
+	Mask     []string        `json:"mask"` // in the result
+
 	Remembered []string `json:"remembered"`  // the holds whose remembered approvals cover this action
 	SkipPrompt bool     `json:"skip_prompt"` // a host need not ask its own question
 	OnlyReads  bool     `json:"only_reads"`  // it changes nothing, though its adapter could not tell, as with a prompt
@@ -73,13 +79,29 @@ func (p *proposal) scopes() store.Scopes {
 	return store.Scopes{Actor: p.actor, Subjects: p.effect.Subjects}
 }
 
-// ask completes the input from the ledger, and consults policy.
-func (p *proposal) ask(ctx context.Context, t *store.Tx, hold store.Hold) (answer, error) {
-	approval := approvalInput{State: "none", Rules: []string{}}
-	if hold.ID != "" {
-		approval = approvalInput{State: hold.State, ID: hold.ID, Rules: hold.Rules, Edited: p.writtenByPerson(hold)}
+// approval describes the hold that bears on the proposal, among all on its bytes.
+func (p *proposal) approval(t *store.Tx, hold store.Hold, all []store.Hold) approvalInput {
+	a := approvalInput{State: "none", Rules: []string{}, By: []string{}}
+	a.Waiting, a.FirstExpiry = t.Pending(p.actor.Agent)
+	if hold.ID == "" {
+		return a
 	}
-	approval.Waiting, approval.FirstExpiry = t.Pending(p.actor.Agent)
+	a.State, a.ID, a.Rules, a.Edited = hold.State, hold.ID, hold.Rules, p.writtenByPerson(hold)
+	if hold.Review != store.ReviewEdited && p.edit.trial == nil { // nobody has approved the bytes of an edit
+		for _, person := range t.Approvers(hold.ID) {
+			a.By = append(a.By, person.By)
+		}
+	}
+	if hold.State == store.HoldRejected {
+		a.Retried = p.waited || len(p.edit.holds) > 0 || hold.Key != "" && hold.Binding == p.binding
+	} else if i := slices.IndexFunc(all, func(h store.Hold) bool { return h.State == store.HoldRejected }); i >= 0 {
+		a.RejectedIn = all[i].ID
+	}
+	return a
+}
+
+// ask completes the input from the ledger, and consults policy.
+func (p *proposal) ask(ctx context.Context, t *store.Tx, approval approvalInput) (answer, error) {
 	fields := map[string]any{"now": t.Now, "agent": p.input(t), "approval": approval, "facts": t.Facts(p.scopes())}
 	if earlier, found := t.UnknownWrite(p.binding); found {
 		fields["unknown_write"] = earlier
@@ -159,6 +181,8 @@ func (a answer) writeTo(r *store.DecisionRecord) {
 	d := &r.Decision
 	d.Verdict, d.RetryAt, d.Tier = a.Verdict, a.RetryAt, string(a.Tier)
 	d.Reasons = append([]action.Reason{}, a.Reasons...)
+	d.Warnings = append([]action.Reason(nil), a.Warnings...)
+	r.Asks = r.Asks && len(d.Approvers()) == 0 // a host's own question is no quorum
 	d.Remembered, d.SkipPrompt = append([]string(nil), a.Remembered...), a.SkipPrompt && a.Verdict == action.Allow
 	// The engine never learns the answer to a host's own question. Charge and mark as if approved, but grant nothing.
 	if a.Verdict == action.Allow || a.Verdict == action.Hold && r.Asks {
@@ -185,9 +209,11 @@ func (a answer) check(scopes store.Scopes) error {
 	case a.HoldFor < 0 || a.HoldFor > maxSeconds:
 		return errors.New("hold_for is not a number of seconds")
 	}
-	for _, r := range a.Reasons {
+	for _, r := range slices.Concat(a.Reasons, a.Warnings) {
 		if r.Rule == "" || r.Message == "" {
 			return errors.New("each reason needs a rule and a message")
+		} else if r.Approvers != (action.Approvers{}) && r.Approvers.Count < 1 {
+			return fmt.Errorf("the approvers of %s need a count of at least 1", r.Rule)
 		}
 	}
 	for _, m := range a.Marks {

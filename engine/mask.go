@@ -11,6 +11,7 @@ import (
 
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/policy"
+	"github.com/writ-engine/writ/internal/personal"
 	"github.com/writ-engine/writ/internal/plainjson"
 	"github.com/writ-engine/writ/internal/secret"
 	"github.com/writ-engine/writ/internal/text"
@@ -29,11 +30,17 @@ type replacement struct {
 	Path    string `json:"path"`
 	Pattern string `json:"pattern"`
 	With    string `json:"with"`
+
+	Personal string `json:"personal"` // a kind of personal data, in place of Pattern and With
 }
 
 func (e *Engine) compile(edits []replacement) ([]text.Edit, error) {
 	compiled := make([]text.Edit, len(edits))
 	for i, ed := range edits {
+		if ed.Personal != "" {
+			compiled[i] = personal.Edit(ed.Personal)
+			continue
+		}
 		cached, _ := e.patterns.Load(ed.Pattern)
 		re, ok := cached.(*regexp.Regexp)
 		if !ok {
@@ -56,6 +63,7 @@ type masking struct {
 	found          []action.Redaction
 
 	markers, keywords []string // that policy found
+	personal          []string // the kinds of it in a body
 }
 
 // A source says what is masked: an action of some kind, a request's body, or else any text.
@@ -109,6 +117,9 @@ func (e *Engine) maskTree(ctx context.Context, tree any, from source) (masking, 
 	masked := batch.Replace(edits)
 
 	m := masking{withoutSecrets: tree, value: tree, keywords: answer.Keywords}
+	if from.body {
+		m.personal = personal.In(batch.Folded, nil)
+	}
 	for _, r := range answer.Redact {
 		m.markers = append(m.markers, r.With)
 	}
@@ -124,6 +135,16 @@ func (e *Engine) maskTree(ctx context.Context, tree any, from source) (masking, 
 		}
 	}
 	return m, nil
+}
+
+// withoutPersonal returns decoded JSON with each match of these kinds of personal data replaced.
+func withoutPersonal(tree any, kinds []string) any {
+	edits := make([]text.Edit, len(kinds))
+	for i, kind := range kinds {
+		edits[i] = personal.Edit(kind)
+	}
+	masked, _ := withStrings(tree, text.NewBatch(stringsOf(tree)...).Replace(edits), func(int) bool { return false })
+	return masked
 }
 
 // maskSecrets replaces the credentials that Writ holds, as they are and in any disguise that folding undoes.

@@ -11,6 +11,7 @@ import (
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/internal/store"
 	"github.com/writ-engine/writ/engine/policy"
+	"github.com/writ-engine/writ/internal/personal"
 	"github.com/writ-engine/writ/internal/plainjson"
 	"github.com/writ-engine/writ/internal/text"
 )
@@ -21,6 +22,7 @@ type proposal struct {
 	raw     []byte
 	dry     bool
 	resumed string // the hold that it comes from
+	waited  bool   // for the answer to a hold
 	edit    edited
 
 	delegated bool // a host carries it out
@@ -140,6 +142,7 @@ func completeEffect(e Effect, secretPaths []string) Effect {
 	slices.SortStableFunc(e.Texts, func(a, b Text) int { return strings.Compare(a.Path, b.Path) })
 	for i, t := range e.Texts {
 		e.Texts[i].Folded = text.Fold(t.Text)
+		e.Texts[i].Personal = sortedSet(append(personal.In(e.Texts[i].Folded, e.Recipients), t.Personal...))
 		if !t.Prose && !t.Linked {
 			continue
 		}
@@ -169,7 +172,7 @@ func sortedSet(list []string) []string {
 	return slices.Compact(set)
 }
 
-// A redacted or edited action is decided again, and may be redacted again, this often in all.
+// A redacted action is decided again, and may be redacted again, this often in all.
 const maxRedactions = 5
 
 // redact replaces what policy named, in the params' own strings.

@@ -13,6 +13,7 @@ type Sifted struct {
 	Value    any      // with each credential masked
 	Masked   bool     // it had one
 	Findings []string // the marker of each sort of credential in it, and each forbidden keyword
+	Personal []string // the kinds of personal data in it, for [Text.Personal]
 }
 
 const (
@@ -31,11 +32,12 @@ func (e *Engine) Sift(ctx context.Context, content any) (Sifted, error) {
 		if size += len(original[end-1]) + 1; size < siftedAtOnce && end < len(original) {
 			continue
 		}
-		part, findings, err := e.siftPart(ctx, original[start:end])
+		part, found, err := e.siftPart(ctx, original[start:end])
 		if err != nil {
 			return Sifted{}, err
 		}
-		masked, s.Findings, start, size = append(masked, part...), append(s.Findings, findings...), end, 0
+		s.Findings, s.Personal = append(s.Findings, found.findings...), append(s.Personal, found.personal...)
+		masked, start, size = append(masked, part...), end, 0
 	}
 	if s.Masked = !slices.Equal(original, masked); s.Masked {
 		s.Value, _ = withStrings(content, masked, func(int) bool { return false })
@@ -46,10 +48,12 @@ func (e *Engine) Sift(ctx context.Context, content any) (Sifted, error) {
 // siftedParts has the findings of each by its digest.
 type siftedParts struct {
 	sync.Mutex
-	findings map[[sha256.Size]byte][]string
+	findings map[[sha256.Size]byte]siftedPart
 }
 
-func (e *Engine) siftPart(ctx context.Context, part []string) (masked, findings []string, err error) {
+type siftedPart struct{ findings, personal []string }
+
+func (e *Engine) siftPart(ctx context.Context, part []string) (masked []string, found siftedPart, err error) {
 	hash, list := sha256.New(), make([]any, len(part))
 	if e.keyring != nil { // it may have gained a token since
 		fmt.Fprintf(hash, "%q", slices.Sorted(slices.Values(e.keyring.Secrets())))
@@ -60,24 +64,25 @@ func (e *Engine) siftPart(ctx context.Context, part []string) (masked, findings 
 	}
 	digest := [sha256.Size]byte(hash.Sum(nil))
 	e.sifted.Lock()
-	findings, known := e.sifted.findings[digest]
+	found, known := e.sifted.findings[digest]
 	if e.sifted.Unlock(); known {
-		return part, findings, nil
+		return part, found, nil
 	}
 	m, err := e.maskTree(ctx, list, source{body: true})
 	if err != nil {
-		return nil, nil, err
+		return nil, found, err
 	}
-	if masked, findings = stringsOf(m.value), slices.Concat(m.markers, m.keywords); len(m.secretPaths) > 0 {
-		findings = append(findings, HeldMarker)
+	masked, found = stringsOf(m.value), siftedPart{slices.Concat(m.markers, m.keywords), m.personal}
+	if len(m.secretPaths) > 0 {
+		found.findings = append(found.findings, HeldMarker)
 	}
 	if slices.Equal(part, masked) {
 		e.sifted.Lock()
 		defer e.sifted.Unlock()
 		if len(e.sifted.findings)%maxSifted == 0 {
-			e.sifted.findings = map[[sha256.Size]byte][]string{}
+			e.sifted.findings = map[[sha256.Size]byte]siftedPart{}
 		}
-		e.sifted.findings[digest] = findings
+		e.sifted.findings[digest] = found
 	}
-	return masked, findings, nil
+	return masked, found, nil
 }

@@ -22,6 +22,14 @@ type Status struct {
 	Limits   []Quota  `json:"limits"`
 	Brakes   []Brake  `json:"brakes"`
 	Notes    []string `json:"notes"` // what else the rules have to say of it
+
+	Relaxed []Relaxed `json:"relaxed,omitempty"`
+}
+
+// Relaxed is a rule or a family that the setting `enforcement` has at watch or hold.
+type Relaxed struct {
+	Rule string `json:"rule"`
+	Mode string `json:"mode"`
 }
 
 // A Brake stops an agent's writing until [ledger.Ledger.Lift].

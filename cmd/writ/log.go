@@ -53,6 +53,9 @@ func logLine(e ledger.Entry) string {
 	} else if d.Error != "" {
 		detail += ": " + d.Error
 	}
+	for _, r := range d.Warnings {
+		detail += fmt.Sprintf("; warning: %s: %s", r.Rule, r.Message)
+	}
 	for _, r := range d.Redacted {
 		detail += fmt.Sprintf("; %s replaced text at %q", r.Rule, r.Path)
 	}

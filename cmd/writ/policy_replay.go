@@ -71,7 +71,7 @@ func (c *cli) replay(ctx context.Context, p *app.Project, from string, since tim
 	summary, bar := new(replay.Summary), terminal.NewBar(os.Stderr)
 	defer bar.Clear()
 	err = engine.Replay(ctx, bundle, history, since, func(r engine.Replayed) error {
-		if summary.Add(r); c.json && r.Changed() {
+		if summary.Add(r); c.json && (r.Changed() || len(replay.NewWarnings(r)) > 0) {
 			bar.Clear()
 			c.out.json(replay.ChangeOf(r))
 		}

@@ -3,6 +3,7 @@ package action
 import (
 	"encoding/json"
 	"slices"
+	"strconv"
 	"time"
 )
 
@@ -65,6 +66,31 @@ type Reason struct {
 	RetryAt time.Time `json:"retry_at,omitzero"` // when this rule will stop objecting, if it will
 	Limit   string    `json:"limit,omitempty"`   // the name of the limit that has no room, if that is the objection
 	Scope   Scope     `json:"scope,omitzero"`    // of a hold whose approval can be remembered
+
+	Approvers Approvers `json:"approvers,omitzero"` // of a hold that not just anyone can approve
+}
+
+// Approvers says whose approval a hold needs. Only people who signed in through an identity provider count.
+type Approvers struct {
+	Count        int    `json:"count"`
+	Role         string `json:"role,omitempty"`
+	ExcludeOwner bool   `json:"exclude_owner,omitempty"`
+	Owner        string `json:"owner,omitempty"` // the agent's, if that person is excluded
+}
+
+// String returns words such as "2 people with the role finance".
+func (a Approvers) String() string {
+	s := "1 person"
+	if a.Count != 1 {
+		s = strconv.Itoa(a.Count) + " people"
+	}
+	if a.Role != "" {
+		s += " with the role " + a.Role
+	}
+	if a.Owner != "" {
+		s += ", other than " + a.Owner
+	}
+	return s
 }
 
 // A Scope says which calls are like a held one, for one rule: those for which policy names the same scope.
@@ -87,6 +113,9 @@ type Decision struct {
 	Reasons []Reason  `json:"reasons"`
 	RetryAt time.Time `json:"retry_at,omitzero"` // set on a denial whose every reason has one
 	Bundle  string    `json:"bundle"`            // digest of the bundle that decided
+
+	// Warnings are the reasons of rules that are only watched. They have no part in the verdict.
+	Warnings []Reason `json:"warnings,omitempty"`
 
 	At    time.Time `json:"at"`
 	Agent string    `json:"agent"`
@@ -126,7 +155,22 @@ func (d Decision) Deferred() bool {
 // Queued reports whether the decision is a hold in Writ's queue, and not one that a host asked about.
 func (d Decision) Queued() bool { return d.Verdict == Hold && d.Outcome == "" }
 
+// Approvers returns what the reasons of a hold ask of those who approve it. It is empty if anyone may.
+func (d Decision) Approvers() (all []Approvers) {
+	for _, r := range d.Reasons {
+		if r.Approvers != (Approvers{}) && !slices.Contains(all, r.Approvers) {
+			all = append(all, r.Approvers)
+		}
+	}
+	return all
+}
+
 // Because reports whether one of the rules is among the reasons.
 func (d Decision) Because(rules ...string) bool {
 	return slices.ContainsFunc(d.Reasons, func(r Reason) bool { return slices.Contains(rules, r.Rule) })
+}
+
+// Warned reports whether the rule is among the warnings.
+func (d Decision) Warned(rule string) bool {
+	return slices.ContainsFunc(d.Warnings, func(r Reason) bool { return r.Rule == rule })
 }

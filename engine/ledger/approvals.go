@@ -20,9 +20,12 @@ type Approval struct {
 	At        time.Time          `json:"at"`
 	ExpiresAt time.Time          `json:"expires_at,omitzero"`
 	Reasons   []action.Reason    `json:"reasons"`
+	Warnings  []action.Reason    `json:"warnings,omitempty"`
 	Redacted  []action.Redaction `json:"redacted,omitempty"`
 	Action    action.Action      `json:"action"`
 	Effect    json.RawMessage    `json:"effect"` // as in the policy input
+
+	ApprovedBy []string `json:"approved_by,omitempty"` // the verified people who have approved it so far
 
 	Review  *Review `json:"review,omitempty"`
 	SpentBy string  `json:"spent_by,omitempty"` // the allow that last spent it
@@ -101,8 +104,11 @@ func shown(t *store.Tx, h store.Hold) Approval {
 	d := r.Decision
 	a := Approval{
 		ID: h.ID, State: h.State, Agent: h.Agent, Run: h.Run, Kind: d.Kind, At: d.At, ExpiresAt: h.Expires,
-		Reasons: d.Reasons, Redacted: d.Redacted, Action: *r.Action, Effect: input.Effect,
+		Reasons: d.Reasons, Warnings: d.Warnings, Redacted: d.Redacted, Action: *r.Action, Effect: input.Effect,
 		SpentBy: h.SpentBy, Owner: h.Owner, Input: r.Input, edited: h.Edit != "",
+	}
+	for _, person := range t.Approvers(h.ID) {
+		a.ApprovedBy = append(a.ApprovedBy, person.By)
 	}
 	if h.Review != "" {
 		a.Review = &Review{Answer: h.Review}
@@ -113,16 +119,22 @@ func shown(t *store.Tx, h store.Hold) Approval {
 }
 
 // Approve approves a pending hold. It causes nothing: the agent's next identical proposal is decided again, and spends
-// the approval if it is allowed. Of two answers to one hold, the second gets [ErrSettled].
+// the approval if it is allowed. Of two answers to one hold, the second gets [ErrSettled]. A hold that asks for
+// certain approvers takes only [Ledger.ApproveAs].
 func (l *Ledger) Approve(ctx context.Context, id string, act Act) error {
 	return l.act(ctx, &act, func(t *store.Tx) error {
 		h, err := t.Unanswered(id)
-		if err == nil {
-			approve(t, id, h, act)
-		} else if r, _ := t.Decision(id); askedByHost(r) {
+		switch r, _ := t.Decision(id); {
+		case askedByHost(r):
 			return fmt.Errorf("hold %s is in no queue, since its host asked about it: answer there, or add --for", id)
+		case err != nil:
+			return err
+		case len(r.Decision.Approvers()) > 0:
+			return fmt.Errorf("%w: hold %s needs %s, signed in to the console through the identity provider",
+				ErrNotApprover, id, describeApprovers(r.Decision.Approvers()))
 		}
-		return err
+		approve(t, id, h, act)
+		return nil
 	})
 }
 

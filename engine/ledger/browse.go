@@ -11,11 +11,14 @@ import (
 	"github.com/writ-engine/writ/engine/internal/store"
 )
 
+// Watched stands before a rule's name in a [Filter] and a [Count], for the decisions that have it as a warning.
+const Watched = store.Watched
+
 // A Filter picks decisions. An empty field matches all.
 type Filter struct {
 	Agent   string
 	Verdict action.Verdict
-	Rule    string // one of its reasons'
+	Rule    string // one of its reasons', or after [Watched] one of its warnings'
 
 	After, Before int64 // only those between these two places
 }

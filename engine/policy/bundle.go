@@ -14,6 +14,8 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"slices"
+	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/rego"
@@ -29,6 +31,7 @@ type Bundle struct {
 	release Release
 	queries map[Query]rego.PreparedEvalQuery
 	memo    *memo
+	people  map[string][]string
 }
 
 // Load compiles the bundle at the root of fsys: each .rego file but the tests, and each data.yaml or data.json.
@@ -63,7 +66,7 @@ func newBundle(
 	}
 	listing, _ := json.Marshal(files) // strings always have a form
 	sum := sha256.Sum256(listing)
-	b := &Bundle{files: files, digest: hex.EncodeToString(sum[:])}
+	b := &Bundle{files: files, digest: hex.EncodeToString(sum[:]), people: program.People}
 	if err := b.prepare(ctx, program.Compiler, program.Data); err != nil {
 		return nil, err
 	}
@@ -97,6 +100,12 @@ func (b *Bundle) Digest() string { return b.digest }
 func (b *Bundle) Answers(q Query) bool {
 	_, defined := b.queries[q]
 	return defined
+}
+
+// Roles returns those of a person in the settings, whose name may be in any letter case.
+func (b *Bundle) Roles(person string) (roles []string, listed bool) {
+	roles, listed = b.people[strings.ToLower(person)]
+	return slices.Clone(roles), listed
 }
 
 // Release is what its .manifest says, which has no part in its digest.

@@ -2,6 +2,7 @@ package text
 
 import (
 	"cmp"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,6 +13,8 @@ import (
 type Edit struct {
 	Pattern *regexp.Regexp
 	With    string
+
+	Find func(folded string) iter.Seq2[int, int] // in place of a pattern: the start and end of each match
 }
 
 // The line ends let ^ and $ in a multi-line pattern find the ends of each string.
@@ -73,6 +76,12 @@ func (b Batch) Replace(edits []Edit) []string {
 func (b Batch) matches(edits []Edit) []span {
 	var spans []span
 	for _, e := range edits {
+		if e.Find != nil {
+			for start, end := range e.Find(b.Folded) {
+				spans = append(spans, span{start, end, e.With})
+			}
+			continue
+		}
 		// The search goes on from the end of the group, since what bounds one match may also bound the next.
 		for at := 0; at < len(b.Folded); {
 			m := e.Pattern.FindStringSubmatchIndex(b.Folded[at:])

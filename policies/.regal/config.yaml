@@ -19,9 +19,9 @@ rules:
     with-outside-test-context:
       ignore: {files: ["*_test.rego"]}
   style:
-    # That helper reads the rule under test, and replaces input and data.
+    # That helper reads the rule under test, and replaces input and data. Enforcement is a lookup in its own tables.
     external-reference:
-      ignore: {files: ["*_test.rego"]}
+      ignore: {files: ["*_test.rego", enforcement.rego]}
     # rules[_].deny reads one rule of each package. `some family in rules` would read all, and be recursive.
     mixed-iteration:
       ignore: {files: [main.rego]}

@@ -19,11 +19,11 @@ needs := {
 # METADATA
 # description: The answer to one action.
 # entrypoint: true
-decision := object.union(_verdict, {
-	"redact": {edit | some edit in rules[_].redact},
+decision := object.union_n([_verdict, _warned, {
+	"redact": {edit | some edit in rules[_].redact; not _enforced_edit(edit)},
 	"tier": rules.autonomy.tier,
 	"counts": rules.autonomy.counts,
-})
+}])
 
 # METADATA
 # description: The credentials to replace in any text before it is stored.
@@ -37,6 +37,7 @@ status := object.union(rules.autonomy.progress, {
 	"limits": rules.limits.quotas,
 	"brakes": {brake | some brake in rules.brakes.engaged},
 	"notes": {note | some note in rules[_].notes},
+	"relaxed": [{"rule": name, "mode": mode} | some name, mode in lib.enforcement; mode != "deny"],
 })
 
 # METADATA
@@ -58,9 +59,8 @@ tool := {
 	"verbatim": count({"sends"} & lib.traits) == 0,
 }
 
-# METADATA
-# description: A hold rule applies that no approval covers.
-waits if {
+# A hold rule applies that no approval covers.
+_waits if {
 	count(_holds) > 0
 	not _approved
 }
@@ -70,19 +70,63 @@ default _body_keywords := {}
 
 _body_keywords := {"keywords": rules.patterns.body_keywords} if input.effect.local.body
 
-_denials contains reason if some reason in rules[_].deny
+# Each reason of a rule's, as it is written and as `enforcement` has it.
+_raised contains [reason, "deny", lib.enforced(reason, "deny")] if some reason in rules[_].deny
+
+_raised contains [reason, "hold", lib.enforced(reason, "hold")] if some reason in rules[_].hold
+
+_raised contains [reason, "watch", lib.enforced(reason, "watch")] if some reason in rules[_].warn
+
+_raised contains [reason, "deny", _enforced_edit(edit)] if {
+	some edit in rules[_].redact
+	reason := {
+		"rule": edit.rule,
+		"message": sprintf("the text at %q has something that this rule would redact", [edit.path]),
+		"hint": "take it out, or change enforcement in settings/data.yaml",
+	}
+}
+
+# A redaction goes on unless `enforcement` names its very rule, and asks for more than a watch.
+_enforced_edit(edit) := mode if {
+	mode := lib.enforcement[edit.rule]
+	mode != "watch"
+}
+
+_denials contains reason if some [reason, "deny", "deny"] in _raised
+
+_denials contains object.remove(reason, ["scope", "approvers"]) if {
+	some [reason, written, "deny"] in _raised
+	written != "deny"
+}
+
+_denials contains _full_queue if lib.enforced(_full_queue, "deny") == "deny"
+
+_full_queue := rules.autonomy.full_queue if _waits
+
+_warnings contains object.filter(reason, ["rule", "message", "hint", "limit"]) if some [reason, _, "watch"] in _raised
+
+_warnings contains object.remove(_full_queue, ["retry_at"]) if lib.enforced(_full_queue, "deny") != "deny"
+
+_warned.warnings := _warnings if count(_warnings) > 0
 
 _holds contains reason if {
 	some reason in _questions
 	not _answers[reason]
 }
 
-_questions contains _scoped(reason) if some reason in rules[_].hold
+_questions contains _scoped(reason) if {
+	some [reason, written, "hold"] in _raised
+	written != "deny"
+}
+
+# What would have been denied is asked about each time.
+_questions contains object.remove(reason, ["retry_at"]) if some [reason, "deny", "hold"] in _raised
 
 # A rule may name its own scope, or a part of it, and says with null that it asks each time.
-_scoped(reason) := object.union({"scope": lib.scope}, reason) if {
+_scoped(reason) := object.union(object.remove(reason, ["scope"]), {"approvers": lib.approvers(reason.approvers)}) if {
+	reason.approvers
+} else := object.union({"scope": lib.scope}, reason) if {
 	is_object(object.get(reason, "scope", {}))
-	not reason.approvers
 } else := object.remove(reason, ["scope"])
 
 # The ids of the remembered approvals that answer each question.
@@ -121,7 +165,13 @@ _approved if {
 	input.approval.state == "approved"
 	every reason in _holds {
 		reason.rule in input.approval.rules
+		not _lacks_approvers(reason)
 	}
+}
+
+_lacks_approvers(reason) if {
+	wanted := reason.approvers
+	not lib.has_quorum(wanted)
 }
 
 default _verdict := {"verdict": "deny", "reasons": [{
@@ -134,13 +184,15 @@ _verdict := object.union({"verdict": "deny", "reasons": _denials}, _retry) if {
 	count(_denials) > 0
 } else := {"verdict": "hold", "reasons": _holds, "hold_for": _hold_for, "marks": _marks} if {
 	rules.grants.granted
-	waits
+	_waits
 } else := object.union({"verdict": "allow", "reasons": [], "marks": _marks, "private": _private}, _extras) if {
 	rules.grants.granted
-	not waits
+	not _waits
 }
 
 _extras.remembered := {id | some ids in _answers; some id in ids} if count(_answers) > 0
+
+_extras.mask := rules.personal.masked if count(rules.personal.masked) > 0
 
 _extras.skip_prompt if _skip_prompt
 

@@ -170,7 +170,7 @@ test_needs_and_scan_gather_every_family if {
 test_mask_and_status_pass_on_what_their_families_say if {
 	writ.mask == {"redact": {{"pattern": "x"}}} with writ.rules as _base
 	status := writ.status with writ.rules as _base
-	status == {"tier": "auto", "limits": [{"name": "posts"}], "brakes": set(), "notes": set()}
+	status == {"tier": "auto", "limits": [{"name": "posts"}], "brakes": set(), "notes": set(), "relaxed": []}
 }
 
 test_status_gathers_brakes_and_every_familys_notes if {

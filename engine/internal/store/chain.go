@@ -32,6 +32,8 @@ const (
 	TypeLift      = "lift"  // of a brake
 	TypePrune     = "prune"
 	TypeRestore   = "restore" // all before it came from a backup
+
+	TypePartialApproval = "partial_approval" // of a hold that needs more approvers
 )
 
 // Digest returns the SHA-256 of data in hex.

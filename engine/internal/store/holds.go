@@ -99,6 +99,29 @@ func (t *Tx) HoldsOn(agent, digest string) []Hold {
 		agent, digest, t.Now, HoldSpent, HoldWithdrawn)
 }
 
+// HeldSince reports whether a hold was made after a place in the chain.
+func (t *Tx) HeldSince(id string, seq int64) bool {
+	return t.Row(`SELECT 1 FROM records WHERE ref = ? AND type = ? AND seq > ?`, id, TypeDecision, seq).Scan(new(int))
+}
+
+// An Approver is the payload of an approval by a person whom an identity provider has verified.
+type Approver struct {
+	Act
+	Verified bool     `json:"verified"`
+	Roles    []string `json:"roles,omitempty"`
+}
+
+// Approvers returns the verified people who have approved a hold, in order.
+func (t *Tx) Approvers(id string) (all []Approver) {
+	for _, seq := range Column[int64](t, `SELECT seq FROM records WHERE ref = ? AND type IN (?, ?) ORDER BY seq`,
+		id, TypePartialApproval, TypeApproval) {
+		if a := new(Approver); t.PayloadAt(seq, a) && a.Verified {
+			all = append(all, *a)
+		}
+	}
+	return all
+}
+
 // Pending returns how many holds of an agent wait, and when the first of them expires.
 func (t *Tx) Pending(agent string) (count int, firstExpiry time.Time) {
 	t.Row(`SELECT count(*), min(expires) FROM holds WHERE state = ? AND agent = ? AND expires > ?`,

@@ -19,11 +19,19 @@ func (t *Tx) Record(r DecisionRecord) {
 	}
 }
 
+// Watched stands before a rule's name in the indexes, where it is among a decision's warnings.
+const Watched = "watch:"
+
 func listedUnder(d action.Decision) []string {
 	rules := []string{""}
 	for _, reason := range d.Reasons {
 		if !slices.Contains(rules, reason.Rule) {
 			rules = append(rules, reason.Rule)
+		}
+	}
+	for _, warning := range d.Warnings {
+		if !slices.Contains(rules, Watched+warning.Rule) {
+			rules = append(rules, Watched+warning.Rule)
 		}
 	}
 	return rules

@@ -31,7 +31,7 @@ CREATE TABLE payloads (
 
 -- These three are indexes of the decisions, for those who browse them. Nothing is decided from them.
 
--- A decision has one row with no rule, and one for each rule among its reasons.
+-- A decision has one row with no rule, and one for each rule among its reasons, and among its warnings.
 CREATE TABLE listing (
 	agent   TEXT NOT NULL,
 	verdict TEXT NOT NULL,

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/app"
 )
 
@@ -21,6 +23,7 @@ const (
 var (
 	decisions = prometheus.NewDesc("writ_decisions_total", "Recorded decisions.", []string{"agent", "verdict"}, nil)
 	ruleHits  = prometheus.NewDesc("writ_rule_hits_total", "Decisions with the rule as a reason.", []string{"rule"}, nil)
+	warnings  = prometheus.NewDesc("writ_warnings_total", "Decisions with the rule as a warning.", []string{"rule"}, nil)
 	pending   = prometheus.NewDesc("writ_holds_pending", "Holds that wait for a review.", nil, nil)
 	unknown   = prometheus.NewDesc("writ_unknown_outcomes", "Unknown outcomes without a finding.", nil, nil)
 	stopped   = prometheus.NewDesc("writ_stopped", "1 while the kill switch is on.", nil, nil)
@@ -63,7 +66,9 @@ func (m *metrics) handler() http.Handler {
 }
 
 func (*metrics) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{decisions, ruleHits, pending, unknown, stopped, stale, running, goodRound} {
+	for _, desc := range []*prometheus.Desc{
+		decisions, ruleHits, warnings, pending, unknown, stopped, stale, running, goodRound,
+	} {
 		out <- desc
 	}
 }
@@ -88,7 +93,11 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.MustNewConstMetric(decisions, prometheus.CounterValue, float64(n), labels[:]...)
 	}
 	for rule, n := range byRule {
-		out <- prometheus.MustNewConstMetric(ruleHits, prometheus.CounterValue, float64(n), rule)
+		desc := ruleHits
+		if name, watched := strings.CutPrefix(rule, ledger.Watched); watched {
+			desc, rule = warnings, name
+		}
+		out <- prometheus.MustNewConstMetric(desc, prometheus.CounterValue, float64(n), rule)
 	}
 	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)

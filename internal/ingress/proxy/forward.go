@@ -47,7 +47,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request) {
 	p.signed.hide(x)
 	waiting, stop := context.WithTimeout(ctx, p.options.Wait)
 	defer stop()
-	d := p.submit(ctx, e, x)
+	d := p.submit(ctx, e, x, (*engine.Agent).Submit)
 	for d.Verdict == action.Hold && p.answered(waiting, d.ID) {
 		d = p.decide(ctx, x)
 	}
@@ -66,13 +66,16 @@ func (p *Proxy) decide(ctx context.Context, x *exchange) action.Decision {
 			Rule: action.RulePolicy, Message: "Writ cannot decide anything", Hint: "run `writ doctor`",
 		}}}
 	}
-	return p.submit(ctx, e, x)
+	return p.submit(ctx, e, x, (*engine.Agent).Resubmit)
 }
 
-func (p *Proxy) submit(ctx context.Context, e *engine.Engine, x *exchange) action.Decision {
+func (p *Proxy) submit(
+	ctx context.Context, e *engine.Engine, x *exchange,
+	submit func(*engine.Agent, context.Context, action.Action) action.Decision,
+) action.Decision {
 	ctx = context.WithValue(ctx, exchangeKey{}, x)
 	agent := e.Agent(p.options.Agent, p.options.Tier).InSandbox(p.options.Run)
-	d := agent.Submit(ctx, action.New(action.HTTPRequest, x.params, ""))
+	d := submit(agent, ctx, action.New(action.HTTPRequest, x.params, ""))
 	p.options.Decided(d)
 	return d
 }

@@ -116,13 +116,13 @@ func deciding(d action.Decision, causes []inspect.Cause) (picked []inspect.Cause
 		}
 		picked = append(picked, found...)
 	}
-	for _, r := range d.Reasons {
-		pick(r, func(c inspect.Cause) bool {
-			return c.Says == string(d.Verdict) && c.Rule == r.Rule && c.Message == r.Message
-		})
+	for _, r := range slices.Concat(d.Reasons, d.Warnings) { // under enforcement, a rule may say other than it is written
+		pick(r, func(c inspect.Cause) bool { return c.Rule == r.Rule && c.Message == r.Message })
 	}
 	if d.Verdict == action.Allow {
-		pick(action.Reason{}, func(c inspect.Cause) bool { return c.Says == "granted" || c.Says == "hold" })
+		pick(action.Reason{}, func(c inspect.Cause) bool {
+			return c.Says == "granted" || c.Says == "hold" && !d.Warned(c.Rule)
+		})
 	}
 	return picked
 }

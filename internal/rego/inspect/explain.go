@@ -24,7 +24,7 @@ var (
 
 // A Cause is one Rego rule that had its say in a decision.
 type Cause struct {
-	Says    string    `json:"says"`           // deny, hold, granted, or decision for the entry point
+	Says    string    `json:"says"`           // deny, hold, warn, granted, or decision for the entry point
 	Rule    string    `json:"rule,omitempty"` // of its reason, as Message is
 	Message string    `json:"message,omitempty"`
 	File    string    `json:"file"`
@@ -182,7 +182,7 @@ func (t *tracer) exit(e *topdown.Event, q *query, rule *ast.Rule) {
 	s := speaker{Cause{Says: rule.Head.Ref()[0].String(), File: at.File, Line: at.Row, Source: string(at.Text)}, reads{}}
 	switch {
 	case path.Equal(decisionRef):
-	case path.HasPrefix(rulesRoot) && slices.Contains([]string{"deny", "hold", "granted"}, s.Says):
+	case path.HasPrefix(rulesRoot) && slices.Contains([]string{"deny", "hold", "warn", "granted"}, s.Says):
 		if rule.Head.Key != nil {
 			reason := e.Plug(rule.Head.Key)
 			s.Rule, s.Message = textAt(reason, "rule"), textAt(reason, "message")

@@ -49,14 +49,14 @@ func (c *checker) report(at *ast.Location, problem string) {
 	}
 }
 
-// misplaced says why the entry point would not find a deny or hold rule.
+// misplaced says why the entry point would not find a deny, hold or warn rule.
 func (c *checker) misplaced(pkg ast.Ref, rule *ast.Rule) string {
 	name := ruleName(rule)
 	switch {
-	case name != "deny" && name != "hold":
+	case !slices.Contains(reasonRules, name):
 		if pkg.HasPrefix(rulesRoot) && len(c.compiler.Graph.Dependents(rule)) == 0 && isReason(rule) {
-			return fmt.Sprintf("%s would never be read: name it deny or hold%s", name,
-				spelling.Hint(name, []string{"deny", "hold"}))
+			return fmt.Sprintf("%s would never be read: name it deny, hold or warn%s", name,
+				spelling.Hint(name, reasonRules))
 		}
 		return ""
 	case len(pkg) != len(rulesRoot)+1 || !pkg.HasPrefix(rulesRoot):

@@ -20,6 +20,7 @@ import (
 type Program struct {
 	Compiler *ast.Compiler
 	Data     map[string]any
+	People   map[string][]string // the roles of each, by the name in lower case
 }
 
 // Compile compiles the rules against the schema of the input, without the built-ins that a replay could not repeat. It
@@ -60,7 +61,7 @@ func compile(files map[string]string, checked bool) (Program, error) {
 			err = errors.New(slices.MinFunc(mistakes, Finding.compare).String())
 		}
 	}
-	return Program{compiler, s.data}, err
+	return Program{compiler, s.data, s.settings.people()}, err
 }
 
 // shipped returns the files that are this binary's own default rules, which its tests have checked. If one of those was

@@ -71,7 +71,7 @@ func writtenTexts(rule *ast.Rule) map[string][]*ast.Term {
 			objects[term] = true
 		}
 	}, func(c ast.Call) {
-		if name := ruleName(rule); c[0].String() == ast.ObjectUnion.Name && (name == "deny" || name == "hold") {
+		if c[0].String() == ast.ObjectUnion.Name && slices.Contains(reasonRules, ruleName(rule)) {
 			for _, part := range c[1:] {
 				objects[part] = true
 			}

@@ -14,16 +14,20 @@ import (
 	"github.com/writ-engine/writ/internal/spelling"
 )
 
+// The rules whose elements are reasons.
+var reasonRules = []string{"deny", "hold", "warn"}
+
 // The rules that the entry point gathers from each package, and the fields of their elements, the required ones first.
 var gathered = map[string]struct {
 	fields   []string
 	required int
 }{
 	"deny":     {[]string{"rule", "message", "hint", "retry_at", "limit"}, 2},
-	"hold":     {[]string{"rule", "message", "hint", "retry_at", "scope"}, 2},
+	"hold":     {[]string{"rule", "message", "hint", "retry_at", "scope", "approvers"}, 2},
+	"warn":     {[]string{"rule", "message", "hint", "retry_at", "scope", "approvers"}, 2},
 	"counters": {[]string{"key", "window", "amount", "max"}, 2},
 	"marks":    {[]string{"scope", "name", "value", "ttl", "once"}, 2},
-	"redact":   {[]string{"rule", "path", "pattern", "with"}, 3},
+	"redact":   {[]string{"rule", "path", "pattern", "with", "personal"}, 3},
 	"parties":  {}, "conditions": {}, "notes": {}, "scan": {},
 }
 
@@ -69,7 +73,7 @@ func (b *bundleSource) lint(sound ...string) []Finding {
 			l.letterCase(c)
 		})
 	}
-	return append(l.found, s.doubts(l.conditions())...)
+	return slices.Concat(l.found, s.doubts(l.conditions()), l.enforcementFaults())
 }
 
 func (l *linter) report(at *ast.Location, warning bool, format string, args ...any) {
@@ -205,6 +209,8 @@ func (l *linter) name(rule *ast.Rule) {
 	switch hint := spelling.Hint(name, slices.Collect(maps.Keys(gathered))); {
 	case special && !inRules(rule):
 		l.report(rule.Location, false, "%s", unread(name, rule.Module.Package.Path))
+	case name == "warn" && l.floors() == nil:
+		l.report(rule.Location, false, "warn: %s", needsUpgrade)
 	case special:
 	case hint != "" && len(rule.Head.Args) == 0:
 		l.report(rule.Location, false, "%s would never be read%s", name, hint)
@@ -240,7 +246,8 @@ func (l *linter) element(rule *ast.Rule) {
 	if !ok {
 		return
 	}
-	sound := true
+	l.approvers(object)
+	sound := object.Get(ast.StringTerm("personal")) == nil // that stands for a pattern
 	for _, field := range object.Keys() {
 		if !slices.Contains(want.fields, text(field)) {
 			if sound = false; text(field) != "" {

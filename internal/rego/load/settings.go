@@ -33,7 +33,13 @@ type settings struct {
 		Routes                []string
 		Unlisted              string
 		MustEarn              *bool `json:"must_earn"`
+		Owner                 string
+		Enforcement           map[string]string
+		PersonalData          *struct{} `json:"personal_data"`
 	}
+	Enforcement map[string]string
+	People      map[string]struct{ Roles []string }
+
 	Routes map[string]json.RawMessage
 	Limits map[string]struct {
 		Kinds, Agents []string

@@ -26,12 +26,15 @@ type Change struct {
 	Reasons    []action.Reason    `json:"reasons"`
 	WasReasons []action.Reason    `json:"was_reasons"`
 	Redacted   []action.Redaction `json:"redacted,omitempty"` // what would be, and was not
+	Warnings   []action.Reason    `json:"warnings,omitempty"`
 }
 
 // ChangeOf returns the change of a decision.
 func ChangeOf(r engine.Replayed) Change {
 	was, now := r.Was, r.Now
-	return Change{was.ID, was.At, was.Agent, was.Kind, was.Verdict, now.Verdict, now.Reasons, was.Reasons, now.Redacted}
+	return Change{
+		was.ID, was.At, was.Agent, was.Kind, was.Verdict, now.Verdict, now.Reasons, was.Reasons, now.Redacted, now.Warnings,
+	}
 }
 
 // The sorts of change, in the order in which they are shown: what lets more happen comes first.
@@ -41,12 +44,14 @@ const (
 	held
 	denied
 	redacted
+	warned // no change of a verdict
 	sorts
 )
 
 var headings = [sorts]string{
 	allowed: "Newly allowed, by the rule that no longer objects", softened: "Held and no longer denied",
 	held: "Newly held", denied: "Newly denied", redacted: "Newly redacted",
+	warned: "With a new warning, by the rule that is watched",
 }
 
 type row struct{ rule, kind string }
@@ -80,11 +85,22 @@ func (s *Summary) Add(r engine.Replayed) {
 	count(&s.guessed, r.Guessed)
 	count(&s.masked, !r.Carried && len(r.Was.Redacted) > 0)
 	count(&s.reasoned, !r.Changed() && !slices.Equal(rules(r.Was), rules(r.Now)))
-	if !r.Changed() {
-		return
+	if by := NewWarnings(r); len(by) > 0 {
+		s.addRows(warned, by, r)
 	}
-	sort, by := sortOf(r)
-	s.Changed++
+	if r.Changed() {
+		s.Changed++
+		sort, by := sortOf(r)
+		s.addRows(sort, by, r)
+	}
+}
+
+// NewWarnings returns the rules that would warn of a decision, and did not.
+func NewWarnings(r engine.Replayed) []string {
+	return slices.DeleteFunc(rules(action.Decision{Reasons: r.Now.Warnings}), r.Was.Warned)
+}
+
+func (s *Summary) addRows(sort int, by []string, r engine.Replayed) {
 	if s.counts[sort]++; s.rows[sort] == nil {
 		s.rows[sort] = map[row]*tally{}
 	}

@@ -41,6 +41,7 @@ type play struct {
 	clock   atomic.Int64 // nanoseconds since Start
 	ledger  *ledger.Ledger
 	engine  *engine.Engine
+	bundle  *policy.Bundle
 
 	mailbox      mailbox
 	accountKnown bool           // the agent has asked the platform about its account
@@ -90,6 +91,7 @@ func (p *play) setUp(ctx context.Context, bundle *policy.Bundle) (err error) {
 	if bundle, err = p.adjust(ctx, bundle); err != nil {
 		return fmt.Errorf("with this scenario's settings: %w", err)
 	}
+	p.bundle = bundle
 	if p.dir, err = os.MkdirTemp("", "writ-scenario-"); err != nil {
 		return err
 	}
@@ -174,6 +176,12 @@ func (p *play) take(ctx context.Context, st step) error {
 	switch by := (ledger.Act{By: "scenario"}); {
 	case st.Review != "" && p.hold == "":
 		return errors.New("nothing was held, so there is nothing to review")
+	case st.Review == "approve" && st.By != "":
+		roles, listed := p.bundle.Roles(st.By)
+		if !listed || slices.Contains(roles, "viewer") {
+			return fmt.Errorf("%q cannot approve: list that person under people, and not as a viewer", st.By)
+		}
+		return p.ledger.ApproveAs(ctx, p.hold, ledger.Act{By: st.By}, roles)
 	case st.Review == "approve":
 		return p.ledger.Approve(ctx, p.hold, by)
 	case st.Review == "reject":
@@ -234,6 +242,9 @@ func (p *play) compare(st step, d action.Decision) error {
 		if r.Hint != "" {
 			lines = append(lines, "    hint: "+r.Hint)
 		}
+	}
+	for _, r := range d.Warnings {
+		rules, lines = append(rules, r.Rule), append(lines, "  warning: "+r.Rule+": "+r.Message)
 	}
 	for _, r := range d.Redacted {
 		rules, lines = append(rules, r.Rule), append(lines, fmt.Sprintf("  %s: replaced text at %q", r.Rule, r.Path))

@@ -66,6 +66,7 @@ type step struct {
 	Rules  []string
 	ActsAt string `json:"acts_at"`
 	Review string
+	By     string
 }
 
 // A span is a length of time, written as in the settings.

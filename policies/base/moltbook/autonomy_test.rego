@@ -13,6 +13,6 @@ test_an_answer_to_an_open_challenge_is_not_held_and_only_texts_count[name] if {
 		"marking as read": [fixtures.moltbook.mark_read, {}, [[], false]],
 	}
 	world := fixtures.changed(base, changes)
-	result := _autonomy(object.union(world, {"agent": {"tier": "approve"}}), false)
+	result := _autonomy(object.union(world, {"agent": {"tier": "approve"}}))
 	[fixtures.names(result.hold), result.counts] == want
 }

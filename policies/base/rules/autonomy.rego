@@ -17,16 +17,20 @@ hold contains {
 
 deny contains {
 	"rule": "autonomy.rejected",
-	"message": sprintf("a person rejected these bytes in hold %s", [object.get(input.approval, "id", "")]),
+	"message": sprintf("a person rejected these bytes in hold %s", [_rejection]),
 	"hint": "propose something else; the rejection ends with the hold (holds.expire_after in settings/data.yaml)",
 } if {
-	input.approval.state == "rejected"
+	_rejection
 }
 
-deny contains object.union(reason, _room_at) if {
-	not _has_room
-	data.writ.waits
+_rejection := object.get(input.approval, "id", "") if {
+	input.approval.state == "rejected"
+} else := input.approval.rejected_in
 
+# METADATA
+# description: The entry point denies for this reason what it would otherwise hold.
+full_queue := object.union(reason, _room_at) if {
+	not _has_room
 	reason := {
 		"rule": "autonomy.queue_full",
 		"message": "too many holds of this agent are waiting already",

@@ -13,10 +13,9 @@ _veteran := fixtures.changed(fixtures.world, {
 	"agent/record/recent_approved": 16,
 })
 
-# Whether a hold waits depends on every family, yours too, so each test says so itself.
-_autonomy(changes, waits) := result if {
+_autonomy(changes) := result if {
 	world := fixtures.changed(_veteran, changes)
-	result := autonomy with input as world with data.writ.settings as world.settings with data.writ.waits as waits
+	result := autonomy with input as world with data.writ.settings as world.settings
 }
 
 test_the_tier_is_the_lower_of_asked_and_earned[name] if {
@@ -44,7 +43,7 @@ test_the_tier_is_the_lower_of_asked_and_earned[name] if {
 		"waived by a string": [{"agent/record": novice, "settings/autonomy/must_earn": "false"}, "approve"],
 		"the operator": [{"agent": fixtures.changed(fixtures.world.agent, {"name": "operator"})}, "auto"],
 	}
-	_autonomy(changes, false).tier == want
+	_autonomy(changes).tier == want
 }
 
 test_a_gap_in_the_record_earns_nothing[path][value] if {
@@ -59,7 +58,7 @@ test_a_gap_in_the_record_earns_nothing[path][value] if {
 		"agent/record/actions/guarded/since": "guarded",
 	}
 	some value in [fixtures.absent, null, "99"]
-	_autonomy({path: value}, false).tier == want
+	_autonomy({path: value}).tier == want
 }
 
 test_only_writes_are_held_and_counted[name] if {
@@ -70,30 +69,36 @@ test_only_writes_are_held_and_counted[name] if {
 		"a write at auto": [{}, [[], true]],
 		"a person's own words": [{"approval/edited": true}, [[], false]],
 	}
-	result := _autonomy(changes, false)
+	result := _autonomy(changes)
 	[fixtures.names(result.hold), result.counts] == want
 }
 
-test_rejections_and_the_queue[name] if {
-	some name, [changes, waits, want] in {
-		"rejected": [{"approval/state": "rejected"}, false, ["autonomy.rejected"]],
-		"rejected, no id": [{"approval/state": "rejected", "approval/id": fixtures.absent}, false, ["autonomy.rejected"]],
-		"room for one": [{"approval/waiting": 2}, true, []],
-		"full": [{"approval/waiting": 3}, true, ["autonomy.queue_full"]],
-		"full, but in the queue": [{"approval/waiting": 3, "approval/state": "pending"}, true, []],
-		"full, but not held": [{"approval/waiting": 3}, false, []],
-		"length missing": [{"approval/waiting": fixtures.absent}, true, ["autonomy.queue_full"]],
-		"length null": [{"approval/waiting": null}, true, ["autonomy.queue_full"]],
-		"cap missing": [{"settings/holds/max_pending": fixtures.absent}, true, ["autonomy.queue_full"]],
-		"cap as a string": [{"settings/holds/max_pending": "3"}, true, ["autonomy.queue_full"]],
+test_a_rejection_stands[name] if {
+	some name, [changes, want] in {
+		"rejected": [{"approval/state": "rejected"}, ["autonomy.rejected"]],
+		"rejected, no id": [{"approval/state": "rejected", "approval/id": fixtures.absent}, ["autonomy.rejected"]],
+		"held again since": [{"approval/state": "approved", "approval/rejected_in": "h1"}, ["autonomy.rejected"]],
+		"approved": [{"approval/state": "approved"}, []],
 	}
-	fixtures.names(_autonomy(changes, waits).deny) == want
+	fixtures.names(_autonomy(changes).deny) == want
+}
+
+test_the_queue_is_bounded[name] if {
+	some name, [changes, full] in {
+		"room for one": [{"approval/waiting": 2}, false],
+		"full": [{"approval/waiting": 3}, true],
+		"full, but in the queue": [{"approval/waiting": 3, "approval/state": "pending"}, false],
+		"length missing": [{"approval/waiting": fixtures.absent}, true],
+		"length null": [{"approval/waiting": null}, true],
+		"cap missing": [{"settings/holds/max_pending": fixtures.absent}, true],
+		"cap as a string": [{"settings/holds/max_pending": "3"}, true],
+	}
+	count([name | _autonomy(changes).full_queue]) == count([name | full])
 }
 
 test_a_full_queue_is_tried_again_within_five_minutes[expiry] if {
 	some expiry, want in {"2030-01-10T12:01:00Z": "2030-01-10T12:01:00Z", "2030-01-11T00:00:00Z": "2030-01-10T12:05:00Z"}
-	result := _autonomy({"approval/waiting": 3, "approval/first_expiry": expiry}, true)
-	[reason.retry_at | some reason in result.deny] == [want]
+	_autonomy({"approval/waiting": 3, "approval/first_expiry": expiry}).full_queue.retry_at == want
 }
 
 test_progress_is_that_of_the_condition_that_lags_most[name] if {
@@ -104,7 +109,7 @@ test_progress_is_that_of_the_condition_that_lags_most[name] if {
 		"too many rejections": [{"agent/record/recent_reviews": 20, "agent/record/recent_approved": 8}, 50],
 		"there": [{}, 100],
 	}
-	round(_autonomy(changes, false).progress.progress * 100) == percent
+	round(_autonomy(changes).progress.progress * 100) == percent
 }
 
 test_progress_says_what_the_next_tier_needs[name] if {
@@ -132,6 +137,6 @@ test_progress_says_what_the_next_tier_needs[name] if {
 		],
 		"there": [{}, "auto", "", set()],
 	}
-	progress := _autonomy(changes, false).progress
+	progress := _autonomy(changes).progress
 	object.remove(progress, ["progress"]) == {"tier": tier, "earned": tier, "next": next, "missing": missing}
 }

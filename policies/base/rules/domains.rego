@@ -78,9 +78,18 @@ hold contains reason if {
 
 # METADATA
 # description: The origins for which the dialer may accept a loopback or private address, if they name it literally.
+# scope: document
 private contains origin if {
 	some origin in input.effect.origins
 	_named(origin)
+}
+
+# A person has seen the origin, where `enforcement` makes it a question.
+private contains origin if {
+	input.approval.state == "approved"
+	some rule in input.approval.rules
+	rule in {"domains.origin", "domains.route"}
+	some origin in input.effect.origins
 }
 
 _link_reasons contains {

@@ -83,6 +83,16 @@ test_a_wildcard_opens_no_private_address if {
 	_domains(_prompt, {}).private == {"http://127.0.0.1:11434"}
 }
 
+test_an_approved_origin_may_be_private[name] if {
+	some name, [state, rule, opened] in {
+		"approved": ["approved", "domains.origin", true],
+		"pending": ["pending", "domains.origin", false],
+		"approved for something else": ["approved", "flow.send", false],
+	}
+	changes := {"effect/origins": ["http://10.0.0.6"], "approval/state": state, "approval/rules": [rule]}
+	_domains(_listed, changes).private == {"http://10.0.0.6" | opened}
+}
+
 test_links_have_their_own_list[name] if {
 	some name, [link, want] in {
 		"listed": [{"origin": "https://docs.example.com"}, []],

@@ -86,7 +86,8 @@ redact contains {"rule": "patterns.keyword", "path": hit.path, "pattern": hit.pa
 	autonomy.tier != "guarded"
 
 	# A credential's marker must survive to be denied, and so must the length.
-	count(_credentials) + count(_found.too_long) == 0
+	count(_credentials) == 0
+	not _denied_for_length
 	some hit in _forbidden
 	hit.prose
 }
@@ -122,6 +123,11 @@ scan := {
 	"injections": _injections,
 	"empty": {text.path | some text in _prose; trim_space(text.folded) == ""},
 	"too_long": {text.path | some text in _prose; not _short(text)},
+}
+
+_denied_for_length if {
+	count(_found.too_long) > 0
+	lib.enforced({"rule": "patterns.too_long"}, "deny") == "deny"
 }
 
 _max_prose := object.get(data.writ.settings, ["patterns", "max_prose"], 0)

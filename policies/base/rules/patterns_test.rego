@@ -132,6 +132,11 @@ test_a_marker_is_denied_as_its_value_was[name] if {
 	_said(_patterns(base, text, changes)) == want
 }
 
+test_a_watched_length_lets_no_keyword_through if {
+	changes := {"settings/patterns/max_prose": 12, "settings/enforcement": {"patterns.too_long": "watch"}}
+	_said(_patterns(_write, _prose("motto: abcdefghijkl"), changes)).redact == ["patterns.keyword"]
+}
+
 test_the_length_of_prose[name] if {
 	too_long := {"deny": ["patterns.too_long"]}
 	some name, [text, most, want] in {

@@ -4,6 +4,12 @@
 # The defaults grant nothing.
 agents: {}
 
+# By rule or family: watch, hold or deny. An agent's entry may have its own.
+enforcement: {}
+
+# Who may sign in to the console through an identity provider, and their roles. The role viewer can only read.
+people: {}
+
 # A kind of one of these families is denied unless that family's rules are in the bundle.
 add_ons: [mail, moltbook]
 

@@ -1,0 +1,68 @@
+// Package personal finds payment card numbers, IBANs and e-mail addresses in folded text, in linear time. It decides
+// nothing: policy says what follows. Start with [In].
+package personal
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/writ-engine/writ/internal/text"
+)
+
+// Each finder yields the start and the end of its matches, in order.
+var finders = map[string]func(string) iter.Seq2[int, int]{"card": cards, "iban": ibans, "email": addresses}
+
+// In returns the kinds of personal data in a folded text, sorted. It passes over what is one of the exceptions.
+func In(folded string, exceptions []string) (kinds []string) {
+	for kind, find := range finders {
+		for start, end := range find(folded) {
+			if !slices.Contains(exceptions, folded[start:end]) {
+				kinds = append(kinds, kind)
+				break
+			}
+		}
+	}
+	slices.Sort(kinds)
+	return kinds
+}
+
+// Edit replaces one kind by a marker such as [CARD]. If there is no such kind, it replaces all of each text.
+func Edit(kind string) text.Edit {
+	find := finders[kind]
+	if find == nil {
+		find = func(s string) iter.Seq2[int, int] { return func(yield func(int, int) bool) { yield(0, len(s)) } }
+	}
+	return text.Edit{Find: find, With: "[" + strings.ToUpper(kind) + "]"}
+}
+
+// atWords tries length at the start of each word that has a digit at an offset. That returns how long the match there
+// is, or 0.
+func atWords(s string, offset int, length func(s string, at int) int) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for at := 0; at < len(s); at++ {
+			if !digit(s, at+offset) || alphanumeric(s, at-1) && !afterEscape(s, at) {
+				continue
+			}
+			if n := length(s, at); n > 0 {
+				if !yield(at, at+n) {
+					return
+				}
+				at += n
+			}
+		}
+	}
+}
+
+// afterEscape reports whether \n, \r or \t stands before a place, as in JSON and in source code.
+func afterEscape(s string, at int) bool { return is(s, at-2, `\`) && is(s, at-1, "nrt") }
+
+func is(s string, at int, set string) bool {
+	return at >= 0 && at < len(s) && strings.IndexByte(set, s[at]) >= 0
+}
+
+func digit(s string, at int) bool { return at >= 0 && at < len(s) && s[at] >= '0' && s[at] <= '9' }
+
+func letter(s string, at int) bool { return at >= 0 && at < len(s) && s[at] >= 'a' && s[at] <= 'z' }
+
+func alphanumeric(s string, at int) bool { return digit(s, at) || letter(s, at) }
