@@ -44,7 +44,7 @@ func TestARuleThatWouldSayNothingFailsAtLoad(t *testing.T) {
 		deny + `opa.runtime().env.HOME`:                              "undefined function opa.runtime",
 		deny + `crypto.x509.parse_and_verify_certificates("x")`:      "undefined function crypto.x509",
 		deny + `{ input.effect.writes ) }`:                           "rego_parse_error",
-		`denny contains {"rule": "a.b", "message": input.now}`:       "name it deny or hold",
+		`denny contains {"rule": "a.b", "message": input.now}`:       "name it deny, hold or warn",
 		`deny if input.effect.writes`:                                "deny contains",
 		`hold[input.action.kind] if input.effect.writes`:             "hold contains",
 		`scan := {"late": _late}` + "\n_late := input.facts.run.foo": "scan",

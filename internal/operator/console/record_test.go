@@ -155,9 +155,9 @@ func TestATaskReadsAsOneStory(t *testing.T) {
 	server := httptest.NewServer(desk.Handler())
 	defer server.Close()
 	r.write("bot.md", "Triage.")
-	r.write("policies/settings/data.yaml", fmt.Sprintf(`{tools: {crm: {query: [private]}},
-agents: {bot: {kinds: [model.*, tool.call], origins: [%q], must_earn: false, unlisted: hold}}}`, server.URL))
-	r.write("bot.yaml", fmt.Sprintf(`{bundle: policies, model: {name: m, url: %q},
+	must(t, os.CopyFS(filepath.Join(r.dir, "own"), enginetest.Bundle(t, fmt.Sprintf(`{tools: {crm: {query: [private]}},
+agents: {bot: {kinds: [model.*, tool.call], origins: [%q], must_earn: false, unlisted: hold}}}`, server.URL), nil)))
+	r.write("bot.yaml", fmt.Sprintf(`{bundle: own, model: {name: m, url: %q},
 mcp: {servers: [{name: crm, url: "%[1]s/crm"}]},
 agents: {bot: {autonomy: guarded, instructions: bot.md, tools: [crm__*], task: %q}}}`,
 		server.URL, `See {"id":4}. `+desktest.Planted))
