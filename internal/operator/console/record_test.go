@@ -2,11 +2,9 @@ package console
 
 import (
 	"fmt"
-	"github.com/writ-engine/writ/internal/agent/custom"
-	"github.com/writ-engine/writ/internal/app"
-	"github.com/writ-engine/writ/internal/testkit/desktest"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -15,6 +13,10 @@ import (
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/agent/custom"
+	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/testkit/desktest"
+	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
 const rowID = `href="/record/(\w+)\?key=\w+#asked" data-row`
