@@ -94,7 +94,9 @@ func BenchmarkDownload(b *testing.B) {
 		must(b, err)
 		direct = append(direct, firstNumber(b, string(out))/1e6)
 
-		cmd := command(program, "exec", "--", "sh", "-c", curl+" && grep VmHWM /proc/1/status && cat")
+		// The first request waits for the bundle, so one that is denied goes ahead.
+		cmd := command(program, "exec", "--", "sh", "-c",
+			`curl -s --noproxy "" -o /dev/null -X PUT `+server.URL+"; "+curl+" && grep VmHWM /proc/1/status && cat")
 		cmd.Env = append(cmd.Env, "SSL_CERT_FILE="+certificate, "TOKEN="+realToken)
 		stdin, inErr := cmd.StdinPipe()
 		stdout, outErr := cmd.StdoutPipe()
