@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/writ-engine/writ/engine"
@@ -59,14 +58,13 @@ type maskingReader struct {
 	io.ReadCloser
 	secrets secret.Set
 
-	buffer      []byte
-	ready, held []byte // both in the buffer
+	ready, held []byte
 	err         error
 }
 
 func (m *maskingReader) Read(p []byte) (int, error) {
 	for len(m.ready) == 0 && m.err == nil {
-		m.fill(len(p))
+		m.fill(p)
 	}
 	n := copy(p, m.ready)
 	if m.ready = m.ready[n:]; len(m.ready) > 0 {
@@ -75,10 +73,13 @@ func (m *maskingReader) Read(p []byte) (int, error) {
 	return n, m.err
 }
 
-func (m *maskingReader) fill(size int) {
-	m.buffer = slices.Grow(append(m.buffer[:0], m.held...), max(1, size))
-	n, err := m.ReadCloser.Read(m.buffer[len(m.held):cap(m.buffer)])
-	data, hold := m.buffer[:len(m.held)+n], 0
+// fill masks in the caller's buffer if that has room, which spares a download one copy.
+func (m *maskingReader) fill(buffer []byte) {
+	if len(buffer) <= len(m.held) {
+		buffer = make([]byte, len(m.held)+1)
+	}
+	n, err := m.ReadCloser.Read(buffer[copy(buffer, m.held):])
+	data, hold := buffer[:len(m.held)+n], 0
 	for _, s := range m.secrets {
 		for rest := data; ; {
 			at := bytes.Index(rest, []byte(s))
@@ -91,5 +92,5 @@ func (m *maskingReader) fill(size int) {
 	if err != io.EOF { // only the end itself lets the rest go; a stream that is cut keeps it
 		hold = cutSecret(string(data[max(0, len(data)-len(m.secrets[0])):]), m.secrets)
 	}
-	m.ready, m.held, m.err = data[:len(data)-hold], data[len(data)-hold:], err
+	m.ready, m.held, m.err = data[:len(data)-hold], append(m.held[:0], data[len(data)-hold:]...), err
 }

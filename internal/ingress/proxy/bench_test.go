@@ -7,8 +7,6 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
-	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"testing"
@@ -82,29 +80,4 @@ func BenchmarkRequest(b *testing.B) {
 	b.ReportMetric(1e3*median(direct), "direct-ms")
 	b.ReportMetric(1e3*median(decisions), "decision-ms")
 	b.ReportMetric((median(proxied)-median(direct))/median(decisions), "decisions-more")
-}
-
-// BenchmarkDownload reports the peak memory of the whole process, which is the client and the server too.
-func BenchmarkDownload(b *testing.B) {
-	megabytes := map[bool]int{false: 1000, true: 10}[testing.Short()]
-	r := newRig(b, "", 0)
-	block := make([]byte, 1e6)
-	r.answer = func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Length", strconv.Itoa(megabytes*len(block)))
-		for range megabytes {
-			_, _ = w.Write(block)
-		}
-	}
-	var proxied, direct []float64
-	for client := r.direct(); b.Loop(); {
-		proxied = append(proxied, r.timed(r.client, site+"/packages/a", 200))
-		direct = append(direct, r.timed(client, site+"/packages/a", 200))
-	}
-	b.ReportMetric(float64(megabytes)/median(proxied), "proxied-MB/s")
-	b.ReportMetric(float64(megabytes)/median(direct), "direct-MB/s")
-	status, _ := os.ReadFile("/proc/self/status")
-	if peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status); peak != nil {
-		kilobytes, _ := strconv.ParseFloat(string(peak[1]), 64)
-		b.ReportMetric(kilobytes/1e3, "peak-MB")
-	}
 }
