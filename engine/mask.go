@@ -188,6 +188,9 @@ func MaskText(ctx context.Context, bundle *policy.Bundle, keyring Keyring, text 
 	return (&Engine{bundle: bundle, keyring: keyring}).maskNote(ctx, text)
 }
 
+// MaskText is [MaskText] with this engine's bundle and keyring.
+func (e *Engine) MaskText(ctx context.Context, text string) string { return e.maskNote(ctx, text) }
+
 func (e *Engine) maskNote(ctx context.Context, note string) string {
 	if note == "" {
 		return ""

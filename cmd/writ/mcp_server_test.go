@@ -78,7 +78,7 @@ func (futureContent) MarshalJSON() ([]byte, error) {
 // The files instructions and tools.json may hold its instructions and more tools.
 func newToolServer(dir, quirk string) *mcp.Server {
 	options := new(mcp.ServerOptions)
-	if quirk == "old" {
+	if strings.HasPrefix(quirk, "old") {
 		options.SupportedProtocolVersions = []string{"2025-06-18"}
 	}
 	options.SetCacheable = func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.TTLMs = 3_600_000 }
@@ -142,6 +142,9 @@ func newToolServer(dir, quirk string) *mcp.Server {
 		result.Content = append(result.Content, &mcp.ImageContent{MIMEType: "image/png", Data: []byte(os.Getenv("TOKEN"))})
 		return result, err
 	})
+	if strings.HasSuffix(quirk, "library") {
+		addLibrary(s, dir)
+	}
 	s.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
 			result, err := next(ctx, method, req)

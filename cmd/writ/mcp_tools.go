@@ -56,15 +56,26 @@ func (c *cli) printTools(tools []app.ListedTool, settings string) {
 		if instructions := now["instructions"]; instructions != "" {
 			c.out.line("    # The server's instructions: %s", instructions)
 		}
-		if t.Withheld {
+		if entries := now["entries"]; entries != "" {
+			c.out.line("    # %.1000s", entries)
+		}
+		if isEntry(t.Tool) { // its name is the server's text, and so is kept out of a command
+			c.out.line("    # WITHHELD: %q has changed. To accept all changes, run `writ mcp accept %s`.", t.Tool, t.Server)
+		} else if t.Withheld {
 			c.out.line("    # WITHHELD: it has changed. To accept this, run `writ mcp accept %s %s`.", t.Server, t.Tool)
+		}
+		if t.Withheld {
 			c.printChange(fields(t.Pinned), now)
 		}
-		if t.Tool == mcp.Instructions {
+		if t.Tool == mcp.Instructions || isEntry(t.Tool) {
 			continue
 		}
 		setting := strings.NewReplacer(`","`, `", "`, `":`, `": `, `],"`, `], "`).Replace(string(t.Setting))
 		switch destructive := mcp.Destructive(t.Definition); {
+		case setting == "" && t.Tool == mcp.Resources:
+			setting = "[private, untrusted] # not in the settings yet"
+		case setting == "" && slices.Contains(mcp.Reads, t.Tool):
+			setting = "[sends, private, untrusted] # not in the settings yet"
 		case setting == "" && destructive:
 			setting = "[writes, sends, private, untrusted, destroys] # not in the settings yet"
 		case setting == "":
@@ -75,6 +86,9 @@ func (c *cli) printTools(tools []app.ListedTool, settings string) {
 		c.out.line("    %s: %s", yamlKey(t.Tool), setting)
 	}
 }
+
+// isEntry reports whether a pin is that of a resource, a template or a prompt.
+func isEntry(pin string) bool { return strings.HasPrefix(pin, "@") && strings.Contains(pin, "/") }
 
 func (c *cli) printChange(was, now map[string]string) {
 	both := maps.Clone(now)
@@ -119,6 +133,8 @@ func (c *cli) mcpAcceptCommand() *cobra.Command {
 			tool := app.ListedTool{Server: server, Tool: pin.Tool, Definition: []byte(pin.Definition)}
 			if pin.Tool == mcp.Instructions {
 				c.print(tool, "Accepted the instructions of %s. A host gets them when it next connects.", server)
+			} else if isEntry(pin.Tool) {
+				c.print(tool, "Accepted %q of %s.", pin.Tool, server)
 			} else {
 				c.print(tool, "Accepted %s%s%s. Check that its traits still hold.", server, mcp.Separator, pin.Tool)
 			}
@@ -136,6 +152,8 @@ func (c *cli) withheldStatus(ctx context.Context, l *ledger.Ledger) error {
 			c.out.typed("withheld", map[string]string{"server": pin.Server, "tool": pin.Tool})
 		} else if pin.Tool == mcp.Instructions {
 			c.out.line("The instructions of %s have changed and are withheld: see `writ mcp tools %[1]s`.", pin.Server)
+		} else if isEntry(pin.Tool) {
+			c.out.line("%q of %s has changed and is withheld: see `writ mcp tools %[2]s`.", pin.Tool, pin.Server)
 		} else {
 			c.out.line("The tool %s of %s has changed and is withheld: see `writ mcp tools %[2]s`.", pin.Tool, pin.Server)
 		}

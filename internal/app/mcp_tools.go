@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -58,11 +59,18 @@ func (p *Project) listTools(
 	if err != nil {
 		return nil, err
 	}
+	catalog, err := p.Servers(l).Catalog(ctx, server)
+	if err != nil {
+		return nil, err
+	}
 	for _, why := range listing.Skipped {
 		skipped(server, why)
 	}
+	for _, why := range catalog.Skipped {
+		p.Log.Warn(fmt.Sprintf("left out of what %s offers: %s", server, why))
+	}
 	changed, err := l.ShowPins(ctx, server)
-	tools := map[string]ListedTool{}
+	tools := listedReads(catalog)
 	for _, t := range append([]mcp.Tool{listing.Instructions}, listing.Tools...) {
 		if t.Definition != "{}" { // that of a server without instructions
 			tools[t.Name] = ListedTool{Definition: []byte(t.Definition), Withheld: t.Withheld}
@@ -81,4 +89,18 @@ func (p *Project) listTools(
 		all = append(all, t)
 	}
 	return all, errors.Join(err, listing.CheckSettings(ctx, server, toolcall.Describer{Lookup: ToolLookup(bundle)}))
+}
+
+// listedReads returns one for each sort of entry, since the settings give traits to a whole sort.
+func listedReads(catalog mcp.Catalog) map[string]ListedTool {
+	bySort := map[string][]json.RawMessage{}
+	for _, e := range catalog.Entries {
+		bySort[e.Sort] = append(bySort[e.Sort], json.RawMessage(e.Definition))
+	}
+	reads := map[string]ListedTool{}
+	for sort, entries := range bySort {
+		definition, _ := json.Marshal(map[string][]json.RawMessage{"entries": entries}) // they are JSON
+		reads[sort] = ListedTool{Definition: definition}
+	}
+	return reads
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/internal/adapters/toolcall"
+	"github.com/writ-engine/writ/internal/secret"
 )
 
 // A Result is the value of a tool.call: what the tool answered, with nothing decoded.
@@ -55,18 +56,9 @@ func (a adapter) Describe(ctx context.Context, act action.Action) (engine.Effect
 	if err != nil {
 		return engine.Effect{}, err
 	}
-	pins, err := a.pool.ledger.Pins(ctx, call.Server, call.Tool)
-	if err != nil {
-		return engine.Effect{}, err
-	}
 	place := toolcall.Place{Dir: s.Dir, Roots: s.folders()}
-	if len(pins) == 1 {
-		if hasChanged(pins[0]) {
-			return engine.Effect{}, withheld(call)
-		}
-		if place.Definition, err = a.checkDefinition(ctx, call, pins[0].Definition); err != nil {
-			return engine.Effect{}, err
-		}
+	if place.Definition, err = a.define(ctx, call); err != nil {
+		return engine.Effect{}, err
 	}
 	effect, err := a.describer.Describe(ctx, act, place)
 	if s.Origin != "" {
@@ -74,6 +66,21 @@ func (a adapter) Describe(ctx context.Context, act action.Action) (engine.Effect
 	}
 	return effect, err
 }
+
+func (a adapter) define(ctx context.Context, call action.ToolCallParams) (toolcall.Definition, error) {
+	if slices.Contains(Reads, call.Tool) {
+		return a.defineRead(ctx, call)
+	}
+	pins, err := a.pool.ledger.Pins(ctx, call.Server, call.Tool)
+	if err != nil || len(pins) == 0 {
+		return toolcall.Definition{}, err
+	} else if hasChanged(pins[0]) {
+		return toolcall.Definition{}, withheld(call)
+	}
+	return a.checkDefinition(ctx, call, pins[0].Definition)
+}
+
+func (a adapter) secrets() secret.Set { return a.keyring.Secrets() }
 
 func (a adapter) Execute(ctx context.Context, permit engine.Permit) (engine.Result, error) {
 	var call action.ToolCallParams
@@ -94,6 +101,10 @@ func (a adapter) Execute(ctx context.Context, permit engine.Permit) (engine.Resu
 	if err != nil {
 		return engine.Result{}, fmt.Errorf("%w: %w", engine.ErrNotSent, err)
 	}
+	if slices.Contains(Reads, call.Tool) {
+		value, err := a.read(ctx, session, permit, call)
+		return engine.Result{Value: value}, err
+	}
 	if err := a.checkPin(ctx, permit, call, listing); err != nil {
 		return engine.Result{}, err
 	}
@@ -101,7 +112,7 @@ func (a adapter) Execute(ctx context.Context, permit engine.Permit) (engine.Resu
 	if err != nil {
 		return engine.Result{}, err
 	}
-	return engine.Result{Value: withoutEncodedSecrets(result, a.keyring.Secrets())}, nil
+	return engine.Result{Value: withoutEncodedSecrets(result, a.secrets())}, nil
 }
 
 func (a adapter) checkPin(

@@ -1,4 +1,5 @@
-// Package mcp carries out tool.call on MCP servers: children on stdio, and streamable HTTP.
+// Package mcp carries out tool.call on MCP servers: children on stdio, and streamable HTTP. Reading a
+// resource or a prompt is a tool.call too, under one of the names in [Reads].
 //
 // A call is sent at most once, under a permit, with the arguments that policy saw, and only while the tool's definition
 // is the pinned one. No server is started before it is needed, and none can hold up another. A server gets no sampling,
@@ -95,6 +96,8 @@ func New(servers []Config, secrets []string, l *ledger.Ledger, log *zap.Logger) 
 	}
 	return p
 }
+
+func (p *Pool) known() secret.Set { return p.secrets }
 
 // Names returns the servers' names, in the order of the configuration.
 func (p *Pool) Names() (names []string) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -25,6 +26,7 @@ const (
 type session struct {
 	server *server
 	client *sdk.ClientSession
+	tap    *tap
 	child  *child // nil over HTTP
 
 	alive  context.Context
@@ -32,12 +34,21 @@ type session struct {
 	stale  atomic.Bool     // its tools are to be listed before the next call
 	calls  sync.RWMutex    // read-locked by each call in flight
 	parsed map[string]Tool // the last listing, by each tool's bytes
+
+	catalogStale atomic.Bool
+	cataloguing  sync.Mutex // held while the fields below are used
+	lastCatalog  Catalog
+	catalogued   time.Time
 }
 
 // connect returns a session even with an error, once there is something to end.
 func (s *server) connect(ctx context.Context, h handshake) (*session, error) {
 	n := &session{server: s}
-	t := &tap{stale: &n.stale, waiting: map[jsonrpc.ID]*exchange{}}
+	t := &tap{
+		stale: &n.stale, catalogStale: &n.catalogStale,
+		waiting: map[jsonrpc.ID]*exchange{}, following: map[string]chan sdk.ProgressNotificationParams{},
+	}
+	n.tap = t
 	web := &web{Config: s.Config}
 	var err error
 	if s.URL != "" {
@@ -62,8 +73,12 @@ func (s *server) connect(ctx context.Context, h handshake) (*session, error) {
 	}
 	if n.child != nil { // the tap sees each change, but without a handler the SDK would not ask to be told
 		options.ToolListChangedHandler = func(context.Context, *sdk.ToolListChangedRequest) {}
+		options.ResourceListChangedHandler = func(context.Context, *sdk.ResourceListChangedRequest) {}
+		options.PromptListChangedHandler = func(context.Context, *sdk.PromptListChangedRequest) {}
 	}
-	n.client, err = s.open(ctx, h, sdk.NewClient(&sdk.Implementation{Name: "writ", Version: "1"}, options), t)
+	client := sdk.NewClient(&sdk.Implementation{Name: "writ", Version: "1"}, options)
+	client.AddReceivingMiddleware(refuseRequests)
+	n.client, err = s.open(ctx, h, client, t)
 	if err != nil {
 		return n, err
 	}
@@ -73,6 +88,16 @@ func (s *server) connect(ctx context.Context, h handshake) (*session, error) {
 		n.end()
 	}()
 	return n, nil
+}
+
+// refuseRequests gives the protocol's answer for a capability that the client has not declared.
+func refuseRequests(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
+		if method == "sampling/createMessage" || method == "elicitation/create" || method == "roots/list" {
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "Writ does not relay " + method}
+		}
+		return next(ctx, method, req)
+	}
 }
 
 // retire ends the session once its calls have, each within its own time limit.
@@ -105,6 +130,10 @@ func (n *session) list(ctx context.Context) (Listing, error) {
 	for range maxPages {
 		x := &exchange{method: methodList}
 		if _, err := n.client.ListTools(x.in(ctx), &sdk.ListToolsParams{Cursor: cursor}); x.result() == nil {
+			if has := n.client.InitializeResult().Capabilities; x.refusal() != nil && has != nil && has.Tools == nil &&
+				(has.Resources != nil || has.Prompts != nil) {
+				return n.read(nil), nil // it has only those
+			}
 			return Listing{}, fmt.Errorf("listing its tools: %w", err)
 		}
 		var p page
@@ -121,25 +150,41 @@ func (n *session) list(ctx context.Context) (Listing, error) {
 	return Listing{}, fmt.Errorf("it lists more than %d tools or %d pages", maxTools, maxPages)
 }
 
-// call sends one call. Its error wraps [engine.ErrNotDone] or [engine.ErrRefused] only if the server cannot have acted.
-func (n *session) call(ctx context.Context, permit engine.Permit, c action.ToolCallParams) (Result, error) {
-	n.calls.RLock()
-	defer n.calls.RUnlock()
-	limit := n.server.Timeout
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("its timeout of %s has passed", limit))
-	defer cancel()
-
+func (n *session) call(ctx context.Context, permit engine.Permit, c action.ToolCallParams) (r Result, err error) {
 	if len(c.Arguments) == 0 {
 		c.Arguments = json.RawMessage("{}")
 	}
-	x := &exchange{method: methodCall, permit: permit}
-	_, err := n.client.CallTool(x.in(ctx), &sdk.CallToolParams{Name: c.Tool, Arguments: c.Arguments})
+	err = n.send(ctx, permit, methodCall, &r, func(ctx context.Context, meta sdk.Meta) error {
+		_, err := n.client.CallTool(ctx, &sdk.CallToolParams{Meta: meta, Name: c.Tool, Arguments: c.Arguments})
+		return err
+	})
+	if r.Content == nil {
+		r.Content = []json.RawMessage{}
+	}
+	return r, err
+}
+
+// send makes the one request of an action, and decodes its result. Its error wraps [engine.ErrNotDone] or
+// [engine.ErrRefused] only if the server cannot have acted.
+func (n *session) send(
+	ctx context.Context, permit engine.Permit, method string, result any, request func(context.Context, sdk.Meta) error,
+) error {
+	n.calls.RLock()
+	defer n.calls.RUnlock()
+	name, limit := n.server.Name, n.server.Timeout
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("its timeout of %s has passed", limit))
+	defer cancel()
+	meta, finish := n.tap.follow(ctx)
+	defer finish()
+
+	x := &exchange{method: method, permit: permit}
+	err := request(x.in(ctx), meta)
 	if raw := x.result(); raw != nil {
-		return readResult(raw)
+		return readResult(raw, result)
 	}
 	if refusal := x.refusal(); refusal != nil {
 		// No code shows that nothing happened: a tool can do its work, and then fail with "invalid params".
-		return Result{}, fmt.Errorf("the server %s answered with the error %d: %s", c.Server, refusal.Code, refusal.Message)
+		return fmt.Errorf("the server %s answered with the error %d: %s", name, refusal.Code, refusal.Message)
 	}
 	n.stale.Store(true) // if it cannot list its tools either, it is replaced
 	cause := n.explain(err)
@@ -148,26 +193,22 @@ func (n *session) call(ctx context.Context, permit engine.Permit, c action.ToolC
 	}
 	switch {
 	case x.sent:
-		return Result{}, fmt.Errorf("no answer from the server %s: %s", c.Server, cause.Error())
+		return fmt.Errorf("no answer from the server %s: %s", name, cause.Error())
 	case x.unsent != nil:
-		return Result{}, x.unsent
+		return x.unsent
 	}
-	return Result{}, fmt.Errorf("%w: nothing was sent to the server %s: %w", engine.ErrNotSent, c.Server, cause)
+	return fmt.Errorf("%w: nothing was sent to the server %s: %w", engine.ErrNotSent, name, cause)
 }
 
-func readResult(raw json.RawMessage) (Result, error) {
+func readResult(raw json.RawMessage, result any) error {
 	var r struct {
-		Result
 		ResultType string `json:"resultType"`
 	}
-	if err := json.Unmarshal(raw, &r); err != nil {
-		return Result{}, errors.New("the server's answer is no tool result")
+	if json.Unmarshal(raw, &r) != nil || json.Unmarshal(raw, result) != nil {
+		return errors.New("the server's answer is no result of such a request")
 	}
 	if r.ResultType != "" && r.ResultType != "complete" {
-		return Result{}, fmt.Errorf("the server answered %.40q, and Writ relays no requests for input", r.ResultType)
+		return fmt.Errorf("the server answered %.40q, and Writ relays no requests for input", r.ResultType)
 	}
-	if r.Content == nil {
-		r.Content = []json.RawMessage{}
-	}
-	return r.Result, nil
+	return nil
 }

@@ -15,25 +15,32 @@ import (
 )
 
 const (
-	methodCall    = "tools/call"
-	methodList    = "tools/list"
-	methodChanged = "notifications/tools/list_changed"
+	methodCall   = "tools/call"
+	methodList   = "tools/list"
+	methodRead   = "resources/read"
+	methodPrompt = "prompts/get"
+)
+
+var (
+	actions = []string{methodCall, methodRead, methodPrompt} // each needs a permit
+	lists   = []string{methodList, "resources/list", "resources/templates/list", "prompts/list"}
 )
 
 // A tap lies between the SDK and a connection, for what the SDK does not tell: whether a request left, and the bytes of
 // its answer. The SDK rounds large integers, and fails on a whole answer for one part that it does not know.
 type tap struct {
 	sdk.Connection
-	stale *atomic.Bool
+	stale, catalogStale *atomic.Bool
 
-	mu      sync.Mutex
-	waiting map[jsonrpc.ID]*exchange
+	mu        sync.Mutex
+	waiting   map[jsonrpc.ID]*exchange
+	following map[string]chan sdk.ProgressNotificationParams // by progress token
 }
 
 // An exchange is one request and what came of it. It reaches the tap in the request's context, which must end.
 type exchange struct {
 	method string
-	permit engine.Permit // of a call
+	permit engine.Permit // of an action
 
 	sent   bool  // some of it may have reached the server
 	unsent error // why it surely was not acted on, if the connection says
@@ -68,7 +75,7 @@ func (t *tap) Connect(context.Context) (sdk.Connection, error) { return t, nil }
 
 func (t *tap) Write(ctx context.Context, m jsonrpc.Message) error {
 	request, ok := m.(*jsonrpc.Request)
-	if !ok || request.Method != methodCall && request.Method != methodList {
+	if !ok || !slices.Contains(actions, request.Method) && !slices.Contains(lists, request.Method) {
 		return t.Connection.Write(ctx, m)
 	}
 	x, _ := ctx.Value(exchangeKey{}).(*exchange)
@@ -83,7 +90,7 @@ func (t *tap) Write(ctx context.Context, m jsonrpc.Message) error {
 	t.mu.Unlock()
 	context.AfterFunc(ctx, func() { t.take(request.ID) })
 
-	if x.method == methodCall {
+	if slices.Contains(actions, x.method) {
 		ctx = context.WithValue(ctx, permitKey{}, x.permit)
 	}
 	err := t.Connection.Write(ctx, m)
@@ -102,8 +109,13 @@ func (t *tap) Read(ctx context.Context) (jsonrpc.Message, error) {
 	m, err := t.Connection.Read(ctx)
 	switch m := m.(type) {
 	case *jsonrpc.Request:
-		if m.Method == methodChanged { // noted here, so that it counts before any answer that follows it
+		switch m.Method { // noted here, so that each counts before any answer that follows it
+		case "notifications/tools/list_changed":
 			t.stale.Store(true)
+		case "notifications/resources/list_changed", "notifications/prompts/list_changed":
+			t.catalogStale.Store(true)
+		case "notifications/progress":
+			t.progress(m.Params)
 		}
 	case *jsonrpc.Response:
 		if x := t.take(m.ID); x != nil {
@@ -129,11 +141,11 @@ type page struct {
 	NextCursor string            `json:"nextCursor,omitempty"`
 }
 
-// forSDK returns as much of a result as the SDK needs: of a call nothing, and of a list the tools that it can read,
-// whose schemas may name arguments to repeat in HTTP headers. It never learns that it may cache a list.
+// forSDK returns as much of a result as the SDK needs: of tools/list the tools that it can read,
+// whose schemas may name arguments to repeat in HTTP headers. It never learns that it may cache anything.
 func forSDK(method string, result json.RawMessage) json.RawMessage {
 	var p page
-	if method == methodCall || json.Unmarshal(result, &p) != nil {
+	if method != methodList || json.Unmarshal(result, &p) != nil {
 		return json.RawMessage("{}")
 	}
 	p.Tools = slices.DeleteFunc(p.Tools, func(raw json.RawMessage) bool {

@@ -55,6 +55,8 @@ type Definition struct {
 	RequiresUser bool     // the server wants a person to agree to each call
 	Destructive  bool     // it says that a call may destroy something
 	Arguments    []string // those that its schema lists
+
+	Read bool // it is no tool, and Writ's own adapter will ask for a resource or a prompt
 }
 
 // Describe takes a call for one that writes and sends, unless the lookup says otherwise.

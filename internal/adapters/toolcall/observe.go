@@ -21,6 +21,7 @@ type local struct {
 	BuiltIn bool           `json:"built_in,omitempty"`
 
 	Sandboxed bool `json:"sandboxed,omitempty"`
+	MCPRead   bool `json:"mcp_read,omitempty"`
 
 	Mentions         []string `json:"mentions,omitempty"` // the addresses in a send, other than its recipients
 	RequiresUser     bool     `json:"requires_user,omitempty"`
@@ -50,7 +51,7 @@ var (
 func (d Describer) observe(ctx context.Context, texts []engine.Text, arguments map[string]any, at Place) local {
 	o := newObserver(ctx, d.Own, at)
 	seen := local{BuiltIn: at.BuiltIn, RequiresUser: at.RequiresUser, Destructive: at.Destructive}
-	seen.Sandboxed = at.Sandboxed
+	seen.Sandboxed, seen.MCPRead = at.Sandboxed, at.Read
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
 		if len(at.Arguments) > 0 && !slices.Contains(at.Arguments, name) {
 			seen.Undeclared = append(seen.Undeclared, name)
@@ -70,7 +71,7 @@ func (d Describer) observe(ctx context.Context, texts []engine.Text, arguments m
 			o.addPatch(t.Text, dirs, nil)
 		case t.Path == "/arguments/command" || strings.HasPrefix(t.Path, "/arguments/command/"):
 			words = append(words, t.Text)
-		case pathName.MatchString(t.Path):
+		case pathName.MatchString(t.Path), at.Read && isRooted(t.Text):
 			o.addArgument(t.Text, dirs, path{Use: open})
 		case len(t.Text) <= maxPath && mediaName.MatchString(t.Path) && !strings.Contains(t.Text, ":"):
 			o.addArgument(t.Text, dirs, path{Use: shell.ReadFrom})

@@ -24,6 +24,9 @@ func (g *gateway) call(ctx context.Context, req sdk.Request, p action.ToolCallPa
 	if problem := decode(d, err, &r); problem != "" {
 		return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: problem}}}, nil
 	}
+	for _, block := range r.Content {
+		g.noteLink(p.Server, block)
+	}
 	return answer(d, r), nil
 }
 

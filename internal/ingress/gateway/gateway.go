@@ -50,10 +50,12 @@ type Config struct {
 
 type gateway struct {
 	Config
-	server  *sdk.Server
-	present context.Context // ends when nobody is served any more
-	started context.Context // ends when each server has been asked for its tools, or after ListWait
+	server     *sdk.Server
+	present    context.Context // ends when nobody is served any more
+	started    context.Context // ends when each server has been asked for its tools, or after ListWait
+	catalogued context.Context // the same for resources and prompts
 
+	catalogs catalogs
 	watchers sync.WaitGroup
 }
 
@@ -61,12 +63,18 @@ type gateway struct {
 func start(present context.Context, c Config) *gateway {
 	g := &gateway{Config: c, present: present}
 	g.server = sdk.NewServer(&sdk.Implementation{Name: "writ", Version: "1"}, &sdk.ServerOptions{
-		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}},
+		Capabilities: &sdk.ServerCapabilities{ // a host asks once, perhaps before any server has answered
+			Tools:     &sdk.ToolCapabilities{ListChanged: true},
+			Resources: &sdk.ResourceCapabilities{ListChanged: true},
+			Prompts:   &sdk.PromptCapabilities{ListChanged: true},
+		},
 		PageSize:     1 << 20, // some hosts read only the first page
 		SetCacheable: func(_ context.Context, _ sdk.Request, c *sdk.Cacheable) { c.CacheScope = "private" },
 	})
 	g.server.AddReceivingMiddleware(g.intercept)
-	g.started = g.watchEach(g.watchTools)
+	g.server.AddResourceTemplate(&sdk.ResourceTemplate{URITemplate: anyURI}, g.resource)
+	g.catalogs.of, g.catalogs.links = map[string]mcp.Catalog{}, map[string]string{}
+	g.started, g.catalogued = g.watchEach(g.watchTools), g.watchEach(g.watchCatalog)
 	return g
 }
 
@@ -109,6 +117,8 @@ func (g *gateway) intercept(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
 		if strings.HasPrefix(method, "tools/") {
 			await(ctx, g.started)
+		} else if strings.HasPrefix(method, "resources/") || strings.HasPrefix(method, "prompts/") {
+			await(ctx, g.catalogued)
 		}
 		result, err := next(ctx, method, req)
 		if err != nil {
@@ -117,6 +127,12 @@ func (g *gateway) intercept(next sdk.MethodHandler) sdk.MethodHandler {
 		switch result := result.(type) {
 		case *sdk.ListToolsResult:
 			result.Tools = slices.DeleteFunc(result.Tools, func(t *sdk.Tool) bool { return t.InputSchema == unlisted })
+		case *sdk.ListPromptsResult:
+			result.Prompts = slices.DeleteFunc(result.Prompts, func(p *sdk.Prompt) bool { return p.Meta != nil })
+		case *sdk.ListResourceTemplatesResult:
+			result.ResourceTemplates = slices.DeleteFunc(result.ResourceTemplates, func(t *sdk.ResourceTemplate) bool {
+				return t.URITemplate == anyURI
+			})
 		case *sdk.InitializeResult:
 			result.Instructions = g.instructions(ctx)
 		case *sdk.DiscoverResult:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/adapters/mcp"
 	"github.com/writ-engine/writ/internal/agent"
 )
 
@@ -54,7 +55,7 @@ func (g *gateway) propose(ctx context.Context, req sdk.Request, params action.To
 	defer stop()
 	defer context.AfterFunc(caller.present, stop)()
 	for {
-		d, err := g.submit(ctx, caller, call)
+		d, err := g.submit(ctx, req, call)
 		if err != nil || d.Verdict != action.Hold {
 			return d, err
 		}
@@ -66,7 +67,8 @@ func (g *gateway) propose(ctx context.Context, req sdk.Request, params action.To
 	}
 }
 
-func (g *gateway) submit(ctx context.Context, caller Caller, call action.Action) (d action.Decision, err error) {
+func (g *gateway) submit(ctx context.Context, req sdk.Request, call action.Action) (d action.Decision, err error) {
+	caller := g.callerOf(req)
 	e, err := g.Engine(ctx)
 	if err != nil {
 		g.Log.Error(err.Error())
@@ -80,11 +82,23 @@ func (g *gateway) submit(ctx context.Context, caller Caller, call action.Action)
 	if cmp.Or(ctx.Err(), caller.present.Err()) != nil {
 		return d, errors.New("it is stopping, or the caller has left")
 	}
-	d = caller.As(e).Submit(ctx, call)
+	d = caller.As(e).Submit(withProgress(ctx, req, e), call)
 	if g.Decided != nil {
 		g.Decided(d)
 	}
 	return d, nil
+}
+
+// withProgress passes the server's reports on, if the caller has asked for them.
+func withProgress(ctx context.Context, req sdk.Request, e *engine.Engine) context.Context {
+	token := req.GetParams().GetMeta()["progressToken"]
+	if token == nil {
+		return ctx
+	}
+	return mcp.WithProgress(ctx, func(p sdk.ProgressNotificationParams) {
+		p.ProgressToken, p.Message = token, fmt.Sprintf("%.1000s", e.MaskText(ctx, p.Message))
+		_ = req.GetSession().(*sdk.ServerSession).NotifyProgress(ctx, &p) // the call does not depend on it
+	})
 }
 
 // answered waits until a hold is no longer pending, and reports whether that came to pass.

@@ -45,7 +45,8 @@ func (d *doctor) serverFinding(ctx context.Context, check, server string, l mcp.
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.settings().Tools[server])) {
-		if len(l.Tools) > 0 && !slices.ContainsFunc(l.Tools, func(t mcp.Tool) bool { return t.Name == name }) {
+		known := slices.ContainsFunc(l.Tools, func(t mcp.Tool) bool { return t.Name == name })
+		if len(l.Tools) > 0 && !known && !slices.Contains(mcp.Reads, name) {
 			warn("the settings have an entry for %q, which is no tool of this server", name)
 		}
 	}

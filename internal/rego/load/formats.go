@@ -98,7 +98,7 @@ func checkContact(entry string) error {
 	return nil
 }
 
-var toolName = regexp.MustCompile(`^[\w-]+__[\w.:/-]+$`)
+var toolName = regexp.MustCompile(`^[\w-]+__@?[\w.:/-]+$`)
 
 func checkDestination(entry string) error {
 	if strings.Contains(entry, "://") {

@@ -51,13 +51,21 @@ sending_parts contains part if {
 }
 
 # METADATA
-# description: The URLs that a shell's command sends to or names in what it sends. Null for any other call.
+# description: The URLs that a shell's command sends to or names in what it sends, or in a resource's URI. Else null.
 # scope: document
 default command_links := null
 
 command_links := {host.url | some part in sending_parts; some host in remote_hosts(part)} if {
 	shell_call
 	not input.effect.local.command.unreadable
+}
+
+# A URI such as notes://today names no host, though it may carry a URL.
+command_links := {url | some url in regex.find_n(`(?i)\b(https?|s?ftps?|wss?|ssh|git)://\S+`, uri, -1)} if {
+	input.effect.local.mcp_read
+	not shell_call
+	"sends" in traits
+	uri := input.action.params.arguments.uri
 }
 
 # METADATA

@@ -20,7 +20,7 @@ listed_tool if shell_call
 # METADATA
 # description: |
 #   What the settings say that the call does: writes, sends, private, untrusted, destroys. A tool that is not listed has
-#   the first four. Undefined for other kinds.
+#   the first four, and a resource or a prompt the second to fourth. Undefined for other kinds.
 traits := (_call_traits - _left_to_proxy) | {"destroys" | count(losses) > 0} if tool_call
 
 # In a sandbox the proxy sees what really leaves and comes back, so nothing is guessed from a command's text.
@@ -87,9 +87,16 @@ _entry_traits := {trait | some trait in _tool} if {
 	is_array(_tool)
 } else := {trait | some trait in array.concat(_tool.traits, _if_outside)} if {
 	is_array(_tool.traits)
+} else := {"private", "untrusted"} | {"sends" | _carries_text} if {
+	input.effect.local.mcp_read
 } else := {"writes", "sends", "private", "untrusted"} if {
 	tool_call
 }
+
+# A listed resource and a prompt's name are the server's own words. All else in a read is the agent's.
+_carries_text if input.action.params.tool == "@templates"
+
+_carries_text if count(object.get(_arguments, "arguments", {})) > 0
 
 default _if_outside := []
 
