@@ -88,14 +88,14 @@ start_ollama() {
 	export WRIT_TEST_OLLAMA=http://127.0.0.1:$port
 }
 
-# npm_packages installs the official MCP servers and clients, and compiles the host that the tests put in front.
+# npm_packages installs the official MCP servers, clients and conformance suite, and compiles the tests' hosts.
 npm_packages() {
-	local from=cmd/writ/testdata/npm
-	WRIT_TEST_NPM=$cache/npm-$(cat "$from"/* | sha256sum | cut -c1-16)
+	local files=(cmd/writ/testdata/npm/* docs/examples/client.mts)
+	WRIT_TEST_NPM=$cache/npm-$(cat "${files[@]}" | sha256sum | cut -c1-16)
 	export WRIT_TEST_NPM
 	if [[ ! -e $WRIT_TEST_NPM/installed ]]; then
 		mkdir -p "$WRIT_TEST_NPM"
-		cp "$from"/* "$WRIT_TEST_NPM"
+		cp "${files[@]}" "$WRIT_TEST_NPM"
 		(cd "$WRIT_TEST_NPM" && npm install --ignore-scripts --no-audit --no-fund && node_modules/.bin/tsc && touch installed)
 	fi
 }

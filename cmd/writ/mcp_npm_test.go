@@ -21,10 +21,7 @@ import (
 // server's gzip-file-as-resource, which fetches a URL.
 func TestOfficialServersAndClients(t *testing.T) {
 	t.Parallel()
-	npm := os.Getenv("WRIT_TEST_NPM")
-	if npm == "" {
-		t.Fatal("set WRIT_TEST_NPM to a copy of testdata/npm in which `npm install --ignore-scripts && npx tsc` has run")
-	}
+	npm := npmFolder(t)
 	for _, revision := range []string{"old", "new"} {
 		t.Run(revision, func(t *testing.T) { playWithNPM(t, npm, revision) })
 	}
@@ -95,4 +92,31 @@ func playWithNPM(t *testing.T, npm, revision string) {
 	if got := requests.Load(); got != 1 {
 		t.Errorf("%d requests left, want only the one before the private read", got)
 	}
+}
+
+func npmFolder(t *testing.T) string {
+	npm := os.Getenv("WRIT_TEST_NPM")
+	if npm == "" {
+		t.Fatal("set WRIT_TEST_NPM to a folder with the files of testdata/npm and docs/examples/client.mts, in which " +
+			"`npm install --ignore-scripts && npx tsc` has run")
+	}
+	return npm
+}
+
+func TestTheTypeScriptExampleWorks(t *testing.T) {
+	t.Parallel()
+	s := newToolSite(t, oneServer, "", "")
+	_, url := s.serve()
+	token := s.token("--runs")
+	example := func(run, tool string) string {
+		cmd := exec.Command("node", filepath.Join(npmFolder(t), "client.mjs"), run, tool, `{"n":1}`)
+		cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "WRIT_SERVER=" + url, "WRIT_TOKEN=" + token}
+		out, err := cmd.CombinedOutput()
+		return fmt.Sprint(string(out), err)
+	}
+	s.match(example("ticket-17", "kit__recall"), "kit__echo kit__environment", isDone, "<nil>")
+	s.match(s.run(0, "", "flow"), "in the run ticket-17")
+	s.run(0, "", "stop")
+	s.match(example("ticket-18", "kit__send"), "Writ denied", "exit status 2")
+	s.wantCalls("send", 0)
 }

@@ -154,8 +154,7 @@ func TestGatewayWithholdsChangedResourcesAndPrompts(t *testing.T) {
 
 func TestGatewayPassesProgressAndRefusesSampling(t *testing.T) {
 	t.Parallel()
-	s := newLibrary(t, library, "")
-	s.configure(strings.Replace(library, "[library]", "[old, library]", 1))
+	s := newLibrary(t, strings.Replace(library, "[library]", "[old, library]", 1), "")
 	_, url := s.serve()
 	for _, revision := range revisions {
 		var mu sync.Mutex

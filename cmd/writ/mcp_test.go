@@ -21,12 +21,12 @@ const (
 	isDone  = `"text":"done"`
 )
 
-func TestGatewayPassesOnOnlyToolsAndKeepsEachByte(t *testing.T) {
+func TestGatewayPassesOnToolsAndKeepsEachByte(t *testing.T) {
 	t.Parallel()
 	s := newToolSite(t, "{name: kit, command: toolserver, args: [odd]}", "", "")
 	h := s.host()
 	c := h.InitializeResult().Capabilities
-	if c.Tools == nil || c.Resources != nil || c.Prompts != nil {
+	if c.Tools == nil || c.Resources.Subscribe || c.Completions != nil {
 		t.Errorf("the capabilities are %+v", c)
 	}
 	for name, want := range map[string]bool{"echo": true, "123": true, "shapeless": false, "send": false, "SEND": false} {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/adapters/mcp"
+	"github.com/writ-engine/writ/internal/adapters/oauth"
 	"github.com/writ-engine/writ/internal/config"
 )
 
@@ -93,6 +95,8 @@ func checkServer(s config.MCPServer) error {
 		return errors.New("give one of command, url, url_file and url_env")
 	case s.Command != "" && (len(s.Headers) > 0 || s.CAFile != ""):
 		return errors.New("headers and ca_file are for a url: give a command its secrets under env")
+	case s.Command != "" && (s.OAuth.IsSet() || s.OAuth.TokenFile != ""):
+		return errors.New("oauth is for a url: a command signs in by itself")
 	case s.Command == "" && len(s.Args)+len(s.Env) > 0:
 		return errors.New("args and env are for a command: give a url its secrets under headers")
 	}
@@ -136,8 +140,30 @@ func (r *serverReader) endpoint(s config.MCPServer, c *mcp.Config) error {
 		return errors.New("url must be like https://mcp.example.com/mcp, with any password under headers")
 	}
 	c.Origin = origin
-	c.RootCAs, err = authorities("mcp", s.CAFile, nil)
-	return err
+	if c.RootCAs, err = authorities("mcp", s.CAFile, nil); err != nil {
+		return err
+	}
+	return r.signIn(s, c)
+}
+
+func (r *serverReader) signIn(s config.MCPServer, c *mcp.Config) error {
+	o := s.OAuth
+	secret, err := r.secret("oauth.client_secret", o.ClientSecretEnv, o.ClientSecretFile)
+	switch hasHeader := c.Header.Get("Authorization") != ""; {
+	case hasHeader && o.IsSet():
+		return errors.New("give either oauth or the header Authorization")
+	case hasHeader || err != nil:
+		return err
+	case secret != "" && o.ClientID == "":
+		return errors.New("oauth has a client secret and no client_id: add that")
+	case o.Port < 0 || o.Port > math.MaxUint16:
+		return fmt.Errorf("oauth.port is %d: write the port of the redirect URI that you registered", o.Port)
+	}
+	c.SignIn = oauth.NewServer(oauth.ServerConfig{
+		Name: loginName(s.Name), URL: c.URL, Origin: c.Origin, TokenFile: o.TokenFile, RootCAs: c.RootCAs, Dialer: c.Dialer,
+		ClientID: o.ClientID, ClientSecret: secret, Scopes: strings.Fields(strings.Join(o.Scopes, " ")), Port: o.Port,
+	})
+	return nil
 }
 
 func (r *serverReader) value(v config.NamedValue) (string, error) {

@@ -1,9 +1,12 @@
 package app
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/engine"
@@ -38,9 +41,6 @@ func (w *Wiring) tokens(section string, o config.OAuth, user string, c *egress.C
 	return account, nil
 }
 
-// Account returns a section's OAuth account, or nil if it has none that works.
-func (w *Wiring) Account(section string) *oauth.Account { return w.accounts[section] }
-
 // SignIn says why a section's OAuth account needs a person, if it does.
 func (w *Wiring) SignIn(section string) error {
 	if account := w.accounts[section]; account != nil && account.Status().Problem != "" {
@@ -57,12 +57,56 @@ func (p *Project) SignIns() map[string]oauth.Status {
 			statuses[section] = oauth.ReadStatus(section, o.TokenFile)
 		}
 	}
+	for _, s := range p.MCP.Servers {
+		name := loginName(s.Name)
+		if status := oauth.ReadStatus(name, s.OAuth.TokenFile); s.OAuth.IsSet() || !status.Granted.IsZero() {
+			statuses[name] = status
+		}
+	}
 	return statuses
+}
+
+// loginName tells an MCP server from the section of the same name.
+func loginName(server string) string {
+	if server == Mail || server == Calendar {
+		return "mcp." + server
+	}
+	return server
+}
+
+// A Login is something that `writ login` signs in to.
+type Login struct {
+	Name    string
+	Agent   string // who usually needs its origins
+	Origins func() []string
+}
+
+// Login finds a section's account or an MCP server by its name, or says why there is none.
+func (w *Wiring) Login(name string) (Login, error) {
+	if account := w.accounts[name]; account != nil {
+		return Login{name, Mail, func() []string { return []string{account.Origin()} }}, nil
+	}
+	servers, server := w.project.Servers(w.Ledger), strings.TrimPrefix(name, "mcp.")
+	isSection := name == Mail || name == Calendar
+	if isSection && (w.project.SignIns()[name] != oauth.Status{} || !slices.Contains(servers.Names(), name)) {
+		return Login{}, cmp.Or(w.Faults[name], fmt.Errorf("writ.yaml has no %s.oauth: see docs/sign-in.md", name))
+	} else if !slices.Contains(servers.Names(), server) {
+		return Login{}, fmt.Errorf("there is nothing named %.40q to sign in to: write mail, calendar, or the name of "+
+			"a server under mcp.servers", name)
+	}
+	for _, s := range servers.SignIns() {
+		if s.Name() == loginName(server) {
+			return Login{s.Name(), "default", s.Origins}, nil
+		}
+	}
+	return Login{}, cmp.Or(servers.Fault(server),
+		fmt.Errorf("the server %s takes no sign-in, since it has a command or the header Authorization", server))
 }
 
 func (w *Wiring) login() ([]engine.Kind, error) {
 	if w.project.Person == nil {
 		return nil, nil
 	}
-	return []engine.Kind{oauth.Kind(*w.project.Person, slices.Collect(maps.Values(w.accounts))...)}, nil
+	servers := w.project.Servers(w.Ledger).SignIns()
+	return []engine.Kind{oauth.Kind(*w.project.Person, servers, slices.Collect(maps.Values(w.accounts))...)}, nil
 }

@@ -69,6 +69,11 @@ func (c *Config) resolvePaths(noEnv bool) (fault error) {
 	c.Moltbook.KeyFile = cmp.Or(c.Moltbook.KeyFile, filepath.Join("secrets", "moltbook.json"))
 	c.Mail.OAuth.TokenFile = cmp.Or(c.Mail.OAuth.TokenFile, filepath.Join("secrets", "mail-token.json"))
 	c.Calendar.OAuth.TokenFile = cmp.Or(c.Calendar.OAuth.TokenFile, filepath.Join("secrets", "calendar-token.json"))
+	for i, s := range c.MCP.Servers {
+		if s.Command == "" {
+			c.MCP.Servers[i].OAuth.TokenFile = cmp.Or(s.OAuth.TokenFile, filepath.Join("secrets", "mcp-"+s.Name+"-token.json"))
+		}
+	}
 	for _, f := range c.files() {
 		path := *f.path
 		rest, inHome := strings.CutPrefix(filepath.ToSlash(path)+"/", "~/")

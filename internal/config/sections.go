@@ -180,9 +180,25 @@ type MCPServer struct {
 	URLFile string `mapstructure:"url_file" file:"secrets"`
 	Headers []NamedValue
 	CAFile  string `mapstructure:"ca_file" file:"configuration"`
+	OAuth   ServerOAuth
 
 	Timeout      string
 	StartTimeout string `mapstructure:"start_timeout"`
+}
+
+// ServerOAuth is what a sign-in to an MCP server cannot find out by itself.
+type ServerOAuth struct {
+	ClientID         string `mapstructure:"client_id"`
+	ClientSecretEnv  string `mapstructure:"client_secret_env"`
+	ClientSecretFile string `mapstructure:"client_secret_file" file:"secrets"`
+	TokenFile        string `mapstructure:"token_file" file:"secrets,live"`
+	Scopes           []string
+	Port             int
+}
+
+// IsSet leaves out TokenFile, which has a default.
+func (o ServerOAuth) IsSet() bool {
+	return o.ClientID+o.ClientSecretEnv+o.ClientSecretFile != "" || len(o.Scopes) > 0 || o.Port != 0
 }
 
 // A NamedValue is a variable or a header. They are lists, since viper would put a map's keys in lower case.

@@ -35,6 +35,7 @@ func (p *Pool) Kind(d Describer, keyring *egress.Keyring) engine.Kind {
 		keyring.Hold(fmt.Sprintf("mcp[%d]", i), secret)
 	}
 	a := adapter{pool: p, describer: d, keyring: keyring, checked: new(sync.Map)}
+	a.secrets()
 	return engine.Kind{Name: action.ToolCall, Schema: toolcall.Schema, Adapter: a}
 }
 
@@ -80,7 +81,15 @@ func (a adapter) define(ctx context.Context, call action.ToolCallParams) (toolca
 	return a.checkDefinition(ctx, call, pins[0].Definition)
 }
 
-func (a adapter) secrets() secret.Set { return a.keyring.Secrets() }
+// secrets returns all that the engine masks, and first tells it of the tokens that have come since it was wired.
+func (a adapter) secrets() secret.Set {
+	for _, s := range a.pool.SignIns() {
+		for i, token := range spellings(s.Secrets()) {
+			a.keyring.Hold(fmt.Sprintf("mcp %s[%d]", s.Name(), i), token)
+		}
+	}
+	return a.keyring.Secrets()
+}
 
 func (a adapter) Execute(ctx context.Context, permit engine.Permit) (engine.Result, error) {
 	var call action.ToolCallParams
@@ -101,6 +110,8 @@ func (a adapter) Execute(ctx context.Context, permit engine.Permit) (engine.Resu
 	if err != nil {
 		return engine.Result{}, fmt.Errorf("%w: %w", engine.ErrNotSent, err)
 	}
+	a.secrets()       // for the server's reports of progress
+	defer a.secrets() // and for its errors
 	if slices.Contains(Reads, call.Tool) {
 		value, err := a.read(ctx, session, permit, call)
 		return engine.Result{Value: value}, err

@@ -64,7 +64,7 @@ func (n *session) read(all []json.RawMessage) (l Listing) {
 		t, known := n.parsed[string(raw)]
 		if !known {
 			var err error
-			if t, err = parseTool(n.server.Name, raw, n.server.pool.secrets); err != nil {
+			if t, err = parseTool(n.server.Name, raw, n.server.pool.known()); err != nil {
 				l.Skipped = append(l.Skipped, fmt.Sprintf("%.80q: %.200s", t.Name, err))
 				continue
 			}
@@ -76,7 +76,7 @@ func (n *session) read(all []json.RawMessage) (l Listing) {
 		}
 	}
 	n.parsed = parsed
-	l.Instructions = instructionsOf(n.server.pool.secrets.Long().Mask(n.client.InitializeResult().Instructions))
+	l.Instructions = instructionsOf(n.server.pool.known().Long().Mask(n.client.InitializeResult().Instructions))
 	l.Tools = slices.DeleteFunc(l.Tools, func(t Tool) bool {
 		twice := names[strings.ToLower(t.Name)] > 1
 		if twice {

@@ -26,6 +26,7 @@ import (
 
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/adapters/oauth"
 	"github.com/writ-engine/writ/internal/secret"
 )
 
@@ -50,6 +51,7 @@ type Config struct {
 	Header  http.Header
 	RootCAs *x509.CertPool
 	Dialer  egress.Dialer
+	SignIn  *oauth.Server // nil if the headers have the credential
 
 	Timeout      time.Duration // for a call
 	StartTimeout time.Duration // until it has first listed its tools
@@ -97,7 +99,33 @@ func New(servers []Config, secrets []string, l *ledger.Ledger, log *zap.Logger) 
 	return p
 }
 
-func (p *Pool) known() secret.Set { return p.secrets }
+// SignIns returns those of the servers that can have one.
+func (p *Pool) SignIns() (all []*oauth.Server) {
+	for _, s := range p.servers {
+		if s.SignIn != nil && s.Fault == nil {
+			all = append(all, s.SignIn)
+		}
+	}
+	return all
+}
+
+// known adds the tokens of the sign-ins to the secrets.
+func (p *Pool) known() secret.Set {
+	var tokens []string
+	for _, s := range p.SignIns() {
+		tokens = append(tokens, s.Secrets()...)
+	}
+	if tokens == nil {
+		return p.secrets
+	}
+	return secret.NewSet(slices.Concat(p.secrets, spellings(tokens))...)
+}
+
+// Fault says why a server cannot be used, if it cannot.
+func (p *Pool) Fault(name string) error {
+	_, err := p.server(name)
+	return err
+}
 
 // Names returns the servers' names, in the order of the configuration.
 func (p *Pool) Names() (names []string) {

@@ -100,5 +100,5 @@ func (s *server) fail(what string, err error, last time.Time) {
 		s.retry = last.Add(min(time.Second<<min(s.failures-1, 6), maxBackOff))
 	}
 	s.failures++
-	s.failure = fmt.Errorf("the server %s %s: %.400s", s.Name, what, s.pool.secrets.Long().Mask(err.Error()))
+	s.failure = fmt.Errorf("the server %s %s: %.400s", s.Name, what, s.pool.known().Long().Mask(err.Error()))
 }

@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"sync/atomic"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/internal/oneshot"
@@ -20,7 +22,7 @@ import (
 const versionHeader = "Mcp-Protocol-Version"
 
 // web makes the HTTP exchanges of one session, each on a connection of its own. It follows no redirect, uses no proxy
-// and sends nothing twice. A call's connection is made by the guarded dialer, under the call's permit.
+// and sends no action twice. A call's connection is made by the guarded dialer, under the call's permit.
 type web struct {
 	Config
 	version atomic.Pointer[string] // the SDK cannot tell its transport through the tap
@@ -44,13 +46,64 @@ func (w *web) RoundTrip(req *http.Request) (*http.Response, error) {
 	if version := w.version.Load(); version != nil && req.Header.Get(versionHeader) == "" {
 		req.Header.Set(versionHeader, *version)
 	}
-	resp, err := w.exchange(req)
+	resp, err := w.signedIn(req)
 	if err != nil {
 		cancel()
 		return nil, err
 	}
 	resp.Body = body{io.LimitReader(resp.Body, maxMessage), cancel}
 	return resp, nil
+}
+
+// signedIn adds the access token, if there is one. If the server rejects it, it is renewed, and all but an action's
+// request is sent again.
+func (w *web) signedIn(req *http.Request) (*http.Response, error) {
+	if w.SignIn == nil {
+		return w.exchange(req)
+	}
+	_, isAction := req.Context().Value(permitKey{}).(engine.Permit)
+	token, err := w.SignIn.Token(req.Context(), "")
+	for renewed := false; err == nil; renewed = true {
+		if token != "" {
+			req.Header.Set("Authorization", "Bearer "+token)
+		}
+		resp, refusal := w.exchange(req)
+		if !errors.As(refusal, new(unauthorized)) || token == "" || renewed {
+			return resp, refusal
+		}
+		rejected := token
+		if token, err = w.SignIn.Token(req.Context(), rejected); err == nil && token == rejected {
+			return nil, refusal
+		} else if err == nil && isAction {
+			err = fmt.Errorf("%s rejected its token, which is now renewed: make the call again", w.Origin)
+			return nil, notActedOn{fmt.Errorf("%w: %w", engine.ErrNotDone, err)}
+		} else if err == nil && req.GetBody != nil {
+			req = req.Clone(req.Context())
+			req.Body, err = req.GetBody()
+		}
+	}
+	return nil, notActedOn{fmt.Errorf("%w: %w", engine.ErrNotSent, err)}
+}
+
+// unauthorized is the error for a status 401.
+type unauthorized struct{ notActedOn }
+
+func (u unauthorized) Unwrap() error { return u.notActedOn }
+
+// turnedDown says what a person can do about a status 401 or 403.
+func (w *web) turnedDown(resp *http.Response) error {
+	advice := "check the server's headers in writ.yaml"
+	if w.SignIn != nil {
+		advice = fmt.Sprintf("run `writ login %s`, or %s", w.SignIn.Name(), advice)
+		challenges, _ := oauthex.ParseWWWAuthenticate(resp.Header.Values("WWW-Authenticate")) // it only adds advice
+		for _, c := range challenges {
+			if c.Params["error"] == "insufficient_scope" {
+				advice = fmt.Sprintf("it needs the scope %.100q: list all that you need in the server's oauth.scopes, and "+
+					"run `writ login %s`", c.Params["scope"], w.SignIn.Name())
+			}
+		}
+	}
+	return fmt.Errorf("%w: %s answered %d: %s", engine.ErrRefused, w.Origin, resp.StatusCode, advice)
 }
 
 // exchange leaves the connection open until the request's context ends.
@@ -71,9 +124,10 @@ func (w *web) exchange(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	switch status := resp.StatusCode; {
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		err = notActedOn{fmt.Errorf("%w: %s answered %d: check the server's headers in writ.yaml",
-			engine.ErrRefused, w.Origin, status)}
+	case status == http.StatusUnauthorized:
+		err = unauthorized{notActedOn{w.turnedDown(resp)}}
+	case status == http.StatusForbidden:
+		err = notActedOn{w.turnedDown(resp)}
 	case isCall && turnedAway(req, status):
 		err = notActedOn{fmt.Errorf("%w: %s turned the call away with the status %d", engine.ErrNotDone, w.Origin, status)}
 	case status/100 == 4 && isCall: // the SDK would end the session over it

@@ -1,9 +1,9 @@
-// Package oauth signs in to a mail or calendar account and turns the saved sign-in into access tokens. Codes and tokens
-// go only to the token URL, under a permit, and never into params, results or errors. Once the provider says that a
-// person is needed, no process asks it again until one has acted.
+// Package oauth signs in to a mail or calendar account, or an MCP server, and turns the saved sign-in into access tokens.
+// Codes and refresh tokens go only to a token URL that policy saw, and never into params, results or errors. Once the
+// provider says that a person is needed, no process asks it again until one has acted.
 //
 // It trusts the token file, which only its owner may read, and the provider. Which origins may be reached is policy's
-// business. Start with [New]; [Kind] makes the first sign-in.
+// business. Start with [New] or [NewServer]; [Kind] makes the first sign-in.
 package oauth
 
 import (

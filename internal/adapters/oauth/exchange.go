@@ -79,7 +79,7 @@ func (a *Account) exchange(ctx context.Context, p engine.Permit, form url.Values
 	r := a.masked(answer.refusal, answer.AccessToken, answer.RefreshToken,
 		form.Get("client_secret"), form.Get("refresh_token"), form.Get("code"), form.Get("code_verifier"))
 	switch {
-	case resp.Status >= http.StatusInternalServerError || resp.Status == http.StatusTooManyRequests:
+	case inTrouble(resp.Status):
 		return tokens{}, fmt.Errorf("%s is in trouble (status %d %q): try again later", a.origin, resp.Status, r.Code)
 	case r.Code != "":
 		return tokens{}, r
@@ -92,9 +92,16 @@ func (a *Account) exchange(ctx context.Context, p engine.Permit, form url.Values
 	return answer.tokens, nil
 }
 
+func inTrouble(status int) bool {
+	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests
+}
+
 // masked takes the given secrets and the keyring's out of a refusal. Only then is it cut, which could split one.
 func (a *Account) masked(r refusal, secrets ...string) refusal {
-	secrets = append(secrets, a.client.Keyring.Secrets()...)
+	return r.masked(append(secrets, a.client.Keyring.Secrets()...)...)
+}
+
+func (r refusal) masked(secrets ...string) refusal {
 	for _, plain := range secrets {
 		secrets = append(secrets, url.QueryEscape(plain)) // as the form had it
 	}

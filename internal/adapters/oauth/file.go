@@ -32,6 +32,8 @@ type grant struct {
 	RefreshToken string    `json:"refresh_token"`
 	Granted      time.Time `json:"granted"` // when the person signed in
 	Lapse        lapse     `json:"lapse,omitzero"`
+
+	Server serverGrant `json:"server,omitzero"` // of an MCP server, which need give no refresh token
 }
 
 // A lapse is a refusal that only a person can end.
@@ -55,7 +57,7 @@ func readGrant(path string) (grant, error) {
 		return grant{}, err
 	}
 	var g grant
-	if json.Unmarshal([]byte(text), &g) != nil || g.Version != fileVersion || g.RefreshToken == "" {
+	if json.Unmarshal([]byte(text), &g) != nil || g.Version != fileVersion || g.RefreshToken+g.Server.AccessToken == "" {
 		return grant{}, fmt.Errorf("%s %w", path, errDamaged)
 	}
 	return g, nil

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -35,11 +36,12 @@ type Person struct {
 
 // Kind returns the kind oauth.login for the accounts. It runs the authorization-code flow with PKCE and saves the
 // refresh token. After any error the token file is as it was, so no login ends as unknown.
-func Kind(person Person, accounts ...*Account) engine.Kind {
+func Kind(person Person, servers []*Server, accounts ...*Account) engine.Kind {
 	l := login{
 		show:     person.Show,
 		pasted:   sync.OnceValue(func() <-chan string { return lines(person.Pasted) }),
 		accounts: accounts,
+		servers:  servers,
 	}
 	return typed.Kind(action.OAuthLogin, loginParams, l.describe, l.execute)
 }
@@ -48,6 +50,14 @@ type login struct {
 	show     func(url string)
 	pasted   func() <-chan string
 	accounts []*Account
+	servers  []*Server
+}
+
+func (l login) server(name string) *Server {
+	if i := slices.IndexFunc(l.servers, func(s *Server) bool { return s.Name() == name }); i >= 0 {
+		return l.servers[i]
+	}
+	return nil
 }
 
 func (l login) account(name string) (*Account, error) {
@@ -60,6 +70,9 @@ func (l login) account(name string) (*Account, error) {
 }
 
 func (l login) describe(params action.OAuthLoginParams) (engine.Effect, error) {
+	if s := l.server(params.Account); s != nil {
+		return engine.Effect{Writes: true, Origins: s.Origins()}, nil
+	}
 	a, err := l.account(params.Account)
 	if err != nil {
 		return engine.Effect{}, err
@@ -69,14 +82,21 @@ func (l login) describe(params action.OAuthLoginParams) (engine.Effect, error) {
 
 func (l login) execute(ctx context.Context, p engine.Permit, params action.OAuthLoginParams) (engine.Result, error) {
 	a, err := l.account(params.Account)
-	if err != nil {
-		return engine.Result{}, fmt.Errorf("%w: %w", engine.ErrRefused, err)
+	block := params.Account + ".oauth"
+	switch s := l.server(params.Account); {
+	case l.show == nil:
+		err = fmt.Errorf("%w: nobody is here to sign in: run `writ login %s`", engine.ErrRefused, params.Account)
+	case s != nil:
+		err, block = s.signIn(ctx, p, l), "the server's oauth"
+	case err != nil:
+		err = fmt.Errorf("%w: %w", engine.ErrRefused, err)
+	default:
+		err = l.signIn(ctx, p, a)
 	}
-	err = l.signIn(ctx, p, a)
 	if r, ok := errors.AsType[refusal](err); ok {
 		advice := "try again and allow the access"
 		if r.Code != "access_denied" {
-			advice = "check " + a.name + ".oauth and the client's registration, and try again"
+			advice = "check " + block + " and the client's registration, and try again"
 		}
 		err = fmt.Errorf("%w: %w: %s", engine.ErrRefused, r, advice)
 	}
@@ -87,9 +107,6 @@ func (l login) execute(ctx context.Context, p engine.Permit, params action.OAuth
 }
 
 func (l login) signIn(ctx context.Context, p engine.Permit, a *Account) error {
-	if l.show == nil {
-		return fmt.Errorf("%w: nobody is here to sign in: run `writ login %s`", engine.ErrRefused, a.name)
-	}
 	if err := checkWritable(a.file); err != nil {
 		return fmt.Errorf("the token could not be saved (%w): fix the folder, or %s.oauth.token_file", err, a.name)
 	}
@@ -122,7 +139,7 @@ func (l login) authorize(ctx context.Context, a *Account) (url.Values, error) {
 	if a.provider.microsoft { // its portal takes no other http address
 		host = "localhost"
 	}
-	r, err := listen(ctx, host, l.pasted())
+	r, err := listen(ctx, host, 0, l.pasted())
 	if err != nil {
 		return nil, err
 	}
@@ -132,22 +149,30 @@ func (l login) authorize(ctx context.Context, a *Account) (url.Values, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.show(page)
+	query, err := l.await(ctx, r, page, a.name)
+	if err != nil {
+		return nil, err
+	}
+	code := query.Get("code")
+	if query.Get("error") != "" {
+		return nil, a.masked(refusal{query.Get("error"), query.Get("error_description")}, code)
+	}
+	a.hold("code", code)
+	return url.Values{
+		"grant_type": {"authorization_code"}, "code": {code}, "code_verifier": {verifier}, "redirect_uri": {r.uri},
+	}, nil
+}
 
+// await shows the page, and returns the provider's answer.
+func (l login) await(ctx context.Context, r *redirect, page, name string) (url.Values, error) {
+	l.show(page)
 	select {
 	case <-ctx.Done():
 		return nil, fmt.Errorf("the sign-in was not finished: %w", ctx.Err())
 	case <-time.After(loginTimeout):
-		return nil, fmt.Errorf("nobody signed in within 10 minutes: run `writ login %s` again", a.name)
+		return nil, fmt.Errorf("nobody signed in within 10 minutes: run `writ login %s` again", name)
 	case query := <-r.answer:
-		code := query.Get("code")
-		if query.Get("error") != "" {
-			return nil, a.masked(refusal{query.Get("error"), query.Get("error_description")}, code)
-		}
-		a.hold("code", code)
-		return url.Values{
-			"grant_type": {"authorization_code"}, "code": {code}, "code_verifier": {verifier}, "redirect_uri": {r.uri},
-		}, nil
+		return query, nil
 	}
 }
 

@@ -26,9 +26,9 @@ type redirect struct {
 	closed chan struct{}
 }
 
-// listen takes a free port on 127.0.0.1, which the redirect URI calls host.
-func listen(ctx context.Context, host string, pasted <-chan string) (*redirect, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+// listen takes a port on 127.0.0.1, which the redirect URI calls host. For zero it takes a free one.
+func listen(ctx context.Context, host string, wanted int, pasted <-chan string) (*redirect, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", fmt.Sprint("127.0.0.1:", wanted))
 	if err != nil {
 		return nil, fmt.Errorf("listening for the browser: %w", err)
 	}

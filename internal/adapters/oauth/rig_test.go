@@ -94,7 +94,7 @@ func (s *stage) start() *process {
 	s.t.Cleanup(func() { must(s.t, paste.Close()) })
 	p.rig = enginetest.New(s.t, enginetest.Options{
 		Kinds: []engine.Kind{
-			oauth.Kind(oauth.Person{Show: func(page string) { p.show(page) }, Pasted: pasted}, p.account),
+			oauth.Kind(oauth.Person{Show: func(page string) { p.show(page) }, Pasted: pasted}, nil, p.account),
 			{Name: "test.connect", Schema: "{}", Adapter: connector{s.Server, p.account}},
 		},
 		Keyring: p.keyring,
