@@ -7,6 +7,7 @@ import (
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
@@ -62,6 +63,27 @@ func TestHoldsAndUnknownWritesOfTheFirstFormatStillCount(t *testing.T) {
 	}
 	if r.wantEffects(4); r.notes[3].Text != "mine" {
 		t.Errorf("sent were %+v", r.notes)
+	}
+	r.wantVerified()
+}
+
+func TestATokenOfTheSecondFormatStillCountsAndNamesNoRuns(t *testing.T) {
+	r := newRig(t, enginetest.Options{})
+	issue := func(runs bool) string {
+		token := ledger.Token{Kind: ledger.TokenAgent, Name: "a", Runs: runs}
+		_, secret, err := r.Ledger.Issue(t.Context(), token, 0, operator)
+		must(t, err)
+		return secret
+	}
+	old := issue(false)
+	must(t, r.Ledger.Close())
+	r.exec(`ALTER TABLE tokens DROP COLUMN runs; UPDATE head SET version = 2`)
+
+	r.Rig = enginetest.New(t, enginetest.Options{Ledger: r.Path})
+	for secret, runs := range map[string]bool{old: false, issue(true): true} {
+		if got, err := r.Ledger.Token(t.Context(), ledger.TokenAgent, secret); err != nil || got.Runs != runs {
+			t.Errorf("got %+v, %v, want Runs to be %t", got, err, runs)
+		}
 	}
 	r.wantVerified()
 }

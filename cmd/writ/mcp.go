@@ -22,7 +22,7 @@ func (c *cli) mcpCommand() *cobra.Command {
 	cmd := command("mcp", nil, command("mcp tools", c.withLedger(c.listTools)), c.mcpAcceptCommand())
 	var g gateway.Config
 	cmd.Flags().StringVar(&g.Agent, "agent", "default", "the agent's `name` in the settings")
-	cmd.Flags().StringVar(&g.Only, "server", "", "offer only the server with this `name`, and put no prefix before its names")
+	cmd.Flags().StringVar(&g.Only, "server", "", "offer only the server with this `name`, under its own names")
 	cmd.Flags().DurationVar(&g.HoldWait, "wait", gateway.HoldWait, "how long a held call waits for a person")
 	cmd.Flags().DurationVar(&g.ListWait, "list-wait", gateway.ListWait,
 		"how long the first list of tools waits for servers")

@@ -165,7 +165,8 @@ func TestGatewayPassesProgressAndRefusesSampling(t *testing.T) {
 				defer mu.Unlock()
 				reports = append(reports, fmt.Sprintln(r.Params.ProgressToken, r.Params.Progress, r.Params.Message))
 			},
-			CreateMessageHandler: func(context.Context, *mcp.CreateMessageRequest) (*mcp.CreateMessageResult, error) { //nolint
+			//nolint:staticcheck // hosts still offer it
+			CreateMessageHandler: func(context.Context, *mcp.CreateMessageRequest) (*mcp.CreateMessageResult, error) {
 				t.Error("a server has prompted the host's model")
 				return nil, errors.New("no")
 			},
@@ -178,7 +179,8 @@ func TestGatewayPassesProgressAndRefusesSampling(t *testing.T) {
 		s.run(0, "", "flow", "clear")
 		s.match(h.call("kit__sample", "{}"), `"-32601"`)
 		s.match(shown(h.Complete(t.Context(), &mcp.CompleteParams{
-			Ref: &mcp.CompleteReference{Type: "ref/prompt", Name: "kit__review"}, Argument: mcp.CompleteParamsArgument{Name: "a"},
+			Ref:      &mcp.CompleteReference{Type: "ref/prompt", Name: "kit__review"},
+			Argument: mcp.CompleteParamsArgument{Name: "a"},
 		})), "^error", "(?i)not found")
 	}
 }

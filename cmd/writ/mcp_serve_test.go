@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -79,8 +80,8 @@ func (s *toolSite) post(url string, pairs ...string) string {
 	r, err := http.NewRequestWithContext(s.t.Context(), http.MethodPost, url, strings.NewReader(call))
 	must(s.t, err)
 	r.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
-	for i := 0; i < len(pairs); i += 2 {
-		r.Header.Set(pairs[i], pairs[i+1])
+	for pair := range slices.Chunk(pairs, 2) {
+		r.Header.Set(pair[0], pair[1])
 	}
 	r.Host = r.Header.Get("Host")
 	response, err := http.DefaultClient.Do(r)
@@ -162,7 +163,9 @@ func TestGatewayOverServePassesHoldsAndCancellations(t *testing.T) {
 
 		ctx, cancel := context.WithCancel(t.Context())
 		h := s.dial(url, revision, s.token(), "", nil)
-		go h.CallTool(ctx, &mcp.CallToolParams{Name: "kit__stall", Arguments: map[string]int{"n": i}}) //nolint:errcheck
+		go func() {
+			_, _ = h.CallTool(ctx, &mcp.CallToolParams{Name: "kit__stall", Arguments: map[string]int{"n": i}})
+		}()
 		s.await("the call", func() bool { return strings.Count(s.read("calls"), "stall ") > i })
 		cancel()
 		s.await("the server to hear of it", func() bool { return strings.Count(s.read("cancelled"), "stall") > i })

@@ -1,4 +1,4 @@
-// Package oauth signs in to a mail or calendar account, or an MCP server, and turns the saved sign-in into access tokens.
+// Package oauth signs in to a mailbox, a calendar or an MCP server, and turns the saved sign-in into access tokens.
 // Codes and refresh tokens go only to a token URL that policy saw, and never into params, results or errors. Once the
 // provider says that a person is needed, no process asks it again until one has acted.
 //

@@ -112,6 +112,7 @@ func (t *serverLogin) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	defer challenge.Body.Close()
 	status := challenge.StatusCode
 	challenge.StatusCode = http.StatusUnauthorized // some ask only when a tool is called, and have the metadata all along
 	if err = handler.Authorize(ctx, req, challenge); err != nil && status != http.StatusUnauthorized &&

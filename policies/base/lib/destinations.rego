@@ -61,11 +61,11 @@ command_links := {host.url | some part in sending_parts; some host in remote_hos
 }
 
 # A URI such as notes://today names no host, though it may carry a URL.
-command_links := {url | some url in regex.find_n(`(?i)\b(https?|s?ftps?|wss?|ssh|git)://\S+`, uri, -1)} if {
+command_links := {url | some url in regex.find_n(`(?i)\b(https?|s?ftps?|wss?|ssh|git)://\S+`, address, -1)} if {
 	input.effect.local.mcp_read
 	not shell_call
 	"sends" in traits
-	uri := input.action.params.arguments.uri
+	address := input.action.params.arguments.uri
 }
 
 # METADATA

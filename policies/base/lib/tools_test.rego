@@ -38,22 +38,22 @@ test_a_read_sends_only_if_it_has_the_agents_own_text[name] if {
 	marks := {"private", "untrusted"}
 	some name, [changes, want] in {
 		"a listed resource": [_read("@resources", {"uri": "a://b"}), marks],
-		"any other": [_read("@templates", {"uri": "a://b"}), marks | {"sends"}],
+		"any other": [_read("@templates", {"uri": "a://b"}), (marks | {"sends"})],
 		"a prompt": [_read("@prompts", {"name": "a"}), marks],
-		"one with arguments": [_read("@prompts", {"name": "a", "arguments": {"b": "c"}}), marks | {"sends"}],
+		"one with arguments": [_read("@prompts", {"name": "a", "arguments": {"b": "c"}}), (marks | {"sends"})],
 		"an entry": [object.union(_read("@prompts", {}), {"settings/tools/box/@prompts": []}), set()],
 		"a host's tool of that name": [{"action/params/tool": "@resources"}, _every_trait],
 	}
 	_says(changes).traits == want
 }
 
-test_only_a_url_in_a_uri_is_a_link[uri] if {
-	some uri, want in {
+test_only_a_url_in_a_uri_is_a_link[given] if {
+	some given, want in {
 		"notes://today.md": set(),
 		"HTTPS://a.example/b": {"HTTPS://a.example/b"},
 		"page://get?url=http://a.example": {"http://a.example"},
 	}
-	_says(_read("@templates", {"uri": uri})).links == want
+	_says(_read("@templates", {"uri": given})).links == want
 }
 
 test_the_settings_name_the_arguments_with_recipients if {
