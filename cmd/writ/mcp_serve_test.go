@@ -135,6 +135,12 @@ func TestGatewayOverServeTurnsStrangersAway(t *testing.T) {
 	s.wantCalls("echo", 0)
 	s.match(s.post(url, auth, own, session, h.ID()), "^200", "done")
 
+	for _, revision := range revisions {
+		ending := s.token()
+		h := s.dial(url, revision, ending, "", nil)
+		s.run(0, "", "token", "revoke", ending)
+		s.match(h.call("kit__send", "{}"), "Unauthorized")
+	}
 	waiting := s.token("--approve")
 	answer := s.dial(url, revisions[0], waiting, "", nil).begin("kit__send", "{}")
 	hold := s.pending()
@@ -148,7 +154,7 @@ func TestGatewayOverServeTurnsStrangersAway(t *testing.T) {
 
 func TestGatewayOverServePassesHoldsAndCancellations(t *testing.T) {
 	t.Parallel()
-	s := newToolSite(t, oneServer, "", "")
+	s := newToolSite(t, "{name: kit, command: toolserver, args: [slow]}", "", "")
 	server, url := s.serve()
 	var changes atomic.Int64
 	options := &mcp.ClientOptions{ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) {
@@ -177,8 +183,18 @@ func TestGatewayOverServePassesHoldsAndCancellations(t *testing.T) {
 
 	answer := asks.begin("kit__send", `{"last":true}`)
 	s.pending()
+	var inFlight []<-chan string
+	for _, revision := range revisions {
+		inFlight = append(inFlight, s.dial(url, revision, s.token("--runs"), "own", nil).begin("kit__linger", "{}"))
+	}
+	s.await("the calls", func() bool { return strings.Count(s.read("calls"), "linger ") == 2 })
 	must(t, server.Process.Signal(syscall.SIGTERM))
+	s.match(<-answer, "holds this call")
+	s.write("finish", "now")
 	must(t, server.Wait())
-	s.match(<-answer, "!"+isDone)
+	s.match(s.run(0, "", "log"), "(?s)( done .*linger.*){2}")
+	for _, answer := range inFlight {
+		<-answer // a client may give a session up with its stream
+	}
 	s.wantCalls("send", 2)
 }

@@ -142,6 +142,16 @@ func newToolServer(dir, quirk string) *mcp.Server {
 		result.Content = append(result.Content, &mcp.ImageContent{MIMEType: "image/png", Data: []byte(os.Getenv("TOKEN"))})
 		return result, err
 	})
+	if quirk == "slow" {
+		add("linger", func(ctx context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+				if _, err := os.Stat(filepath.Join(dir, "finish")); err == nil {
+					break
+				}
+			}
+			return echo(ctx, r)
+		})
+	}
 	if strings.HasSuffix(quirk, "library") {
 		addLibrary(s, dir)
 	}

@@ -39,7 +39,7 @@ func (a *api) serveMCP(w http.ResponseWriter, r *http.Request) {
 
 	out := patientWriter{w}
 	defer out.extend() // for the end of the answer
-	a.gateway.Serve(out, r.WithContext(ctx), r.PathValue("server"), gateway.Caller{
+	a.gateway.Serve(ctx, out, r, r.PathValue("server"), gateway.Caller{
 		ID: c.ID, As: c.agent, HoldWait: wait,
 		Admit: func() (func(action.Verdict), error) { return a.admit(r, c) },
 	})
@@ -96,7 +96,7 @@ func (a *api) admit(r *http.Request, c caller) (func(action.Verdict), error) {
 	}, nil
 }
 
-// endWithToken ends a request that outlasts its token, such as a stream.
+// endWithToken ends a stream, or a wait for a person, that outlasts its token.
 func (a *api) endWithToken(ctx context.Context, header http.Header, end func()) {
 	defer end()
 	for agent.Sleep(ctx, time.Second); ctx.Err() == nil; agent.Sleep(ctx, time.Second) {

@@ -106,7 +106,7 @@ func (g *gateway) endWithCaller(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		defer context.AfterFunc(g.present, cancel)()
+		defer context.AfterFunc(g.callerOf(req).present, cancel)()
 		return next(ctx, method, req)
 	}
 }

@@ -35,9 +35,10 @@ func NewHTTP(ctx context.Context, c Config) *HTTP {
 	return &HTTP{present: ctx, config: c, endpoints: map[string]endpoint{}}
 }
 
-// Serve answers one request of a caller. If only is not empty, it must name a server, as in [Config].
-func (h *HTTP) Serve(w http.ResponseWriter, r *http.Request, only string, caller Caller) {
-	present, leave := context.WithCancel(r.Context())
+// Serve answers one request of a caller. If only is not empty, it must name a server, as in [Config]. The context
+// is the request's, and may end sooner: that has the effect, for this request, of the end of the gateway's.
+func (h *HTTP) Serve(ctx context.Context, w http.ResponseWriter, r *http.Request, only string, caller Caller) {
+	present, leave := context.WithCancel(ctx)
 	defer leave()
 	defer context.AfterFunc(h.present, leave)()
 	caller.present = present
