@@ -131,7 +131,6 @@ func TestGatewayWithholdsChangedResourcesAndPrompts(t *testing.T) {
 	s.match(h.resource("made://1"), "Resource not found")
 	s.match(h.call("lib__link", "{}"), "made://1")
 	s.match(h.resource("made://1"), "the server lib answered")
-	s.match(s.run(0, "", "doctor"), "!no tool of this server")
 
 	s.match(h.call("lib__revise", "{}"), isDone)
 	s.await("the change", func() bool { return !strings.Contains(h.catalog(), "words") })
@@ -150,6 +149,7 @@ func TestGatewayWithholdsChangedResourcesAndPrompts(t *testing.T) {
 	s.await("the offer", func() bool { return strings.Count(h.catalog(), "Other words") == 3 })
 	s.match(h.resource("days://1"), "text of days://1")
 	s.match(s.run(0, "", "mcp", "tools", "lib"), `WITHHELD: "@prompts/review" has changed`, `was: "Other words."`)
+	s.match(s.run(0, "", "doctor"), `"notes://plan" has changed and is withheld`, "!no tool of this server")
 }
 
 func TestGatewayPassesProgressAndRefusesSampling(t *testing.T) {

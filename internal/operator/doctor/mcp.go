@@ -36,6 +36,15 @@ func (d *doctor) serverFinding(ctx context.Context, check, server string, l mcp.
 	warn := func(format string, args ...any) {
 		f.Status, f.Advice = Warn, append(f.Advice, fmt.Sprintf(format, args...))
 	}
+	catalog, _ := d.Servers(d.wiring.Ledger).Catalog(ctx, server) // the server has just answered
+	for _, why := range catalog.Skipped {
+		warn("left out of its resources and prompts: %s", why)
+	}
+	for _, e := range catalog.Entries {
+		if e.Withheld {
+			warn("%.100q has changed and is withheld: see `writ mcp tools %s`", e.Key, server)
+		}
+	}
 	for _, why := range l.Skipped {
 		warn("a tool is left out: %s", why)
 	}
