@@ -58,6 +58,7 @@ linters:
           allow:
             - github.com/writ-engine/writ/engine
             - github.com/writ-engine/writ/internal/disk$
+            - github.com/writ-engine/writ/internal/personal$
             - github.com/writ-engine/writ/internal/plainjson$
             - github.com/writ-engine/writ/internal/schema$
             - github.com/writ-engine/writ/internal/secret$
@@ -85,7 +86,7 @@ linters:
             - github.com/writ-engine/writ/internal/text$
         # The loader, and so the engine, may import these.
         leaves:
-          files: ["**/internal/kinds/**", "**/internal/disk/**", "**/internal/plainjson/**", "**/internal/schema/**", "**/internal/secret/**", "**/internal/spelling/**", "**/internal/text/**", "!$test"]
+          files: ["**/internal/kinds/**", "**/internal/disk/**", "**/internal/personal/**", "**/internal/plainjson/**", "**/internal/schema/**", "**/internal/secret/**", "**/internal/spelling/**", "**/internal/text/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: github.com/writ-engine/writ/, desc: imports point inward; see docs/architecture.md}

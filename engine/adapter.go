@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/personal"
 )
 
 // An Adapter describes and performs actions and never judges them. It must be safe for concurrent use.
@@ -74,8 +75,11 @@ type Text struct {
 	Linked    bool   `json:"-"`         // it is no prose, but a URL in it is one of the effect's links
 	Folded    string `json:"folded"`    // filled in by the engine: lower case, with disguises undone
 
-	Personal []string `json:"personal,omitempty"` // the engine adds what it finds: card, iban or email
+	Personal Personal `json:"personal,omitzero"` // the engine adds what it finds
 }
+
+// Personal says whether a text has a payment card number (Card), an IBAN or an e-mail address (Email).
+type Personal = personal.Kinds
 
 // A Link is a URL found in prose. Its origin is empty when it has none that can be trusted.
 type Link struct {

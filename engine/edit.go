@@ -58,7 +58,7 @@ func (e *Engine) Edit(ctx context.Context, edit Edit) (d action.Decision, accept
 		return err
 	})
 	if err == nil && lacksQuorum { // after a crash here, the agent's next proposal makes that hold
-		d = p.Agent.resume(ctx, &proposal{resumed: edit.Hold, edit: edited{queues: true}})
+		d = p.resume(ctx, &proposal{resumed: edit.Hold, edit: edited{queues: true}})
 	}
 	return d, err == nil, err
 }

@@ -63,7 +63,7 @@ type masking struct {
 	found          []action.Redaction
 
 	markers, keywords []string // that policy found
-	personal          []string // the kinds of it in a body
+	personal          Personal // in a body
 }
 
 // A source says what is masked: an action of some kind, a request's body, or else any text.

@@ -142,7 +142,7 @@ func completeEffect(e Effect, secretPaths []string) Effect {
 	slices.SortStableFunc(e.Texts, func(a, b Text) int { return strings.Compare(a.Path, b.Path) })
 	for i, t := range e.Texts {
 		e.Texts[i].Folded = text.Fold(t.Text)
-		e.Texts[i].Personal = sortedSet(append(personal.In(e.Texts[i].Folded, e.Recipients), t.Personal...))
+		e.Texts[i].Personal = t.Personal.Or(personal.In(e.Texts[i].Folded, e.Recipients))
 		if !t.Prose && !t.Linked {
 			continue
 		}

@@ -90,7 +90,7 @@ func TestAnActionThatIsNewlyAllowedIsChargedOnceForAllItsTries(t *testing.T) {
 	o := postsPerHour(4)
 	o.Files = map[string]string{"base/moltbook/autonomy.rego": "package unused",
 		"base/rules/autonomy.rego": "package writ.rules.autonomy\n" +
-			`tier := "auto"` + "\ncounts := false\nprogress := {}\nfull_queue if false"}
+			`tier := "auto"` + "\ncounts := false\nprogress := {}\nfull_queue := {} if false"}
 	r.wantReplay(o, "allow", "moot", "allow", "allow", "moot", "moot", "allow", "deny limits.posts")
 }
 

@@ -13,7 +13,7 @@ type Sifted struct {
 	Value    any      // with each credential masked
 	Masked   bool     // it had one
 	Findings []string // the marker of each sort of credential in it, and each forbidden keyword
-	Personal []string // the kinds of personal data in it, for [Text.Personal]
+	Personal Personal // for a [Text] that stands for it
 }
 
 const (
@@ -36,7 +36,7 @@ func (e *Engine) Sift(ctx context.Context, content any) (Sifted, error) {
 		if err != nil {
 			return Sifted{}, err
 		}
-		s.Findings, s.Personal = append(s.Findings, found.findings...), append(s.Personal, found.personal...)
+		s.Findings, s.Personal = append(s.Findings, found.findings...), s.Personal.Or(found.personal)
 		masked, start, size = append(masked, part...), end, 0
 	}
 	if s.Masked = !slices.Equal(original, masked); s.Masked {
@@ -51,7 +51,10 @@ type siftedParts struct {
 	findings map[[sha256.Size]byte]siftedPart
 }
 
-type siftedPart struct{ findings, personal []string }
+type siftedPart struct {
+	findings []string
+	personal Personal
+}
 
 func (e *Engine) siftPart(ctx context.Context, part []string) (masked []string, found siftedPart, err error) {
 	hash, list := sha256.New(), make([]any, len(part))

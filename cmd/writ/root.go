@@ -91,6 +91,7 @@ held and nothing denied.`,
 		c.flowCommand(), command("status", c.withLedger(c.status)))
 	group("Write policy", c.decideCommand(), command("explain", c.withLedger(c.explain)),
 		command("policy", nil, c.checkCommand(), c.testCommand(), c.recordCommand(), c.replayCommand(),
+			c.suggestCommand(),
 			c.buildCommand(), c.rollbackCommand(), c.upgradeCommand()))
 	group("Keep the record", c.logCommand(),
 		command("ledger", nil, c.restoreCommand(), c.pruneCommand(),

@@ -13,18 +13,29 @@ import (
 // Each finder yields the start and the end of its matches, in order.
 var finders = map[string]func(string) iter.Seq2[int, int]{"card": cards, "iban": ibans, "email": addresses}
 
-// In returns the kinds of personal data in a folded text, sorted. It passes over what is one of the exceptions.
-func In(folded string, exceptions []string) (kinds []string) {
-	for kind, find := range finders {
-		for start, end := range find(folded) {
+// Kinds says which kinds of personal data a text has.
+type Kinds struct {
+	Card  bool `json:"card,omitempty"`
+	IBAN  bool `json:"iban,omitempty"`
+	Email bool `json:"email,omitempty"`
+}
+
+// Or returns the kinds that either has.
+func (k Kinds) Or(other Kinds) Kinds {
+	return Kinds{k.Card || other.Card, k.IBAN || other.IBAN, k.Email || other.Email}
+}
+
+// In returns the kinds of personal data in a folded text. It passes over what is one of the exceptions.
+func In(folded string, exceptions []string) Kinds {
+	has := func(matches iter.Seq2[int, int]) bool {
+		for start, end := range matches {
 			if !slices.Contains(exceptions, folded[start:end]) {
-				kinds = append(kinds, kind)
-				break
+				return true
 			}
 		}
+		return false
 	}
-	slices.Sort(kinds)
-	return kinds
+	return Kinds{has(cards(folded)), has(ibans(folded)), has(addresses(folded))}
 }
 
 // Edit replaces one kind by a marker such as [CARD]. If there is no such kind, it replaces all of each text.

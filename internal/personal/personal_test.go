@@ -47,7 +47,7 @@ func TestWhatIsNot(t *testing.T) {
 		"react@18.2.0", "logo@2x.png", "git@github.com:acme/x.git", "@example.com", "a@b", "ssh://me@host.example.com",
 		"@property", "a @ b.com", "@", "x@.com",
 	} {
-		if kinds := personal.In(text.Fold(s), nil); kinds != nil || masked(s) != s {
+		if kinds := personal.In(text.Fold(s), nil); kinds != (personal.Kinds{}) || masked(s) != s {
 			t.Errorf("%s has %v", s, kinds)
 		}
 	}
@@ -60,10 +60,10 @@ func TestExactlyOneCheckDigitFits(t *testing.T) {
 		card, account := fmt.Sprintf("4%014d", random.Int64N(1e14)), fmt.Sprintf("%018d", random.Int64N(1e18))
 		var cards, ibans int
 		for check := range 10 {
-			cards += len(personal.In(fmt.Sprint(card, check), nil))
+			cards += strings.Count(masked(fmt.Sprint(card, check)), "[CARD]")
 		}
 		for check := 2; check <= 98; check++ {
-			ibans += len(personal.In(fmt.Sprintf("de%02d%s", check, account), nil))
+			ibans += strings.Count(masked(fmt.Sprintf("de%02d%s", check, account)), "[IBAN]")
 		}
 		if cards != 1 || ibans != 1 {
 			t.Fatalf("%s has %d check digits, and %s has %d", card, cards, account, ibans)

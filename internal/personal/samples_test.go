@@ -22,9 +22,9 @@ func TestRealCodingCallsRaiseFewAlarms(t *testing.T) {
 	for line := range strings.Lines(string(data)) {
 		calls++
 		folded := text.Fold(line)
-		for _, kind := range personal.In(folded, nil) {
-			found[kind]++
+		for _, kind := range []string{"card", "iban", "email"} {
 			for start, end := range personal.Edit(kind).Find(folded) {
+				found[kind]++
 				t.Logf("call %d: %s %s", calls, kind, folded[start:end])
 			}
 		}

@@ -54,8 +54,8 @@ func (g *gateway) propose(ctx context.Context, req sdk.Request, params action.To
 	waiting, stop := context.WithTimeout(ctx, caller.HoldWait)
 	defer stop()
 	defer context.AfterFunc(caller.present, stop)()
-	for {
-		d, err := g.submit(ctx, req, call)
+	for waited := false; ; waited = true {
+		d, err := g.submit(ctx, req, call, waited)
 		if err != nil || d.Verdict != action.Hold {
 			return d, err
 		}
@@ -67,7 +67,9 @@ func (g *gateway) propose(ctx context.Context, req sdk.Request, params action.To
 	}
 }
 
-func (g *gateway) submit(ctx context.Context, req sdk.Request, call action.Action) (d action.Decision, err error) {
+func (g *gateway) submit(
+	ctx context.Context, req sdk.Request, call action.Action, waited bool,
+) (d action.Decision, err error) {
 	caller := g.callerOf(req)
 	e, err := g.Engine(ctx)
 	if err != nil {
@@ -82,7 +84,11 @@ func (g *gateway) submit(ctx context.Context, req sdk.Request, call action.Actio
 	if cmp.Or(ctx.Err(), caller.present.Err()) != nil {
 		return d, errors.New("it is stopping, or the caller has left")
 	}
-	d = caller.As(e).Submit(withProgress(ctx, req, e), call)
+	submit := caller.As(e).Submit
+	if waited {
+		submit = caller.As(e).Resubmit
+	}
+	d = submit(withProgress(ctx, req, e), call)
 	if g.Decided != nil {
 		g.Decided(d)
 	}

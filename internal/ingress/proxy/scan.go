@@ -46,7 +46,7 @@ type scanner struct {
 	unpacked int64
 	start    string
 	found    map[string]bool
-	personal []string
+	personal engine.Personal
 }
 
 // scan fills in the body's facts and texts. If the body is JSON with a credential, it returns it masked.
@@ -81,7 +81,7 @@ func (s *scanner) scan(encoding string, pushes bool) (masked []byte, err error) 
 		}
 	}
 	add("findings", strings.Join(slices.Sorted(maps.Keys(s.found)), "\n"))
-	if len(s.personal) > 0 {
+	if s.personal != (engine.Personal{}) {
 		s.body.texts = append(s.body.texts, engine.Text{Path: "/body_digest", Personal: s.personal})
 	}
 	if add("updates", describeUpdates(s.body.facts.Git)); !pushes {
@@ -199,7 +199,7 @@ func (s *scanner) note(sifted engine.Sifted) {
 	for _, finding := range sifted.Findings {
 		s.found[finding] = true
 	}
-	s.personal = slices.Compact(slices.Sorted(slices.Values(append(s.personal, sifted.Personal...))))
+	s.personal = s.personal.Or(sifted.Personal)
 }
 
 func beginning(text string) string { return strings.ToValidUTF8(text[:min(len(text), shownBytes)], "") }

@@ -172,5 +172,5 @@ agents: {bot: {autonomy: guarded, instructions: bot.md, tools: [crm__*], task: %
 	a.Report = func(e custom.Event) { id = e.Decision.ID }
 	must(t, a.Once(t.Context()))
 	r.signIn("first").get("/record/"+id).want(http.StatusOK, "Start the task", "AI agents: delete", "Ask the model",
-		"Asks for crm__query", "Call a tool allow", "Customer 4 is on the plan Gold.", "Call a tool hold", "harm.destroys")
+		`crm__query {"id":4}`, "Call a tool allow", "Customer 4 is on the plan Gold.", "Call a tool hold", "harm.destroys")
 }

@@ -106,7 +106,7 @@ func WithSettings(files map[string]string, changes ...map[string]any) (map[strin
 		return nil, err
 	}
 	for _, change := range changes {
-		settings = mergeDeep(settings, change)
+		settings = MergeDeep(settings, change)
 	}
 	if text, err = yaml.Marshal(settings); err != nil {
 		return nil, err
@@ -119,13 +119,14 @@ func WithSettings(files map[string]string, changes ...map[string]any) (map[strin
 	return files, nil
 }
 
-func mergeDeep(base, over map[string]any) map[string]any {
+// MergeDeep returns a copy of base with over merged into it, key by key.
+func MergeDeep(base, over map[string]any) map[string]any {
 	merged := map[string]any{}
 	maps.Copy(merged, base)
 	for key, value := range over {
 		if above, isMap := value.(map[string]any); isMap {
 			below, _ := base[key].(map[string]any)
-			value = mergeDeep(below, above)
+			value = MergeDeep(below, above)
 		}
 		merged[key] = value
 	}

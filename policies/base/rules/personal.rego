@@ -49,7 +49,7 @@ _leaving contains hit if {
 	some kind, mode in lib.agent.personal_data.outgoing
 	_leaves
 	some text in input.effect.texts
-	kind in text.personal
+	text.personal[kind]
 	hit := object.union(_kinds[kind], {"kind": kind, "mode": mode, "path": text.path, "text": text.text})
 }
 

@@ -6,7 +6,7 @@ import data.writ.rules.personal
 _posting := fixtures.changed(fixtures.world, {
 	"action/params": {"text": "a card"},
 	"effect/origins": ["https://a.example"],
-	"effect/texts": [{"path": "/text", "text": "a card", "personal": ["card"]}],
+	"effect/texts": [{"path": "/text", "text": "a card", "personal": {"card": true}}],
 })
 
 _personal(base, outgoing, changes) := result if {
