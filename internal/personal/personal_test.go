@@ -55,7 +55,7 @@ func TestWhatIsNot(t *testing.T) {
 
 // One check digit in ten is right, and one pair in 97.
 func TestExactlyOneCheckDigitFits(t *testing.T) {
-	random := rand.New(rand.NewPCG(17, 4))
+	random := rand.New(rand.NewPCG(17, 4)) //nolint:gosec // seeded, so that a failure repeats
 	for range 200 {
 		card, account := fmt.Sprintf("4%014d", random.Int64N(1e14)), fmt.Sprintf("%018d", random.Int64N(1e18))
 		var cards, ibans int

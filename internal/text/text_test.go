@@ -61,7 +61,7 @@ func disguise(t *rapid.T, word string) string {
 }
 
 func TestReplaceChangesNothingButItsMatch(t *testing.T) {
-	edits := []Edit{{regexp.MustCompile("password"), "#"}}
+	edits := []Edit{{Pattern: regexp.MustCompile("password"), With: "#"}}
 	around := rapid.StringOf(rapid.SampledFrom([]rune("aZ9 %\\\nÉİßﬃ㍿你\u200b\u0301😀")))
 	rapid.Check(t, func(t *rapid.T) {
 		before, between, after := around.Draw(t, "before")+" ", " "+around.Draw(t, "between")+" ", " "+around.Draw(t, "after")
@@ -83,7 +83,7 @@ func TestReplace(t *testing.T) {
 	} {
 		var edits []Edit
 		for _, p := range c.patterns {
-			edits = append(edits, Edit{regexp.MustCompile(p), "#"})
+			edits = append(edits, Edit{Pattern: regexp.MustCompile(p), With: "#"})
 		}
 		if got := NewBatch(c.in...).Replace(edits); !slices.Equal(got, c.want) {
 			t.Errorf("%q in %q gives %q, want %q", c.patterns, c.in, got, c.want)
@@ -118,7 +118,7 @@ func TestLinks(t *testing.T) {
 
 func FuzzReplace(f *testing.F) {
 	f.Add("ｐ%41\u200bﬃ\xff", `\u0041`)
-	everything := []Edit{{regexp.MustCompile(`[^\x00]`), ""}}
+	everything := []Edit{{Pattern: regexp.MustCompile(`[^\x00]`), With: ""}}
 	f.Fuzz(func(t *testing.T, a, b string) {
 		for _, rest := range NewBatch(a, b).Replace(everything) {
 			if strings.ContainsAny(rest, "ghijk") {

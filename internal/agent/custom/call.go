@@ -152,7 +152,8 @@ func (r *round) judge(ctx context.Context, j *job, a action.Action) (done bool, 
 	saw := append([]action.Passage{{Text: "Its instructions:\n" + r.Instructions}}, r.passages(j)...)
 	for _, c := range slices.Concat(j.Data.Turns...) {
 		if c.Status != "" {
-			saw = append(saw, action.Passage{Text: fmt.Sprintf("%s %s gave:\n%s", c.Name, c.Arguments, c.Result), Untrusted: true})
+			text := fmt.Sprintf("%s %s gave:\n%s", c.Name, c.Arguments, c.Result)
+			saw = append(saw, action.Passage{Text: text, Untrusted: true})
 		}
 	}
 	params := action.ModelJudgeParams{Prompt: saw, Text: string(a.Params), Call: true}

@@ -12,8 +12,12 @@ func TestItemsAreFoundAsServersListThem(t *testing.T) {
 		data []string
 		ids  []string
 	}{
-		"a bare list":      {ForEach{}, []string{`[{"id": "a"}, {"id": 12345678901234567890}]`}, []string{"a", "12345678901234567890"}},
-		"paths":            {ForEach{Items: "data.all", ID: "key.n"}, []string{`{"data": {"all": [{"key": {"n": 1}}]}}`}, []string{"1"}},
+		"a bare list": {
+			ForEach{}, []string{`[{"id": "a"}, {"id": 12345678901234567890}]`}, []string{"a", "12345678901234567890"},
+		},
+		"paths": {
+			ForEach{Items: "data.all", ID: "key.n"}, []string{`{"data": {"all": [{"key": {"n": 1}}]}}`}, []string{"1"},
+		},
 		"ids alone":        {ForEach{}, []string{`["a", 2]`}, []string{"a", "2"}},
 		"a block for each": {ForEach{}, []string{`{"id": 1}`, `{"id": 2}`}, []string{"1", "2"}},
 		"after a sentence": {ForEach{}, []string{"Found one.", `[{"id": 1}]`}, []string{"1"}},

@@ -105,6 +105,9 @@ func (s Suggestion) name() string {
 		words = s.Route.Origin
 	}
 	parts := slices.DeleteFunc(notInName.Split(strings.ToLower(words), -1), func(part string) bool { return part == "" })
+	if len(parts) == 0 || parts[0][0] < 'a' { // YAML reads 127_0_0_1 as a number
+		parts = append([]string{"to"}, parts...)
+	}
 	digest := sha256.Sum256([]byte(s.key()))
 	return strings.Join(append(parts[:min(len(parts), 4)], fmt.Sprintf("%x", digest[:2])), "_")
 }

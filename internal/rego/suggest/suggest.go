@@ -32,7 +32,7 @@ type Report struct {
 
 // FromRecord reads the holds since a time, and tries settings on top of a bundle's files.
 func FromRecord(ctx context.Context, l *ledger.Ledger, files map[string]string, since time.Time) (r Report, err error) {
-	t, err := newTrial(files)
+	t, err := newTrial(ctx, files)
 	if err != nil {
 		return r, err
 	}

@@ -1,21 +1,17 @@
 package suggest
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	_ "embed" // for the query
 	"encoding/json"
-	"errors"
-	"maps"
+	"fmt"
 	"slices"
 
-	"github.com/open-policy-agent/opa/v1/ast"
-	"github.com/open-policy-agent/opa/v1/rego"
-	"github.com/open-policy-agent/opa/v1/storage/inmem"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/rego/inspect"
 	"github.com/writ-engine/writ/internal/rego/load"
 )
 
@@ -39,15 +35,15 @@ type trial struct {
 	err     error // the first
 
 	settings string // of the query that was last prepared
-	query    *rego.PreparedEvalQuery
+	query    inspect.Query
 }
 
-func newTrial(files map[string]string) (t *trial, err error) {
+func newTrial(ctx context.Context, files map[string]string) (t *trial, err error) {
 	t = &trial{files: files}
 	if t.program, err = load.Compile(files); err != nil {
 		return nil, err
-	} else if len(t.program.Compiler.GetRulesExact(ast.MustParseRef("data.writ.lib.destinations"))) == 0 {
-		return nil, errors.New("the rules in this bundle know no routes or destinations: run `writ policy upgrade`")
+	} else if t.query, err = inspect.Prepare(ctx, t.program, nil, observe); err != nil {
+		return nil, fmt.Errorf("the rules in this bundle are too old, so run `writ policy upgrade`: %w", err)
 	}
 	settings, err := load.Settings(files)
 	return t, cmp.Or(err, json.Unmarshal(settings, &t.current))
@@ -60,23 +56,16 @@ func (t *trial) changes(more []Suggestion) (changes map[string]any) {
 
 // look returns the zero observation if policy fails on the input.
 func (t *trial) look(ctx context.Context, input json.RawMessage, more []Suggestion) (seen observation) {
-	if settings := t.current.settings(more); t.query == nil || settings != t.settings {
-		data := maps.Clone(t.program.Data)
-		own, _ := data["settings"].(map[string]any)
-		data["settings"] = load.MergeDeep(own, t.changes(more))
-		query, err := rego.New(rego.Query(observe), rego.Compiler(t.program.Compiler),
-			rego.Store(inmem.NewFromObject(data)), rego.StrictBuiltinErrors(true)).PrepareForEval(ctx)
+	if settings := t.current.settings(more); settings != t.settings {
+		query, err := inspect.Prepare(ctx, t.program, t.changes(more), observe)
 		if err != nil {
 			t.err = cmp.Or(t.err, err)
-			return seen
+			return observation{}
 		}
-		t.settings, t.query = settings, &query
+		t.settings, t.query = settings, query
 	}
-	if parsed, err := ast.ValueFromReader(bytes.NewReader(input)); err == nil {
-		if results, _ := t.query.Eval(ctx, rego.EvalParsedInput(parsed)); len(results) == 1 {
-			data, _ := json.Marshal(results[0].Bindings["seen"]) // it came from JSON
-			_ = json.Unmarshal(data, &seen)
-		}
+	if t.query.Ask(ctx, input, &seen) != nil {
+		return observation{}
 	}
 	return seen
 }
