@@ -16,6 +16,10 @@ const clockTolerance = 5 * time.Minute
 
 var errStopped = errors.New("an operator has stopped all agents")
 
+func stoppedByName(agent string) error {
+	return fmt.Errorf("an operator has stopped the agent %q", agent)
+}
+
 // decide is the one transaction: it reads the ledger, asks policy, and commits all that follows from the answer.
 // It commits nothing on an error, on a dry run, or when the action is to be rewritten first.
 func (p *proposal) decide(ctx context.Context) (r store.DecisionRecord, err error) {
@@ -113,6 +117,8 @@ func (p *proposal) mayProceed(t *store.Tx) error {
 			store.Forgotten, "check what was done since (docs/upkeep.md), and then run `writ resume`")
 	} else if t.Stopped {
 		return denial(action.RuleStopped, errStopped.Error(), "run `writ resume`")
+	} else if name := t.StoppedAgent(p.actor); name != "" {
+		return denial(action.RuleStopped, stoppedByName(name).Error(), "run `writ resume --agent "+name+"`")
 	}
 	if t.Behind > clockTolerance {
 		return denial(action.RuleClock, fmt.Sprintf("the clock is %s behind the last record", t.Behind.Round(time.Second)),

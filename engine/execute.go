@@ -82,8 +82,12 @@ func (p *proposal) perform(ctx context.Context, id string) (Result, error) {
 			// If this fails for long, the lease lapses: a write then counts as unknown until its outcome settles it.
 			_ = p.engine.db.Write(context.WithoutCancel(ctx), func(t *store.Tx) error {
 				t.Renew(id)
-				if t.Stopped && !p.writes() {
+				if p.writes() {
+					return nil
+				} else if t.Stopped {
 					cancel(errStopped)
+				} else if name := t.StoppedAgent(p.actor); name != "" {
+					cancel(stoppedByName(name))
 				}
 				return nil
 			})

@@ -21,6 +21,7 @@ type status struct {
 	Lines    []statusLine
 	Bundle   bundleStatus
 	Statuses []app.AgentStatus
+	Counters []engine.Counter
 
 	Remembered []ledger.Remembered
 }
@@ -57,6 +58,9 @@ func (c *cli) status(ctx context.Context, o opened) error {
 	e, err := engine.New(engine.Config{Bundle: bundle, Ledger: o.ledger})
 	if err == nil {
 		s.Statuses, err = o.AgentStatuses(ctx, e, o.ledger, s.Summary)
+	}
+	if err == nil {
+		s.Counters, err = e.Counters(ctx)
 	}
 	if c.json {
 		c.statusAsJSON(s)
@@ -101,6 +105,9 @@ func (c *cli) statusAsJSON(s status) {
 		ClockBehind float64 `json:"clock_behind"` // seconds
 		Pending     int     `json:"pending"`
 	}{s.Stopped, s.ClockBehind.Seconds(), len(s.Waiting)})
+	for _, stop := range s.AgentStops {
+		c.out.typed("agent_stop", stop)
+	}
 	for _, account := range s.SignIns {
 		c.out.typed("sign_in", account)
 	}
@@ -109,6 +116,9 @@ func (c *cli) statusAsJSON(s status) {
 	}
 	for _, a := range s.Statuses {
 		c.out.typed("agent", a)
+	}
+	for _, counter := range s.Counters {
+		c.out.typed("counter", counter)
 	}
 	for _, r := range s.Remembered {
 		c.out.typed("remembered", r)

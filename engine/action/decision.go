@@ -51,7 +51,7 @@ const (
 	RuleKind      = "engine.unknown_kind"
 	RuleKey       = "engine.key_reused" // the key belongs to other bytes
 	RuleHoldEnded = "engine.hold_ended" // Resume of a hold that is no longer open
-	RuleStopped   = "engine.stopped"    // the kill switch
+	RuleStopped   = "engine.stopped"    // the kill switch, or a stop of this agent
 	RuleClock     = "engine.clock"      // the clock is behind the record
 	RulePolicy    = "engine.policy"     // an evaluation error, a timeout or an odd result
 	RuleLedger    = "engine.ledger"     // the ledger cannot be read or written

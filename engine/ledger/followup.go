@@ -15,7 +15,7 @@ type FollowUp struct {
 	// has not proposed the action again, or that decision was pruned.
 	Attempt   *Entry
 	TakenBack bool   // it was approved or edited before it was rejected
-	Stopped   bool   // all agents are stopped
+	Stopped   bool   // its agent is stopped, alone or with all others
 	Running   bool   // `writ run` runs its agent
 	WorkEnded bool   // its agent has given up the work that it belongs to
 	WorkNote  string // why
@@ -34,7 +34,7 @@ func (l *Ledger) FollowUp(ctx context.Context, id string) (f FollowUp, err error
 		if f.Remembered = rememberedBefore(t, id, math.MaxInt64); f.Remembered != nil {
 			f.InForce = len(standing(t, id)) > 0
 		}
-		f.Stopped, f.Running = t.Stopped, pulses(t)[h.Owner].Running
+		f.Stopped, f.Running = t.Stopped || t.StoppedAgent(h.Actor) != "", pulses(t)[h.Owner].Running
 		f.WorkEnded = t.Row(`SELECT note FROM work WHERE agent = ? AND id = ? AND state = ?`,
 			h.Owner, h.Run, WorkClosed).Scan(&f.WorkNote)
 		if h.State == store.HoldRejected {

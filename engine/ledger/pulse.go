@@ -57,11 +57,11 @@ func (l *Ledger) RunningAs(ctx context.Context, r Runner) (stop func()) {
 	return func() { close(stopped); <-ended }
 }
 
-// GoodRound notes that the agent has just done all that there was to do, and met no failure. While agents are
+// GoodRound notes that the agent has just done all that there was to do, and met no failure. While it is
 // stopped, no round is good.
 func (s *State) GoodRound(ctx context.Context) error {
 	return s.db.Write(ctx, func(t *store.Tx) error {
-		if !t.Stopped {
+		if !t.Stopped && t.AgentStopAt(s.agent) == 0 {
 			t.Exec(`INSERT INTO rounds VALUES (?, ?) ON CONFLICT (agent) DO UPDATE SET at = excluded.at`, s.agent, t.Now)
 		}
 		return nil

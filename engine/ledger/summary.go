@@ -22,6 +22,17 @@ type Summary struct {
 
 	UnknownCount int // all such writes; [Ledger.UnknownWrites] returns the rest
 	Runners      []Runner
+	AgentStops   []AgentStop
+}
+
+// StopOf returns the stop of an agent by name, or nil.
+func (s Summary) StopOf(agent string) *Stop {
+	for _, stop := range s.AgentStops {
+		if stop.Agent == agent {
+			return &stop.Stop
+		}
+	}
+	return nil
 }
 
 // Waiting is a pending hold, in brief.
@@ -64,7 +75,7 @@ func (l *Ledger) Summary(ctx context.Context) (Summary, error) {
 			`SELECT id, agent, at, expires FROM holds WHERE state = ? AND expires > ? ORDER BY at, id`,
 			store.HoldPending, t.Now)
 		s.Failing, s.UnknownCount = failing(t), countUnknownWrites(t)
-		s.Pulses, s.Runners = pulses(t), runners(t)
+		s.Pulses, s.Runners, s.AgentStops = pulses(t), runners(t), agentStops(t)
 		s.Agents = store.Column[string](t, `SELECT agent FROM counts WHERE hour = 0 AND verdict != ?
 			UNION SELECT agent FROM runners WHERE `+runsAgent+` ORDER BY 1`, action.Deny)
 		for _, write := range unknownWrites(t, 0, 100) {

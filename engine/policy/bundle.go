@@ -32,6 +32,7 @@ type Bundle struct {
 	queries map[Query]rego.PreparedEvalQuery
 	memo    *memo
 	people  map[string][]string
+	agents  []string
 }
 
 // Load compiles the bundle at the root of fsys: each .rego file but the tests, and each data.yaml or data.json.
@@ -67,6 +68,9 @@ func newBundle(
 	listing, _ := json.Marshal(files) // strings always have a form
 	sum := sha256.Sum256(listing)
 	b := &Bundle{files: files, digest: hex.EncodeToString(sum[:]), people: program.People}
+	settings, _ := program.Data["settings"].(map[string]any)
+	agents, _ := settings["agents"].(map[string]any)
+	b.agents = slices.Sorted(maps.Keys(agents))
 	if err := b.prepare(ctx, program.Compiler, program.Data); err != nil {
 		return nil, err
 	}
@@ -107,6 +111,9 @@ func (b *Bundle) Roles(person string) (roles []string, listed bool) {
 	roles, listed = b.people[strings.ToLower(person)]
 	return slices.Clone(roles), listed
 }
+
+// Agents returns the names under `agents` in the user's settings.
+func (b *Bundle) Agents() []string { return slices.Clone(b.agents) }
 
 // Release is what its .manifest says, which has no part in its digest.
 func (b *Bundle) Release() Release { return b.release }

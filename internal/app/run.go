@@ -133,10 +133,13 @@ func (s *Session) Run(ctx context.Context) error {
 	return nil
 }
 
-var errStopped = errors.New("the dry run ends, since all agents are stopped: run `writ resume`")
+var (
+	errStopped      = errors.New("the dry run ends, since all agents are stopped: run `writ resume`")
+	errAgentStopped = errors.New("the dry run ends, since this agent is stopped: run `writ resume --agent` with its name")
+)
 
 // DryRun does one round on a copy of the ledger, so that it meets the real limits, threads and tiers and leaves them as
-// they are. Only the kill switch is read from the real one.
+// they are. Only stops are read from the real one.
 func (s *Session) DryRun(ctx context.Context) error {
 	dir, err := os.MkdirTemp("", "writ-dry-run-")
 	if err != nil {
@@ -148,10 +151,15 @@ func (s *Session) DryRun(ctx context.Context) error {
 		return fmt.Errorf("copy the ledger: %w", err)
 	}
 	s.interrupt = func(ctx context.Context) error {
-		if stopped, err := original.Stopped(ctx); !stopped {
+		if stopped, err := original.Stopped(ctx); stopped {
+			return errStopped
+		} else if err != nil {
 			return err
 		}
-		return errStopped
+		if stopped, err := original.StoppedFor(ctx, s.Name); !stopped {
+			return err
+		}
+		return errAgentStopped
 	}
 	s.Project.Ledger = scratch
 	if s.Ledger, err = s.OpenLedger(ctx); err != nil {
@@ -163,9 +171,12 @@ func (s *Session) DryRun(ctx context.Context) error {
 		return err
 	}
 	s.Log.Info("dry run: nothing is sent, filed or stored")
-	if err := a.Once(ctx); !errors.Is(err, errStopped) {
-		return err
+	err = a.Once(ctx)
+	for _, stop := range []error{errStopped, errAgentStopped} {
+		if errors.Is(err, stop) {
+			s.Log.Warn(stop.Error())
+			return nil
+		}
 	}
-	s.Log.Warn(errStopped.Error())
-	return nil
+	return err
 }

@@ -22,6 +22,8 @@ type AgentStatus struct {
 	engine.Status
 	ledger.Pulse
 	AskedBy []string `json:"asked_by,omitempty"` // what asks for that tier, such as a token or a process
+
+	Stop *ledger.Stop `json:"stop,omitempty"` // of this agent by name
 }
 
 // A tierRequest is something that proposes as an agent, and the tier that it asks for.
@@ -45,13 +47,16 @@ func (p *Project) AgentStatuses(
 		names = append(names, name)
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return name == Operator || name == "" })
+	for _, stop := range s.AgentStops {
+		names = append(names, stop.Agent)
+	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		status, err := p.agentStatus(ctx, e, l, name, requests[name])
 		if err != nil {
 			return all, err
 		}
-		status.Pulse = s.Pulses[name]
+		status.Pulse, status.Stop = s.Pulses[name], s.StopOf(name)
 		all = append(all, status)
 	}
 	return all, nil

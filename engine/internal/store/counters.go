@@ -101,3 +101,16 @@ func (t *Tx) Fullest(c Counter) (key string, used float64) {
 		GROUP BY counter ORDER BY 2 DESC, 1 LIMIT 1`, c.Key, c.Key+"\U0010FFFF", t.Now.Add(-c.window())).Scan(&key, &used)
 	return key, used / unit
 }
+
+// LastCharges returns the newest charge to each of so many counters, newest first. It passes over the keys that begin
+// with a prefix.
+func (t *Tx) LastCharges(except string, most int) []Charge {
+	all := Collect(t, func(c *Charge) []any { return []any{&c.Counter, &c.At} }, `
+		SELECT counter, max(at) FROM charges WHERE counter < ?1 GROUP BY counter UNION ALL
+		SELECT counter, max(at) FROM charges WHERE counter > ?2 GROUP BY counter ORDER BY 2 DESC, 1 LIMIT ?3`,
+		except, except+"\U0010FFFF", most)
+	for i, c := range all {
+		t.Row(`SELECT decision FROM charges WHERE counter = ? ORDER BY total DESC LIMIT 1`, c.Counter).Scan(&all[i].Decision)
+	}
+	return all
+}

@@ -22,7 +22,7 @@ type unrecorded struct {
 
 // Forgotten says what a ledger no longer knows after it has gone back to an earlier state.
 const Forgotten = "limits have room again, a write can be made again under its key, " +
-	"and spent approvals and revoked tokens work again"
+	"and spent approvals, revoked tokens and agents that were stopped by name work again"
 
 // checkSideFiles stops agents if the stop file is there, or if the ledger is behind the head file.
 func (t *Tx) checkSideFiles(saved savedHead) {

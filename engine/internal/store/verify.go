@@ -87,7 +87,9 @@ func (a *audit) see(r chainRow) error {
 	}
 	switch r.kind {
 	case TypeStop, TypeResume:
-		a.stopped = r.kind == TypeStop
+		if r.ref == "" { // one agent's stop is kept nowhere but in the chain
+			a.stopped = r.kind == TypeStop
+		}
 	case TypeDecision, TypeOutcome, TypePrune:
 		if err := json.Unmarshal(r.body, &p); err != nil {
 			return fmt.Errorf("record %d: %w", r.seq, err)

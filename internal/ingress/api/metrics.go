@@ -27,6 +27,7 @@ var (
 	pending   = prometheus.NewDesc("writ_holds_pending", "Holds that wait for a review.", nil, nil)
 	unknown   = prometheus.NewDesc("writ_unknown_outcomes", "Unknown outcomes without a finding.", nil, nil)
 	stopped   = prometheus.NewDesc("writ_stopped", "1 while the kill switch is on.", nil, nil)
+	stoppedBy = prometheus.NewDesc("writ_agent_stopped", "1 while the agent is stopped by name.", []string{"agent"}, nil)
 	stale     = prometheus.NewDesc("writ_bundle_stale",
 		"1 while the last good bundle stands in for a faulty one.", nil, nil)
 	running   = prometheus.NewDesc("writ_agent_running", "1 while `writ run` runs the agent.", []string{"agent"}, nil)
@@ -67,7 +68,7 @@ func (m *metrics) handler() http.Handler {
 
 func (*metrics) Describe(out chan<- *prometheus.Desc) {
 	for _, desc := range []*prometheus.Desc{
-		decisions, ruleHits, warnings, pending, unknown, stopped, stale, running, goodRound,
+		decisions, ruleHits, warnings, pending, unknown, stopped, stoppedBy, stale, running, goodRound,
 	} {
 		out <- desc
 	}
@@ -106,6 +107,11 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	gauge(pending, float64(len(s.Waiting)))
 	gauge(unknown, float64(s.UnknownCount))
 	gauge(stopped, one[s.Stopped])
+	for _, stop := range s.AgentStops {
+		if label := agents.label(stop.Agent); label != other {
+			gauge(stoppedBy, 1, label)
+		}
+	}
 	gauge(stale, one[m.live.BundleFault() != nil])
 	for agent, pulse := range s.Pulses { // only the built-in agents have one
 		gauge(running, one[pulse.Running], agent)

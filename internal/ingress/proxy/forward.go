@@ -80,10 +80,10 @@ func (p *Proxy) submit(
 	return d
 }
 
-// answered waits until a hold is no longer pending, or agents are stopped, and reports whether that came to pass.
+// answered waits until a hold is no longer pending, or the agent is stopped, and reports whether that came to pass.
 func (p *Proxy) answered(ctx context.Context, id string) bool {
 	for sleep(ctx) {
-		stopped, _ := p.ledger.Stopped(ctx)
+		stopped, _ := p.ledger.StoppedFor(ctx, p.options.Agent)
 		if hold, err := p.ledger.Approval(ctx, id); stopped || err == nil && hold.State != "pending" {
 			return true
 		}

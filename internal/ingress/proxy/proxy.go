@@ -132,7 +132,7 @@ func (p *Proxy) current(ctx context.Context) (*engine.Engine, *egress.Client, er
 	return p.engine, client, nil
 }
 
-var errStopped = errors.New("an operator has stopped all agents")
+var errStopped = errors.New("an operator has stopped the agent")
 
 // track has a stop end an exchange, until the returned function is called.
 func (p *Proxy) track(ctx context.Context, x *exchange) (context.Context, func()) {
@@ -155,8 +155,8 @@ func (p *Proxy) watchStop(ctx context.Context) {
 		p.mu.Unlock()
 		if idle {
 			continue
-		} else if stopped, _ := p.ledger.Stopped(ctx); !stopped { // a ledger that fails denies each new request
-			continue
+		} else if stopped, _ := p.ledger.StoppedFor(ctx, p.options.Agent); !stopped {
+			continue // a ledger that fails denies each new request
 		}
 		p.mu.Lock()
 		for _, cancel := range p.inFlight {

@@ -149,6 +149,15 @@ func TestOnlyWritsCredentialReachesItsOriginAndNoneComesBack(t *testing.T) {
 }
 
 func TestAReplyStreamsEventByEventUntilAStop(t *testing.T) {
+	t.Run("of all agents", func(t *testing.T) {
+		streamUntil(t, func(r *rig) error { return r.Ledger.Stop(t.Context(), ana) })
+	})
+	t.Run("of this agent", func(t *testing.T) {
+		streamUntil(t, func(r *rig) error { return r.Ledger.StopAgent(t.Context(), "coder", ana) })
+	})
+}
+
+func streamUntil(t *testing.T, stop func(*rig) error) {
 	r := newRig(t, "", 0)
 	next, ended := make(chan bool), make(chan bool)
 	r.answer = func(w http.ResponseWriter, req *http.Request) {
@@ -173,7 +182,7 @@ func TestAReplyStreamsEventByEventUntilAStop(t *testing.T) {
 		}
 		next <- true
 	}
-	must(t, r.Ledger.Stop(t.Context(), ana))
+	must(t, stop(r))
 	if _, err := io.ReadAll(events); err == nil {
 		t.Error("the stream ended as if it were whole")
 	}

@@ -215,3 +215,35 @@ func TestEveryUnknownWriteCanBeReached(t *testing.T) {
 	first := c.get("/unknown").want(http.StatusOK, "Unknown 101", "lost 100.", "lost 1.", "1 more").lacks("lost 0.")
 	c.get(first.find(`rel="next" href="([^"]*)"`)[0]).want(http.StatusOK, "lost 0.", "It happened")
 }
+
+func TestOneAgentIsStoppedAndResumedByItsButton(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	c := r.signIn("first")
+	c.get("/agents").want(http.StatusOK, "Stop default")
+	unchanged := r.unchanged()
+	c.post("/stop", "agent", "defualt").want(http.StatusBadRequest, "did you mean")
+	c.post("/stop", "agent", "").want(http.StatusBadRequest)
+	unchanged()
+	c.post("/stop", "agent", "default").want(http.StatusSeeOther)
+	stop := c.get("/agents").want(http.StatusOK, "It is stopped", "By first", "Resume default").find(stopID)[0]
+	c.post("/resume", "stop", stop).want(http.StatusSeeOther) // of all agents, which are not stopped
+	c.post("/resume", "agent", "default", "stop", "1").want(http.StatusConflict, "Nothing was resumed")
+	if d := r.submit(engine.Guarded, "stopped"); !d.Because(action.RuleStopped) {
+		t.Errorf("got %+v", d)
+	}
+	c.post("/resume", "agent", "default", "stop", stop).want(http.StatusSeeOther)
+	r.submit(engine.Guarded, "resumed")
+	r.wantPosted("resumed")
+}
+
+func TestAUsersOwnCounterIsShown(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.write("policies/rules/spend.rego", `package writ.rules.spend
+
+counters contains {"key": "<b>spending", "window": 3600, "amount": 2.5, "max": 10} if input.action.kind == "http.request"`)
+	r.submit(engine.Guarded, "one")
+	r.submit(engine.Guarded, "two")
+	r.signIn("first").get("/agents").want(http.StatusOK, "spending", "5 of 10 used", "last by default").lacks("<b>")
+}

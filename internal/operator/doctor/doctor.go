@@ -92,6 +92,10 @@ func checkLedger(ctx context.Context, l *ledger.Ledger) (f Finding, usable bool)
 		f.Message = fmt.Sprintf("the clock is %s behind the last record", s.ClockBehind.Round(time.Second))
 		f.Advice = []string{"set the clock right; if it is right, run `writ resume --clock`"}
 		return f, false
+	case len(s.AgentStops) > 0:
+		name := s.AgentStops[0].Agent
+		f.Status, f.Message = Warn, fmt.Sprintf("the agent %q is stopped", name)
+		f.Advice = []string{"see `writ status`, and run `writ resume --agent " + name + "`"}
 	case s.UnknownCount > 0:
 		f.Status, f.Message = Warn, fmt.Sprintf("writes whose outcome is unknown: %d", s.UnknownCount)
 		f.Advice = []string{"`writ status` lists them"}
