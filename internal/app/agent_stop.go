@@ -18,10 +18,11 @@ func (p *Project) CheckAgent(ctx context.Context, l *ledger.Ledger, name string)
 		return err
 	}
 	p.ReadOnly = true
-	if bundle, err := p.LoadBundle(ctx, l); err == nil {
-		names = append(names, bundle.Agents()...)
+	bundle, err := p.LoadBundle(ctx, l)
+	if err != nil {
+		return fmt.Errorf("neither writ.yaml nor the ledger names an agent %.80q, and the settings do not load: %w", name, err)
 	}
-	if slices.Contains(names, name) {
+	if names = append(names, bundle.Agents()...); slices.Contains(names, name) {
 		return nil
 	}
 	if hint := spelling.Hint(name, names); hint != "" {

@@ -245,5 +245,5 @@ func TestAUsersOwnCounterIsShown(t *testing.T) {
 counters contains {"key": "<b>spending", "window": 3600, "amount": 2.5, "max": 10} if input.action.kind == "http.request"`)
 	r.submit(engine.Guarded, "one")
 	r.submit(engine.Guarded, "two")
-	r.signIn("first").get("/agents").want(http.StatusOK, "spending", "5 of 10 used", "last by default").lacks("<b>")
+	r.signIn("first").get("/agents").want(http.StatusOK, "spending", "last by default", "5 of 10 used").lacks("<b>")
 }
