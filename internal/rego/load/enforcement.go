@@ -102,24 +102,42 @@ func (l *linter) ruleNames() (n ruleNames) {
 			if object, ok := term.Value.(ast.Object); ok && object.Get(ast.StringTerm("rule")) != nil {
 				name := text(object.Get(ast.StringTerm("rule")))
 				written, computed = append(written, name), computed || name == ""
-			} else if text(term) != "" {
+			} else if text(term) != "" && !slices.Contains(module.Package.Path, term) {
 				strs = append(strs, text(term))
 			}
 			return false
 		})
 		n.whole = append(n.whole, written...)
-		// The name may come from any string of that file, or from data.
 		if computed && !strings.HasPrefix(file, Base+"/") {
-			for _, s := range append(strs, text(module.Package.Path[len(module.Package.Path)-1])) {
-				if start, _, _ := strings.Cut(s, "%"); start == s && strings.Contains(strings.TrimSuffix(s, "."), ".") {
-					n.whole = append(n.whole, s)
-				} else if start != "" && !strings.Contains(start, " ") {
-					n.prefixes = append(n.prefixes, strings.TrimSuffix(start, ".")+".")
-				}
-			}
+			n.addPieces(strs)
+			n.addPieces(stringsIn(l.set.value, "custom"))
 		}
 	}
 	return n
+}
+
+// addPieces adds the strings from which a rule may put a name together, such as "mine.no_delete" or "mine.%s".
+func (n *ruleNames) addPieces(pieces []string) {
+	for _, s := range pieces {
+		if start, _, _ := strings.Cut(s, "%"); start == s && strings.Contains(strings.TrimSuffix(s, "."), ".") {
+			n.whole = append(n.whole, s)
+		} else if strings.Contains(start, ".") {
+			n.prefixes = append(n.prefixes, start)
+		} else if start != "" {
+			n.prefixes = append(n.prefixes, start+".")
+		}
+	}
+}
+
+// stringsIn returns the keys and strings in one of the settings.
+func stringsIn(settings any, name string) (all []string) {
+	if value, err := ast.InterfaceToValue(field(settings, name)); err == nil {
+		ast.WalkTerms(ast.NewTerm(value), func(term *ast.Term) bool {
+			all = append(all, text(term))
+			return false
+		})
+	}
+	return all
 }
 
 func (n ruleNames) problem(name string) string {

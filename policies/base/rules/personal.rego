@@ -31,7 +31,10 @@ redact contains {"rule": hit.rule, "path": hit.path, "personal": hit.kind} if {
 
 # METADATA
 # description: What the engine masks in the action's result, before that is returned or stored.
-masked contains kind if some kind in lib.agent.personal_data.mask
+masked contains kind if {
+	some kind in lib.agent.personal_data.mask
+	not lib.own_model_call # it knows only what it was told, such as an address in its instructions
+}
 
 _kinds := {
 	"card": {"rule": "personal.card", "name": "a payment card number"},

@@ -9,6 +9,12 @@ _posting := fixtures.changed(fixtures.world, {
 	"effect/texts": [{"path": "/text", "text": "a card", "personal": {"card": true}}],
 })
 
+_prompt := {
+	"action/kind": "model.generate",
+	"effect/origins": ["http://localhost"],
+	"facts/subjects/model": {"inspected": {"remote": false}},
+}
+
 _personal(base, outgoing, changes) := result if {
 	entry := {"settings/agents/bot/personal_data": {"outgoing": outgoing, "mask": ["iban"]}}
 	world := fixtures.changed(base, object.union(entry, changes))
@@ -26,19 +32,18 @@ test_each_mode_does_what_it_says[mode] if {
 }
 
 test_only_what_is_switched_on_and_leaves_counts[name] if {
-	prompt := {
-		"action/kind": "model.generate",
-		"effect/origins": ["http://localhost"],
-		"facts/subjects/model": {"inspected": {"remote": false}},
-	}
 	call := fixtures.changed(fixtures.call, {"effect/texts": _posting.effect.texts})
 	some name, [base, outgoing, changes, want] in {
 		"another kind": [_posting, {"email": "deny"}, {}, set()],
 		"an odd mode": [_posting, {"card": true}, {}, {"deny"}],
 		"what cannot be redacted": [_posting, {"card": "redact"}, {"action/params": {"n": 4}}, {"deny"}],
-		"a prompt to its own model": [_posting, {"card": "deny"}, prompt, set()],
+		"a prompt to its own model": [_posting, {"card": "deny"}, _prompt, set()],
 		"a tool that sends": [call, {"card": "deny"}, {}, {"deny"}],
 		"a tool that writes a file": [call, {"card": "deny"}, {"settings/tools/box/tool": ["writes"]}, set()],
 	}
 	_said(_personal(base, outgoing, changes)) == want
+}
+
+test_the_answer_of_its_own_model_is_not_masked if {
+	_personal(_posting, {}, _prompt).masked == set()
 }

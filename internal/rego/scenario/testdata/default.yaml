@@ -68,3 +68,15 @@ steps:
   - {kind: sms.send, params: {to: ["+15550100"]}, expect: deny, rules: [domains.origin, contacts.unknown_recipient]}
   - {kind: sms.sned, expect: deny, rules: [engine.unknown_kind]}
 ---
+---
+name: a task needs no grant, and a watched rule only warns
+tier: guarded
+earned: true
+settings:
+  agents: {default: {kinds: [tool.call], enforcement: {flow.send: watch}}}
+  tools: {crm: {query: [private], post: [writes, sends]}}
+steps:
+  - {kind: task.start, params: {text: Triage this.}, expect: allow}
+  - {kind: tool.call, params: {server: crm, tool: unlisted, arguments: {}}, expect: allow}
+  - {kind: tool.call, params: {server: crm, tool: post, arguments: {}}, expect: allow, rules: [flow.send]}
+  - {kind: task.end, params: {status: done, text: Triaged.}, expect: allow}
