@@ -112,16 +112,12 @@ func refuseInside(cmd *cobra.Command, _ []string) error {
 
 // readCall reads a hook's input, and returns the way to have it decided: here, or by the Writ outside the sandbox.
 func (c *cli) readCall(host hook.Host, gateway, agent string) (hook.Call, decideFunc, error) {
-	if !sandbox.Inside() {
-		call, err := host.Read(gateway, os.Stdin)
-		return call, func(ctx context.Context) (hook.Answer, error) {
-			return c.authorize(ctx, call.In(os.Getenv), agent)
-		}, err
-	}
 	var input bytes.Buffer
 	call, err := host.Read(gateway, io.TeeReader(os.Stdin, &input))
 	return call, func(ctx context.Context) (hook.Answer, error) {
-		if call.Governed {
+		if !sandbox.Inside() {
+			return c.authorize(ctx, call.In(os.Getenv), input.Bytes(), gateway, agent)
+		} else if call.Governed {
 			return call.Undecided(nil), nil
 		}
 		conn, err := sandbox.Dial(ctx)

@@ -80,7 +80,7 @@ that file. --print-config prints what "writ hook install" adds to the host's set
 	return cmd
 }
 
-func (c *cli) authorize(ctx context.Context, call hook.Call, name string) (hook.Answer, error) {
+func (c *cli) authorize(ctx context.Context, call hook.Call, input []byte, gateway, name string) (hook.Answer, error) {
 	if err := checkProposer(name); err != nil || call.Governed {
 		return call.Undecided(err), err
 	}
@@ -94,7 +94,7 @@ func (c *cli) authorize(ctx context.Context, call hook.Call, name string) (hook.
 	if err != nil {
 		return hook.Answer{}, err
 	}
-	return p.AuthorizeCall(ctx, call, name)
+	return p.AuthorizeCall(ctx, call, input, gateway, name)
 }
 
 func (c *cli) tellHost(host hook.Host, a hook.Answer) error {

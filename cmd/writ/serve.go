@@ -29,7 +29,15 @@ func (c *cli) serveCommand() *cobra.Command {
 		if _, err := live.Engine(ctx); err != nil {
 			return err
 		}
-		listen := func() (app.Job, error) { return c.listen(ctx, live, *flags) }
+		stopHooks := func() {}
+		defer func() { stopHooks() }()
+		listen := func() (app.Job, error) {
+			serve, err := c.listen(ctx, live, *flags)
+			if err == nil { // a second server that finds its port taken leaves the first one's socket alone
+				stopHooks = live.ServeHooks()
+			}
+			return serve, err
+		}
 		return live.WithServices(ctx, listen, func(ctx context.Context) error {
 			<-ctx.Done()
 			return nil

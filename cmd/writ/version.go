@@ -44,14 +44,14 @@ func readBuild(info *debug.BuildInfo) build {
 	return b
 }
 
-func (c *cli) printVersion(cmd *cobra.Command, _ []string) error {
-	bundle, err := policy.Load(cmd.Context(), policies.FS())
+func (c *cli) printVersion(_ *cobra.Command, _ []string) error {
+	digest, err := policy.DigestOf(policies.FS())
 	if err != nil {
 		return fmt.Errorf("the default bundle: %w", err)
 	}
 	info, _ := debug.ReadBuildInfo() // nil if it was built without modules
 	b := readBuild(cmp.Or(info, new(debug.BuildInfo)))
-	b.Bundle = bundle.Digest()
+	b.Bundle = digest
 	c.show("version", b)
 	return nil
 }

@@ -65,9 +65,7 @@ func newBundle(
 	if err != nil {
 		return nil, err
 	}
-	listing, _ := json.Marshal(files) // strings always have a form
-	sum := sha256.Sum256(listing)
-	b := &Bundle{files: files, digest: hex.EncodeToString(sum[:]), people: program.People}
+	b := &Bundle{files: files, digest: digestOf(files), people: program.People}
 	settings, _ := program.Data["settings"].(map[string]any)
 	agents, _ := settings["agents"].(map[string]any)
 	b.agents = slices.Sorted(maps.Keys(agents))
@@ -75,6 +73,21 @@ func newBundle(
 		return nil, err
 	}
 	return b, nil
+}
+
+// DigestOf returns the [Bundle.Digest] of the bundle at the root of fsys. It compiles nothing, so that may not load.
+func DigestOf(fsys fs.FS) (string, error) {
+	files, err := load.Read(fsys)
+	if err == nil {
+		_, err = readRelease(fsys)
+	}
+	return digestOf(files), err
+}
+
+func digestOf(files map[string]string) string {
+	listing, _ := json.Marshal(files) // strings always have a form
+	sum := sha256.Sum256(listing)
+	return hex.EncodeToString(sum[:])
 }
 
 // prepare readies the queries. It only reads the compiler and the data.

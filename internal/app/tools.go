@@ -21,8 +21,14 @@ func (w *Wiring) tools() ([]engine.Kind, error) {
 
 // Describer returns the describer of tool calls, which knows the project's own files.
 func (w *Wiring) Describer() toolcall.Describer {
-	own := w.project.OwnFiles()
-	// A host's settings may be links into a folder of dotfiles, where policy would not know them by their names.
+	own := w.project.guardedFiles()
+	return toolcall.Describer{Lookup: ToolLookup(w.Bundle), Own: own, AddressBookError: w.addressBookError()}
+}
+
+// guardedFiles adds the hosts' settings to Writ's own files. They may be links into a folder of dotfiles, where policy
+// would not know them by their names.
+func (p *Project) guardedFiles() map[string]string {
+	own := p.OwnFiles()
 	if home, err := os.UserHomeDir(); err == nil {
 		for _, host := range hook.Hosts {
 			for _, name := range host.Settings.Files(home, os.Getenv) {
@@ -30,7 +36,7 @@ func (w *Wiring) Describer() toolcall.Describer {
 			}
 		}
 	}
-	return toolcall.Describer{Lookup: ToolLookup(w.Bundle), Own: own, AddressBookError: w.addressBookError()}
+	return own
 }
 
 // ToolLookup asks a bundle for a tool's entry. A bundle that is too old to know of traits leaves the entry as it is.
@@ -69,24 +75,3 @@ func (v *Live) MayCallTools(ctx context.Context, agent string) (bool, error) {
 	return granted, nil
 }
 
-// AuthorizeCall decides a host's call as an agent, or notes its report, in a process that lives for that alone.
-func (p *Project) AuthorizeCall(ctx context.Context, call hook.Call, agent string) (hook.Answer, error) {
-	tier, err := p.Tier(agent)
-	if err != nil {
-		return hook.Answer{}, err
-	}
-	l, err := p.OpenLedger(ctx)
-	if err != nil {
-		return hook.Answer{}, err
-	}
-	defer l.Close() // all that was committed is durable already
-	if call.Moment != hook.Before {
-		return hook.Answer{Do: hook.Proceed}, call.Note(ctx, l, agent)
-	}
-	w, err := p.Wire(ctx, l)
-	if err != nil {
-		return hook.Answer{}, err
-	}
-	d, err := call.Authorize(ctx, w.Config, w.Describer(), agent, tier)
-	return call.Host.AnswerTo(d), err
-}

@@ -31,6 +31,7 @@ type Config struct {
 	TierFlag    engine.Tier // if a flag asks for one
 	BundleNamed bool        // by a flag or a variable, in place of the project's
 	MoltbookKey string      // from the environment
+	Text        string      // of the file, as it was loaded
 
 	viper    *viper.Viper
 	document *yaml.Node
@@ -95,7 +96,7 @@ func Load(o Options) (*Config, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no %s: run `writ init`, or name the file with --config", file)
 	}
-	c := &Config{File: file, Source: file, TierFlag: o.Tier, viper: v}
+	c := &Config{File: file, Source: file, TierFlag: o.Tier, Text: string(data), viper: v}
 	documentErr := c.readDocument(string(data))
 	data = asWritten(data)
 	v.SetConfigType("yaml")

@@ -106,6 +106,16 @@ func (c *Config) Beside(name string) string {
 // IsURL tells a URL from a path.
 func IsURL(source string) bool { return strings.Contains(source, "://") }
 
+// StateDir returns the project's state folder, or "" if its ledger is in a folder that others may share.
+func (c *Config) StateDir() string {
+	if IsURL(c.Ledger) {
+		return c.Beside("state")
+	} else if dir := filepath.Dir(c.Ledger); filepath.Base(dir) == "state" {
+		return dir
+	}
+	return ""
+}
+
 // OwnFiles returns the role of each file and folder that is Writ's own, by its absolute path.
 func (c *Config) OwnFiles() map[string]string {
 	own := map[string]string{}
@@ -123,11 +133,7 @@ func (c *Config) OwnFiles() map[string]string {
 	for _, suffix := range []string{"-wal", "-shm", "-journal", "-head", "-stop"} {
 		add(roleState, c.Ledger+suffix)
 	}
-	if IsURL(c.Ledger) {
-		add(roleState, c.Beside("state"))
-	} else if filepath.Base(filepath.Dir(c.Ledger)) == "state" { // any other folder may be shared
-		add(roleState, filepath.Dir(c.Ledger))
-	}
+	add(roleState, c.StateDir())
 	if _, err := os.Stat(c.Beside("secrets")); err == nil {
 		add(roleSecrets, c.Beside("secrets"))
 	}
