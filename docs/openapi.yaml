@@ -129,6 +129,39 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
         "429": {$ref: "#/components/responses/Busy"}
         "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/events:
+    get:
+      operationId: listEvents
+      summary: The next page of the audit feed
+      description: Pass each answer's `next` as `after`, and you get each event once, in order.
+      security: [{audit: []}]
+      parameters:
+        - {name: after, in: query, description: "`SEQ` or `SEQ:HASH`.", schema: {type: string, default: "0"}}
+        - {name: since, in: query, description: Begin no earlier than this., schema: {type: string, format: date-time}}
+        - {name: agent, in: query, description: Only this agent and its delegates., schema: {type: string}}
+        - {name: payloads, in: query, description: Add what agents sent and read., schema: {type: boolean}}
+      responses:
+        "200":
+          description: The events among the next 500 records, or fewer if those are large.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [events, next, more]
+                properties:
+                  events: {type: array, items: {$ref: "#/components/schemas/Event"}}
+                  next: {type: string}
+                  more: {type: boolean, description: "Ask again at once, even if this page is empty."}
+        "400":
+          description: A parameter is unknown or has no valid value.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Foreign"}
+        "409":
+          description: The ledger has no such record as `after` names. It was restored or rewritten, or is another.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+        "429": {$ref: "#/components/responses/Busy"}
+        "503": {$ref: "#/components/responses/Unavailable"}
   /healthz:
     get:
       operationId: health
@@ -161,6 +194,7 @@ paths:
 components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: "From `writ token create --agent NAME`."}
+    audit: {type: http, scheme: bearer, description: "From `writ token create --audit NAME`."}
   parameters:
     Run:
       name: Writ-Run
@@ -185,7 +219,7 @@ components:
       description: The token is missing, unknown, revoked or expired.
       content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
     Foreign:
-      description: The request has a foreign Origin or Host (text), or names a run with a token that may not (JSON).
+      description: The request has a foreign Origin or Host (text), or asks for what its token may not (JSON).
       content:
         text/plain: {schema: {type: string}}
         application/json: {schema: {$ref: "#/components/schemas/Error"}}
@@ -279,6 +313,54 @@ components:
         reviewed_at: {type: string, format: date-time}
         note: {type: string, description: What the reviewer wrote.}
         spent_by: {$ref: "#/components/schemas/Decision", description: The allow that spent the approval.}
+    Event:
+      type: object
+      description: One record. docs/audit.md says which type has which fields.
+      required: [seq, type, at, hash]
+      properties:
+        seq: {type: integer}
+        type: {type: string}
+        at: {type: string, format: date-time}
+        hash: {type: string}
+        id: {type: string}
+        agent: {type: string}
+        owner: {type: string}
+        run: {type: string}
+        kind: {type: string}
+        verdict: {type: string}
+        tool: {type: string}
+        tier: {type: string}
+        bundle: {type: string}
+        approval: {type: string}
+        outcome: {type: string}
+        error: {type: string}
+        finding: {type: string}
+        by: {type: string}
+        via: {type: string}
+        note: {type: string}
+        name: {type: string}
+        revision: {type: string}
+        reasons: {type: array, items: {$ref: "#/components/schemas/EventReason"}}
+        warnings: {type: array, items: {$ref: "#/components/schemas/EventReason"}}
+        redacted: {type: array, items: {$ref: "#/components/schemas/EventReason"}}
+        origins: {type: array, items: {type: string}}
+        remembered: {type: array, items: {type: string}}
+        roles: {type: array, items: {type: string}}
+        edited: {type: boolean}
+        verified: {type: boolean}
+        signed: {type: boolean}
+        rollback: {type: boolean}
+        pruned: {type: boolean}
+        expires_at: {type: string, format: date-time}
+        through: {type: integer}
+        payload: {type: object, description: "The record's payload, if it was asked for."}
+    EventReason:
+      type: object
+      required: [rule]
+      properties:
+        rule: {type: string}
+        message: {type: string, description: Only with payloads.}
+        approvers: {type: object}
     Error:
       type: object
       required: [error]

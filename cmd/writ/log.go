@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,21 +14,26 @@ import (
 )
 
 func (c *cli) logCommand() *cobra.Command {
-	cmd := command("log", nil, c.verifyCommand(), c.exportCommand(),
+	cmd := command("log", nil, c.verifyCommand(), c.exportCommand(), c.keygenCommand(),
+		command("log checkpoint", c.withLedger(c.checkpoint)),
 		command("log head", c.withLedger(c.head)),
 		command("log bundles", c.withLedger(c.listLoads)))
 	last := cmd.Flags().Int("last", 0, "print only the last `n` decisions")
 	input := cmd.Flags().Bool("input", false, "print JSON, with each decision's policy input")
+	feed := newFeedFlags(cmd)
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {
+		if feed.given() {
+			return c.printFeed(ctx, o, feed, *last)
+		}
 		for e, err := range o.ledger.Decisions(ctx, *last) {
 			switch {
 			case err != nil || c.out.err != nil:
 				return err
 			case *input:
-				c.out.json(e)
+				c.out.json(placedEntry{e.Place, e})
 			case c.json:
 				e.Input = nil
-				c.out.json(e)
+				c.out.json(placedEntry{e.Place, e})
 			default:
 				c.out.line("%s", logLine(e))
 			}
@@ -37,6 +41,11 @@ func (c *cli) logCommand() *cobra.Command {
 		return nil
 	})
 	return cmd
+}
+
+type placedEntry struct {
+	Seq int64 `json:"seq"`
+	ledger.Entry
 }
 
 func logLine(e ledger.Entry) string {
@@ -69,24 +78,6 @@ func logLine(e ledger.Entry) string {
 		detail += "  | " + summary
 	}
 	return fmt.Sprintf("%s  %s  %-12s  %-14s  %-5s  %s", when(d.At), d.ID, d.Agent, d.Kind, d.Verdict, detail)
-}
-
-func (c *cli) verifyCommand() *cobra.Command {
-	cmd := command("log verify", nil)
-	known := knownFlag(cmd, "an earlier last `hash`, which must still be in the chain")
-	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {
-		hash, err := known()
-		if err != nil {
-			return err
-		}
-		chain, err := o.ledger.Verify(ctx, hash)
-		if err != nil {
-			return fmt.Errorf("the record does not verify: %w", err)
-		}
-		c.print(chain, "%s", strings.TrimSpace(fmt.Sprintf("ok: %d records %s", chain.Records, chain.Hash)))
-		return nil
-	})
-	return cmd
 }
 
 func (c *cli) head(ctx context.Context, o opened) error {

@@ -24,21 +24,26 @@ func (c *cli) createTokenCommand() *cobra.Command {
 	name, by := cmd.Flags().String("agent", "default", "the agent's `name` in the settings"), act(cmd)
 	runs := cmd.Flags().Bool("runs", false, "let its holder name a run for each task, in the header Writ-Run")
 	expires := cmd.Flags().String("expires", "", "end it after this `long`, such as 12h or 30d (default never)")
+	reader := cmd.Flags().String("audit", "", "make a token that only reads the audit feed, for the reader of this `name`")
+	payloads := cmd.Flags().Bool("payloads", false, "with --audit, let it also read what agents sent and read")
+	cmd.MarkFlagsMutuallyExclusive("audit", "agent")
+	cmd.MarkFlagsMutuallyExclusive("audit", "runs")
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {
-		if err := checkProposer(*name); err != nil {
-			return err
-		} else if !agentName.MatchString(*name) || utf8.RuneCountInString(*name) > 64 {
-			return fmt.Errorf("--agent %.80q is no agent's name: write it as it stands under agents in the settings", *name)
-		}
-		tier, err := o.Tier(*name)
-		if err != nil {
-			return err
-		}
 		life, err := config.Span("--expires", *expires)
-		if err != nil {
+		var t ledger.Token
+		switch {
+		case err != nil:
 			return misuse(cmd, err)
+		case cmd.Flags().Changed("audit"):
+			t, err = auditToken(*reader, *payloads)
+		case *payloads:
+			err = misuse(cmd, errors.New("--payloads goes with --audit"))
+		default:
+			t, err = agentToken(o, *name, *runs)
 		}
-		t := ledger.Token{Kind: ledger.TokenAgent, Name: *name, Tier: string(tier), Runs: *runs}
+		if err != nil {
+			return err
+		}
 		t, secret, err := o.ledger.Issue(ctx, t, life, *by)
 		if err == nil {
 			c.print(struct {
@@ -49,6 +54,29 @@ func (c *cli) createTokenCommand() *cobra.Command {
 		return err
 	})
 	return cmd
+}
+
+func isName(name string) bool {
+	return agentName.MatchString(name) && utf8.RuneCountInString(name) <= 64
+}
+
+func agentToken(o opened, name string, runs bool) (t ledger.Token, err error) {
+	if err := checkProposer(name); err != nil {
+		return t, err
+	} else if !isName(name) {
+		return t, fmt.Errorf("--agent %.80q is no agent's name: write it as it stands under agents in the settings", name)
+	}
+	tier, err := o.Tier(name)
+	return ledger.Token{Kind: ledger.TokenAgent, Name: name, Tier: string(tier), Runs: runs}, err
+}
+
+func auditToken(name string, payloads bool) (ledger.Token, error) {
+	if !isName(name) {
+		return ledger.Token{}, fmt.Errorf("--audit %.80q is no name for the token's reader: write one such as siem", name)
+	} else if payloads {
+		return ledger.Token{Kind: ledger.TokenAuditPayloads, Name: name}, nil
+	}
+	return ledger.Token{Kind: ledger.TokenAudit, Name: name}, nil
 }
 
 func checkProposer(name string) error {
@@ -116,8 +144,10 @@ func (c *cli) revokeCommand() *cobra.Command {
 	by := act(cmd)
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) (errs error) {
 		for _, id := range o.args {
-			if t, err := o.ledger.Token(ctx, ledger.TokenAgent, id); err == nil { // a leaked secret names its token too
-				id = t.ID
+			for _, kind := range []string{ledger.TokenAgent, ledger.TokenAudit, ledger.TokenAuditPayloads} {
+				if t, err := o.ledger.Token(ctx, kind, id); err == nil { // a leaked secret names its token too
+					id = t.ID
+				}
 			}
 			if err := o.ledger.Revoke(ctx, id, *by); err != nil {
 				errs = errors.Join(errs, err)

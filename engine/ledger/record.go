@@ -1,10 +1,12 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/internal/store"
@@ -92,6 +94,27 @@ func (l *Ledger) Head(ctx context.Context) (Chain, error) {
 // chain has no key, so whoever can write the ledger can rebuild it: to catch that, keep a [Chain.Hash] elsewhere and
 // pass it as known, which must then still be in the chain.
 func (l *Ledger) Verify(ctx context.Context, known string) (Chain, error) {
-	c, err := within(ctx, l.db().ReadLong, func(t *store.Tx) (store.Chain, error) { return t.Verify(known) })
+	return l.VerifyHeads(ctx, known, nil)
+}
+
+// VerifyHeads is [Ledger.Verify], and also checks that the chain still begins with each of some earlier ones.
+func (l *Ledger) VerifyHeads(ctx context.Context, known string, heads []Chain) (Chain, error) {
+	heads = slices.SortedFunc(slices.Values(heads), func(a, b Chain) int { return cmp.Compare(a.Records, b.Records) })
+	c, err := within(ctx, l.db().ReadLong, func(t *store.Tx) (store.Chain, error) {
+		c, err := t.Verify(known)
+		var intact int64
+		for _, h := range heads {
+			switch {
+			case err != nil:
+			case h.Records > c.Records:
+				err = fmt.Errorf("it was cut short: it ends at record %d, and a checkpoint has record %d", c.Records, h.Records)
+			case cursorAt(t, h.Records).Hash != h.Hash:
+				err = fmt.Errorf("it was rewritten or restored between record %d and record %d, which is not as its "+
+					"checkpoint says, or the checkpoint is of another ledger", intact+1, h.Records)
+			}
+			intact = h.Records
+		}
+		return c, err
+	})
 	return Chain(c), err
 }

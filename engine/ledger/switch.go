@@ -127,7 +127,7 @@ func (l *Ledger) ResetClock(ctx context.Context, act Act) (behind time.Duration,
 		t.Exec(`UPDATE allowed SET lease = ?1 WHERE lease > ?1`, t.Now.Add(store.Lease))
 		t.Exec(`UPDATE runners SET lease = ?1 WHERE lease > ?1`, t.Now.Add(store.Lease))
 		t.Exec(`DELETE FROM failing WHERE last > ?`, t.Now)
-		t.Exec(`DELETE FROM tokens WHERE expires > 0 AND kind != ?`, TokenAgent) // sign-ins would outlast their time
+		t.Exec(`DELETE FROM tokens WHERE expires > 0 AND kind NOT IN ` + ofPrograms) // sign-ins would outlast their time
 		t.Exec(`UPDATE tokens SET expires = expires - (created - ?1), created = ?1 WHERE created > ?1 AND expires > 0`, t.Now)
 		t.Exec(`UPDATE work SET opened = ?1, updated = ?1, not_before = 0 WHERE updated > ?1`, t.Now)
 		t.Append(store.TypeClock, "", act)

@@ -15,7 +15,13 @@ const (
 	TokenAgent   = "agent"   // lets a program propose as one agent
 	TokenLink    = "link"    // signs a person in, once
 	TokenSession = "session" // keeps a person signed in
+
+	TokenAudit         = "audit"          // lets a program read the feed, without payloads
+	TokenAuditPayloads = "audit_payloads" // and with them
 )
+
+// ofPrograms lists in SQL the kinds that are no part of a sign-in.
+const ofPrograms = `('` + TokenAgent + `', '` + TokenAudit + `', '` + TokenAuditPayloads + `')`
 
 // A Token is what a secret stands for. The ledger keeps only the secret's digest, which is safe for 260 random bits.
 type Token struct {
@@ -61,8 +67,8 @@ func issue(tx *store.Tx, t Token, life time.Duration, act Act) (Token, string) {
 	if life != 0 {
 		t.Expires = tx.Now.Add(life)
 	}
-	tx.Exec(`DELETE FROM tokens WHERE expires BETWEEN 1 AND ? AND (kind != ? OR expires < ?)`,
-		tx.Now, TokenAgent, tx.Now.Add(-keepExpired))
+	tx.Exec(`DELETE FROM tokens WHERE expires BETWEEN 1 AND ? AND (kind NOT IN `+ofPrograms+` OR expires < ?)`,
+		tx.Now, tx.Now.Add(-keepExpired))
 	tx.Exec(`INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
 		t.ID, store.Digest([]byte(secret)), t.Kind, t.Name, t.Tier, t.Created, t.Expires, t.Runs)
 	tx.Append(store.TypeToken, t.ID, struct {

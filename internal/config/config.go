@@ -48,6 +48,7 @@ type keys struct {
 	Ledger             string `file:"state,live"`
 	LedgerPasswordFile string `mapstructure:"ledger_password_file" file:"secrets"`
 	LedgerPasswordEnv  string `mapstructure:"ledger_password_env"`
+	CheckpointKeyFile  string `mapstructure:"checkpoint_key_file" file:"secrets,live"`
 
 	Agents      map[string]*Agent
 	Credentials []credential

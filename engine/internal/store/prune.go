@@ -9,8 +9,8 @@ import (
 	"github.com/writ-engine/writ/engine/action"
 )
 
-// prunable reports whether a type of record has what agents sent or read. Bundles and operators' acts stay for good.
-func prunable(kind string) bool {
+// Prunable reports whether a type of record has what agents sent or read. Bundles and operators' acts stay for good.
+func Prunable(kind string) bool {
 	return kind == TypeDecision || kind == TypeOutcome || kind == TypeEdit
 }
 
@@ -73,7 +73,7 @@ func (t *Tx) oldPayloads(after, through int64) (old []oldPayload, last int64) {
 		row.Scan(&o.seq, &o.kind, &o.ref)
 		old, last = append(old, o), o.seq
 	}
-	old = slices.DeleteFunc(old, func(o oldPayload) bool { return !prunable(o.kind) })
+	old = slices.DeleteFunc(old, func(o oldPayload) bool { return !Prunable(o.kind) })
 	for i := range old {
 		if o := &old[i]; o.kind == TypeDecision {
 			t.PayloadAt(o.seq, &o.record)

@@ -43,7 +43,7 @@ func (t *Tx) Verify(known string) (Chain, error) {
 			break
 		}
 		c = Chain{c.Records + 1, link(c.Hash, r.seq, r.at, r.kind, r.ref, r.digest)}
-		switch pruned := r.body == nil && r.seq <= t.Pruned && prunable(r.kind); {
+		switch pruned := r.body == nil && r.seq <= t.Pruned && Prunable(r.kind); {
 		case r.seq != c.Records:
 			return Chain{}, fmt.Errorf("record %d is missing", c.Records)
 		case r.hash != c.Hash:

@@ -1,6 +1,7 @@
 // Package api lets an agent in any language propose over HTTP. A token fixes the agent and the tier, and nothing in a
-// request is read for either. No route approves, stops or shows another agent's actions. docs/openapi.yaml is the
-// contract, but for /mcp, which is the gateway. Start with [Mount].
+// request is read for either. No route approves or stops, and only the audit feed, which takes no agent's token,
+// shows other agents' actions. docs/openapi.yaml is the contract, but for /mcp, which is the gateway. Start with
+// [Mount].
 package api
 
 import (
@@ -54,6 +55,7 @@ func (a *api) routes() map[string]http.Handler {
 		"POST /v1/hook/{host}":   a.asAgent(a.authorize),
 		"GET /v1/decisions":      a.asAgent(a.listDecisions),
 		"GET /v1/decisions/{id}": a.asAgent(a.showDecision),
+		"GET /v1/events":         http.HandlerFunc(a.listEvents),
 		"GET /healthz":           http.HandlerFunc(a.health),
 		"GET /metrics":           scrape,
 	}

@@ -18,6 +18,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/engine/ledger"
 )
 
 // A contract is the OpenAPI file.
@@ -89,6 +90,7 @@ func TestTheOpenAPIFileHasEveryRouteAndField(t *testing.T) {
 	for name, of := range map[string]reflect.Type{
 		"Action": reflect.TypeFor[action.Action](), "Decision": reflect.TypeFor[action.Decision](),
 		"Reason": reflect.TypeFor[action.Reason](), "Hold": reflect.TypeFor[holdFate](),
+		"Event": reflect.TypeFor[ledger.Event](), "EventReason": reflect.TypeFor[ledger.EventReason](),
 	} {
 		var fields []string
 		for field := range of.Fields() {
