@@ -44,7 +44,7 @@ func (a *audited) useNewStore() {
 	if enginetest.IsPostgres(source) {
 		source += "&application_name=" + a.t.Name()
 	}
-	a.configure(fmt.Sprintf(`agents: {default: {origins: [%q], must_earn: false}}`, a.url), map[string]string{
+	a.configure(fmt.Sprintf(`agents: {default: {origins: [%q], must_earn: false}, other: {kinds: []}}`, a.url), map[string]string{
 		"rules/two.rego": `package writ.rules.two
 
 hold contains {"rule": "two.people", "message": input.action.params.body, "approvers": {"count": 2}} if {
