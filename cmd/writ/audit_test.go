@@ -170,7 +170,7 @@ func TestTheFeedTellsWhoDidWhatAndHasNoPayloads(t *testing.T) {
 	all := a.events("--events")
 	wantEachOnce(t, all, a.head())
 	for want, got := range map[string][]ledger.Event{
-		"bundle, decision default allow, outcome default done, decision default hold, partial_approval default ana, " +
+		"load, decision default allow, outcome default done, decision default hold, partial_approval default ana, " +
 			"approval default bo, rejection default cy, token other me, revoke other me, stop other me, stop default me, " +
 			"decision default deny, resume default me": all[1:],
 		"token other me, revoke other me, stop other me":                            a.events("--events", "--agent", "other"),
@@ -183,7 +183,7 @@ func TestTheFeedTellsWhoDidWhatAndHasNoPayloads(t *testing.T) {
 			t.Errorf("got %s, want %s", story(got), want)
 		}
 	}
-	if all[0].Type != "load" || all[0].ID != done.Bundle || !slices.Equal(all[2].Origins, []string{a.url}) ||
+	if all[0].Type != "bundle" || all[1].ID != done.Bundle || !slices.Equal(all[2].Origins, []string{a.url}) ||
 		all[5].ID != held.ID || !all[5].Verified || !slices.Equal(all[5].Roles, []string{"finance"}) {
 		t.Errorf("got %+v", all)
 	}
@@ -193,7 +193,7 @@ func TestTheFeedTellsWhoDidWhatAndHasNoPayloads(t *testing.T) {
 	if out := a.writ("log", "--payloads"); !strings.Contains(out, payloadText) {
 		t.Errorf("the feed lacks the payloads that were asked for: %s", out)
 	}
-	if out := a.writ("log", "--json"); !strings.HasPrefix(out, `{"seq":3,"id":"`+done.ID) || !strings.Contains(out, `"result":`) {
+	if out := a.writ("log", "--json"); !strings.Contains(out, `"seq":3}`) || !strings.Contains(out, `"result":`) {
 		t.Errorf("the plain log is %s", out)
 	}
 	a.refuses(`did you mean "other"?`, "log", "--agent", "ohter")

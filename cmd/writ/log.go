@@ -30,10 +30,10 @@ func (c *cli) logCommand() *cobra.Command {
 			case err != nil || c.out.err != nil:
 				return err
 			case *input:
-				c.out.json(placedEntry{e.Place, e})
+				c.out.json(placedEntry{e, e.Place})
 			case c.json:
 				e.Input = nil
-				c.out.json(placedEntry{e.Place, e})
+				c.out.json(placedEntry{e, e.Place})
 			default:
 				c.out.line("%s", logLine(e))
 			}
@@ -44,8 +44,8 @@ func (c *cli) logCommand() *cobra.Command {
 }
 
 type placedEntry struct {
-	Seq int64 `json:"seq"`
 	ledger.Entry
+	Seq int64 `json:"seq"`
 }
 
 func logLine(e ledger.Entry) string {
