@@ -16,8 +16,9 @@ import (
 func TestTheFeedNamesWhoEditedSettledAndLiftedButNoText(t *testing.T) {
 	t.Parallel()
 	r, ctx := newRig(t, enginetest.Options{Files: withRule(`
-marks contains {"scope": "agent", "name": "brake:b", "value": "private cause"} if input.action.params.text == "private last"`),
-	}), t.Context()
+marks contains {"scope": "agent", "name": "brake:b", "value": "private cause"} if {
+	input.action.params.text == "private last"
+}`)}), t.Context()
 	held := r.held(post("private draft"))
 	_, _, err := r.Engine.Edit(ctx, engine.Edit{
 		Hold: held.ID, Texts: map[string]string{"/text": "private edit"}, Act: ledger.Act{By: "ana"},

@@ -13,7 +13,8 @@ func TestRsyslogCollectsEachEventOnceAcrossRestarts(t *testing.T) {
 	a := newAudited(t)
 	example, err := os.ReadFile("../../docs/examples/audit/rsyslog.conf")
 	must(t, err)
-	a.put("rsyslog.conf", strings.NewReplacer("/var/log/writ", a.dir, "/var/spool/rsyslog", a.dir).Replace(string(example)))
+	here := strings.NewReplacer("/var/log/writ", a.dir, "/var/spool/rsyslog", a.dir)
+	a.put("rsyslog.conf", here.Replace(string(example)))
 	collect := func() *exec.Cmd {
 		cmd := exec.CommandContext(t.Context(), "/usr/sbin/rsyslogd", "-n", "-f", a.path("rsyslog.conf"), "-i", a.path("pid"))
 		cmd.Env, cmd.Stderr = []string{}, t.Output()

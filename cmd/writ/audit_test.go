@@ -44,7 +44,8 @@ func (a *audited) useNewStore() {
 	if enginetest.IsPostgres(source) {
 		source += "&application_name=" + a.t.Name()
 	}
-	a.configure(fmt.Sprintf(`agents: {default: {origins: [%q], must_earn: false}, other: {kinds: []}}`, a.url), map[string]string{
+	settings := fmt.Sprintf(`agents: {default: {origins: [%q], must_earn: false}, other: {kinds: []}}`, a.url)
+	a.configure(settings, map[string]string{
 		"rules/two.rego": `package writ.rules.two
 
 hold contains {"rule": "two.people", "message": input.action.params.body, "approvers": {"count": 2}} if {
@@ -86,21 +87,19 @@ func (a *audited) refuses(says string, args ...string) {
 	var log strings.Builder
 	cmd := a.command(args...)
 	cmd.Stderr = &log
-	if out, err := cmd.Output(); cmd.ProcessState.ExitCode() != 1 || len(out) > 0 || !strings.Contains(log.String(), says) {
+	out, err := cmd.Output()
+	if cmd.ProcessState.ExitCode() != 1 || len(out) > 0 || !strings.Contains(log.String(), says) {
 		a.t.Fatalf("writ %s: %v: %s%s, want %q", args, err, out, &log, says)
 	}
 }
 
 // follow starts the command that docs/audit.md shows.
 func (a *audited) follow() *exec.Cmd {
-	cmd := a.command("log", "--json", "--events", "--follow", "--cursor", "audit.cursor")
-	appendTo := func(name string) *os.File {
-		f, err := os.OpenFile(a.path(name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-		must(a.t, err)
-		a.t.Cleanup(func() { must(a.t, f.Close()) })
-		return f
-	}
-	cmd.Stdout, cmd.Stderr = appendTo("audit.jsonl"), appendTo("follower.log")
+	cmd := a.command("log", "--events", "--follow", "--cursor", "audit.cursor", "--output", "audit.jsonl")
+	log, err := os.Create(a.path("follower.log"))
+	must(a.t, err)
+	defer log.Close()
+	cmd.Stderr = log
 	must(a.t, cmd.Start())
 	return cmd
 }
@@ -169,6 +168,7 @@ func TestTheFeedTellsWhoDidWhatAndHasNoPayloads(t *testing.T) {
 	}
 	all := a.events("--events")
 	wantEachOnce(t, all, a.head())
+	end := all[len(all)-1].At.Format(time.RFC3339Nano)
 	for want, got := range map[string][]ledger.Event{
 		"load, decision default allow, outcome default done, decision default hold, partial_approval default ana, " +
 			"approval default bo, rejection default cy, token other me, revoke other me, stop other me, stop default me, " +
@@ -176,7 +176,7 @@ func TestTheFeedTellsWhoDidWhatAndHasNoPayloads(t *testing.T) {
 		"token other me, revoke other me, stop other me":                            a.events("--events", "--agent", "other"),
 		"revoke other me, stop other me":                                            a.events("--events", "--agent", "other", "--last", "2"),
 		"decision default allow done, decision default hold, decision default deny": a.events("--since", "1h"),
-		"resume default me":     a.events("--events", "--since", all[len(all)-1].At.Format(time.RFC3339Nano)),
+		"resume default me":     a.events("--events", "--since", end),
 		"decision default deny": a.events("--after", "5"),
 	} {
 		if story(got) != want {
@@ -199,12 +199,18 @@ func TestTheFeedTellsWhoDidWhatAndHasNoPayloads(t *testing.T) {
 	a.refuses(`did you mean "other"?`, "log", "--agent", "ohter")
 	a.refuses("is no position", "log", "--after", "-1")
 	a.refuses("the record ends at 14, before 15", "log", "--follow", "--after", "15")
+	config := a.text("writ.yaml")
 	a.refuses("holds no position", "log", "--cursor", "writ.yaml")
+	a.refuses("does not end in an event", "log", "--cursor", "c", "--output", "writ.yaml")
+	if a.text("writ.yaml") != config {
+		t.Error("writ.yaml was changed")
+	}
 
 	_, err := a.ledger.Prune(ctx, time.Now().Add(time.Hour), ledger.Act{By: "ana"})
 	must(t, err)
 	all = a.events("--events")
-	if wantEachOnce(t, all, a.head()); !all[2].Pruned || all[2].ID != done.ID || all[2].Agent != "default" || all[6].By != "bo" {
+	wantEachOnce(t, all, a.head())
+	if !all[2].Pruned || all[2].ID != done.ID || all[2].Agent != "default" || all[6].By != "bo" {
 		t.Errorf("after pruning: %+v", all)
 	}
 	enginetest.Exec(t, a.source, `UPDATE payloads SET body = '{"by":"eve"}' WHERE seq = 7`)
@@ -235,7 +241,23 @@ func TestAFollowerHasEachEventOnceAcrossRestartsAndHiccups(t *testing.T) {
 	}
 	a.writ("stop")
 	a.arrives("audit.jsonl")
+
+	// A crash may leave the cursor behind the file, and half a line in that.
+	must(t, follower.Process.Kill())
+	_ = follower.Wait() // it was killed
+	a.put("audit.cursor", "500")
+	a.put("audit.jsonl", a.text("audit.jsonl")+`{"seq":9`)
+	a.deny(1)
+	follower = a.follow()
+	a.arrives("audit.jsonl")
 	a.end(follower)
+
+	// After a rotation the cursor alone has the position.
+	rotated := a.text("audit.jsonl")
+	must(t, os.Remove(a.path("audit.jsonl")))
+	a.deny(1)
+	a.writ("log", "--events", "--cursor", "audit.cursor", "--output", "audit.jsonl")
+	wantEachOnce(t, parseEvents(t, rotated+a.text("audit.jsonl")), a.head())
 
 	_, url := a.startServing("serve")
 	token := a.writ("token", "create", "--audit", "siem")
@@ -271,7 +293,7 @@ func TestCheckpointsAndCursorsCatchARecordThatWentBack(t *testing.T) {
 	a.writ("ledger", "backup", "early.db")
 	a.deny(4)
 	both := early + a.writ("log", "checkpoint") + "\n"
-	a.writ("log", "--cursor", "cursor")
+	a.writ("log", "--cursor", "cursor", "--output", "feed")
 	cursor := a.text("cursor")
 
 	a.put("public", "\uFEFF"+key+"\r\n")
@@ -304,7 +326,8 @@ func TestCheckpointsAndCursorsCatchARecordThatWentBack(t *testing.T) {
 		t.Error("the cursor has moved")
 	}
 	a.put("cursor", "\uFEFF3\r\n")
-	if events := a.events("--events", "--cursor", "cursor"); events[0].Type != "restore" || events[0].Seq != 4 {
+	a.writ("log", "--events", "--cursor", "cursor", "--output", "feed")
+	if events := parseEvents(t, a.text("feed")); events[4].Seq != 7 || events[5].Type != "restore" || events[5].Seq != 4 {
 		t.Errorf("got %+v", events)
 	}
 }

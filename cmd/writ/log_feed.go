@@ -20,16 +20,18 @@ type feedFlags struct {
 	cmd    *cobra.Command
 	reader audit.Reader
 	after  string
+	output string
 	since  func() (time.Time, error)
 }
 
-var feedFlagNames = []string{"follow", "after", "cursor", "since", "agent", "events", "payloads"}
+var feedFlagNames = []string{"follow", "after", "cursor", "output", "since", "agent", "events", "payloads"}
 
 func newFeedFlags(cmd *cobra.Command) *feedFlags {
 	f, flags := &feedFlags{cmd: cmd, since: sinceFlag(cmd)}, cmd.Flags()
 	flags.BoolVar(&f.reader.Follow, "follow", false, "wait for new events, until interrupted")
 	flags.StringVar(&f.after, "after", "0", "begin after the event with this `seq`, or SEQ:HASH")
 	flags.StringVar(&f.reader.CursorFile, "cursor", "", "keep the position in this `file`, and go on from there")
+	flags.StringVar(&f.output, "output", "", "with --cursor, append JSON to this `file`: a crash then repeats nothing")
 	flags.StringVar(&f.reader.Feed.Agent, "agent", "", "print only what is about the agent of this `name`")
 	flags.BoolVar(&f.reader.Feed.All, "events", false, "also print all that is no decision")
 	flags.BoolVar(&f.reader.Feed.Payloads, "payloads", false, "print JSON, with what agents sent and read")
@@ -47,6 +49,8 @@ func (f *feedFlags) parse() (r audit.Reader, err error) {
 		return r, errors.New("--after goes with neither --cursor nor --last")
 	case changed("cursor") && r.CursorFile == "":
 		return r, errors.New("--cursor is empty")
+	case changed("output") && (f.output == "" || r.CursorFile == "" || f.output == r.CursorFile):
+		return r, errors.New("--output and --cursor each need a file of their own")
 	}
 	if r.After, err = ledger.ParseCursor(f.after); err != nil {
 		return r, fmt.Errorf("--after %w", err)
@@ -65,6 +69,14 @@ func (c *cli) printFeed(ctx context.Context, o opened, f *feedFlags, last int) e
 		}
 	}
 	r.Ledger, r.Log, r.Last = o.ledger, c.log, last
+	file := os.Stdout
+	if f.output != "" {
+		if file, r.Stored, err = audit.OpenOutput(f.output); err != nil {
+			return err
+		}
+		defer file.Close() // each page was synced
+		c.out.to, c.json = file, true
+	}
 	return r.Read(ctx, func(events []ledger.Event) error {
 		for _, e := range events {
 			if c.json || r.Feed.Payloads {
@@ -75,8 +87,8 @@ func (c *cli) printFeed(ctx context.Context, o opened, f *feedFlags, last int) e
 		}
 		if c.out.err != nil {
 			return exitFailed // the printer's error is told last
-		} else if info, err := os.Stdout.Stat(); err == nil && info.Mode().IsRegular() && r.CursorFile != "" {
-			return os.Stdout.Sync() // or a power cut could leave the cursor ahead of the file
+		} else if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && r.CursorFile != "" {
+			return file.Sync() // or a power cut could leave the cursor ahead of the file
 		}
 		return nil
 	})

@@ -16,7 +16,7 @@ import (
 func (c *cli) verifyCommand() *cobra.Command {
 	cmd := command("log verify", nil)
 	known := knownFlag(cmd, "an earlier last `hash`, which must still be in the chain")
-	files := cmd.Flags().StringArray("checkpoints", nil, "a `file` of signed checkpoints, which must all hold (repeatable)")
+	files := cmd.Flags().StringArray("checkpoints", nil, "a `file` of signed checkpoints that must hold (repeatable)")
 	keys := cmd.Flags().StringArray("key", nil, "the public `key` that signed them, or a file with it (repeatable)")
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {
 		hash, err := known()

@@ -29,7 +29,7 @@ var cursorForm = regexp.MustCompile(`^(\d{1,18})(?::([0-9a-f]{64}))?$`)
 func ParseCursor(text string) (Cursor, error) {
 	parts := cursorForm.FindStringSubmatch(text)
 	if parts == nil {
-		return Cursor{}, fmt.Errorf("%.100q is no position: write an event's seq, as 17, or its seq and hash, as 17:HASH", text)
+		return Cursor{}, fmt.Errorf("%.100q is no position: write an event's seq, as 17, or with its hash, as 17:HASH", text)
 	}
 	seq, err := strconv.ParseInt(parts[1], 10, 64)
 	return Cursor{seq, parts[2]}, err

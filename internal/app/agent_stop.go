@@ -20,7 +20,7 @@ func (p *Project) CheckAgent(ctx context.Context, l *ledger.Ledger, name string)
 	p.ReadOnly = true
 	bundle, err := p.LoadBundle(ctx, l)
 	if err != nil {
-		return fmt.Errorf("neither writ.yaml nor the ledger names an agent %.80q, and the settings do not load: %w", name, err)
+		return fmt.Errorf("writ.yaml and the ledger name no agent %.80q, and the settings do not load: %w", name, err)
 	}
 	if names = append(names, bundle.Agents()...); slices.Contains(names, name) {
 		return nil

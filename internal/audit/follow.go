@@ -1,7 +1,9 @@
 // Package audit hands the record to those who keep it elsewhere: as a feed of events, and as signed checkpoints.
 //
-// A [Reader] passes each event on before it saves its position, so a crash can repeat a page but never skips one. A
-// checkpoint vouches only for what came before it, and only if it is kept where the ledger's host cannot change it.
+// A [Reader] passes each event on before it saves its position, so a crash never skips one. It repeats none either
+// if it is told what was stored last, which [OpenOutput] finds.
+//
+// A checkpoint vouches only for what came before it, and only if it is kept where the ledger's host cannot change it.
 package audit
 
 import (
@@ -34,6 +36,9 @@ type Reader struct {
 	Last       int    // begin with the last so many events, if it is positive
 	CursorFile string // keeps the position; one that is there comes before After, Last and Feed.Since
 	Follow     bool   // wait for more, until the context ends
+
+	// Stored is the last event that the receiver is known to have. A crash may have left the cursor's file behind it.
+	Stored ledger.Cursor
 }
 
 // Read passes each page's events to deliver, which must have stored them when it returns.
@@ -41,6 +46,14 @@ func (r Reader) Read(ctx context.Context, deliver func([]ledger.Event) error) er
 	at, err := r.start(ctx)
 	if err != nil {
 		return err
+	}
+	if r.Stored.Seq > at.Seq {
+		// If it is of another history, a person has set the cursor back to go on after a restore.
+		if _, err := r.Ledger.Events(ctx, r.Stored, ledger.Feed{}); err == nil {
+			at = r.Stored
+		} else if !errors.Is(err, ledger.ErrOtherHistory) {
+			return err
+		}
 	}
 	for first := true; ; first = false {
 		page, err := r.Ledger.Events(ctx, at, r.Feed)
@@ -89,7 +102,10 @@ func (r *Reader) start(ctx context.Context) (at ledger.Cursor, err error) {
 			return at, err
 		}
 	}
-	if r.Last > 0 {
+	if r.Stored.Seq > 0 {
+		r.Feed.Since = time.Time{}
+		return r.Stored, nil
+	} else if r.Last > 0 {
 		return r.Ledger.Tail(ctx, r.Last, r.Feed)
 	}
 	return r.After, nil

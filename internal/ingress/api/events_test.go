@@ -16,7 +16,8 @@ func TestOnlyAnAuditTokenReadsTheFeedAndItDoesNothingElse(t *testing.T) {
 	whole := r.token(ledger.TokenAuditPayloads, "archive", "")
 	d := r.decision(bot, "POST /v1/submit", r.note("private words", ""))
 
-	for _, other := range []string{"", bot, r.token(ledger.TokenSession, "ana", ""), r.token(ledger.TokenLink, "ana", "")} {
+	session := r.token(ledger.TokenSession, "ana", "")
+	for _, other := range []string{"", bot, session, r.token(ledger.TokenLink, "ana", "")} {
 		r.call(http.StatusUnauthorized, other, "GET /v1/events", nil)
 	}
 	for _, route := range []string{
@@ -51,7 +52,7 @@ func TestOnlyAnAuditTokenReadsTheFeedAndItDoesNothingElse(t *testing.T) {
 		}
 	}
 
-	_, ended, err := r.Ledger.Issue(t.Context(), ledger.Token{Kind: ledger.TokenAudit, Name: "old"}, -time.Second, operator)
+	_, ended, err := r.Ledger.Issue(t.Context(), ledger.Token{Kind: ledger.TokenAudit, Name: "a"}, -time.Second, operator)
 	must(t, err)
 	token, err := r.Ledger.Token(t.Context(), ledger.TokenAudit, audit)
 	must(t, err)

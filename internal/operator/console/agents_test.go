@@ -222,7 +222,7 @@ func TestOneAgentIsStoppedAndResumedByItsButton(t *testing.T) {
 	c := r.signIn("first")
 	c.get("/agents").want(http.StatusOK, "Stop default")
 	unchanged := r.unchanged()
-	c.post("/stop", "agent", "defualt").want(http.StatusBadRequest, "did you mean")
+	c.post("/stop", "agent", "defaultt").want(http.StatusBadRequest, "did you mean")
 	c.post("/stop", "agent", "").want(http.StatusBadRequest)
 	unchanged()
 	c.post("/stop", "agent", "default").want(http.StatusSeeOther)
@@ -242,7 +242,9 @@ func TestAUsersOwnCounterIsShown(t *testing.T) {
 	r := newRig(t)
 	r.write("policies/rules/spend.rego", `package writ.rules.spend
 
-counters contains {"key": "<b>spending", "window": 3600, "amount": 2.5, "max": 10} if input.action.kind == "http.request"`)
+counters contains {"key": "<b>spending", "window": 3600, "amount": 2.5, "max": 10} if {
+	input.action.kind == "http.request"
+}`)
 	r.submit(engine.Guarded, "one")
 	r.submit(engine.Guarded, "two")
 	r.signIn("first").get("/agents").want(http.StatusOK, "spending", "last by default", "5 of 10 used").lacks("<b>")
