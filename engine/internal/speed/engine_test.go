@@ -130,3 +130,14 @@ func growth(b *testing.B) []row {
 		{fmt.Sprintf("a decision with %d contacts; with a tenth", 10*contacts), ms[2], ms[3], "ms", 1.2, false},
 	}
 }
+
+func limits(b *testing.B) []row {
+	var many strings.Builder
+	others := []string{"kinds: [mail.send]", "kinds: [mail.*]", "kinds: [http.request], agents: [mail]"}
+	for i := range sized(1000) {
+		fmt.Fprintf(&many, "  other%d: {%s, per: agent, max: 1, window: 1h}\n", i, others[i%len(others)])
+	}
+	ms := interleave(b, 20, newRig(b, enginetest.Options{Settings: many.String()}).deciding(usual),
+		newRig(b, enginetest.Options{}).deciding(usual))
+	return []row{{fmt.Sprintf("%d limits that do not apply; none", sized(1000)), ms[0], ms[1], "ms", 1.5, false}}
+}

@@ -26,7 +26,9 @@ const origin = "https://api.example.com"
 func settings(origin string) string {
 	return fmt.Sprintf(`
 agents: {default: {origins: [%q], must_earn: false}}
-limits: {notes: {kinds: [http.request], per: agent, max: 1000000000, window: 24h}}`, origin)
+limits:
+  notes: {kinds: [http.request], per: agent, max: 1000000000, window: 24h}
+`, origin)
 }
 
 // The prose holds no finding. As real prose does, it holds words that begin like one: secretary, risk-free, Asia, new.
@@ -71,7 +73,7 @@ type rig struct {
 }
 
 func newRig(b *testing.B, o enginetest.Options, recipients ...string) rig {
-	o.Settings, o.Kinds = settings(origin), web.Kinds(new(egress.Client))
+	o.Settings, o.Kinds = settings(origin)+o.Settings, web.Kinds(new(egress.Client))
 	o.Kinds[0].Adapter = dry{o.Kinds[0].Adapter, recipients}
 	r := enginetest.New(b, o)
 	return rig{r, b, r.Engine.Agent("default", engine.Guarded)}

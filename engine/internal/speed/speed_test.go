@@ -46,7 +46,7 @@ func BenchmarkSpeed(b *testing.B) {
 		measure func(*testing.B) []row
 	}{
 		{"decision", decision}, {"durable", durable}, {"submitters", submitters}, {"records", records},
-		{"scan", scan}, {"growth", growth}, {"cold", cold}, {"memory", memory},
+		{"scan", scan}, {"growth", growth}, {"limits", limits}, {"cold", cold}, {"memory", memory},
 	} {
 		b.Run(part.name, func(b *testing.B) {
 			rows = append(rows, part.measure(b)...)

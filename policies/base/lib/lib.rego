@@ -35,7 +35,6 @@ operator if input.agent.name == "operator"
 # scope: document
 covers(kinds) if input.action.kind in kinds
 
-# Every limit asks this of every action, so an entry that is no family costs no call.
 covers(kinds) if {
 	some entry in kinds
 	endswith(entry, "*")

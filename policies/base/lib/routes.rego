@@ -78,12 +78,17 @@ _poses_as_other_method if {
 _request_traits := set() if {
 	_empty_push
 } else := (_granted_traits | {"destroys" | count(_sandbox_losses) > 0}) | {trait |
-	some entries in _routes
-	some route in entries
-	some trait in ({"private", "destroys"} & {trait | some trait in route.traits})
+	some [route, trait] in _binding_traits
 	on_route(route, _method, input.effect.url)
 } if {
 	input.action.kind == "http.request"
+}
+
+# It reads no input, so the engine works it out once.
+_binding_traits contains [route, trait] if {
+	some entries in _routes
+	some route in entries
+	some trait in ({"private", "destroys"} & {trait | some trait in route.traits})
 }
 
 _granted_traits := {trait | some route in routes; not _gives_way(route); some trait in _route_traits(route)} if {

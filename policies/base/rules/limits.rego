@@ -47,9 +47,25 @@ quotas := [quota |
 ]
 
 _applying[name] := limit if {
+	index := _index # regal ignore:pointless-reassignment
+	some entry in _kind_entries
+	some agent in [input.agent.name, null]
+	some name in index[entry][agent]
+	limit := data.writ.settings.limits[name]
+}
+
+# The limits by each entry of their kinds and each of their agents, or null for all. It reads no input, so the engine
+# works it out once if it is read whole, and a limit that does not apply costs nothing.
+_index[entry][agent] contains name if {
 	some name, limit in data.writ.settings.limits
-	lib.covers(limit.kinds)
-	_concerns_agent(limit)
+	some entry in limit.kinds
+	some agent in object.get(limit, "agents", [null])
+}
+
+# The entries that cover the action: its kind, and each family that has it.
+_kind_entries := {input.action.kind} | {concat(".", array.concat(array.slice(words, 0, i), ["*"])) |
+	words := split(input.action.kind, ".")
+	some i, _ in words
 }
 
 _concerns_agent(limit) if input.agent.name in object.get(limit, "agents", [input.agent.name])
@@ -76,15 +92,15 @@ _meters contains [name, counter] if {
 _key(name, bucket) := sprintf("limits.%s %q %s", [name, input.agent.name, bucket])
 
 # Actions that have no sender, recipient, thread or message share one bucket, and so are limited too.
-_buckets["sender"] := [input.facts.run.sender]
+_buckets.sender := [input.facts.run.sender]
 
-_buckets["thread"] := [input.effect.subjects.thread]
+_buckets.thread := [input.effect.subjects.thread]
 
-_buckets["message"] := [input.facts.run.admitted.ref]
+_buckets.message := [input.facts.run.admitted.ref]
 
-_buckets["recipient"] := input.effect.recipients if count(input.effect.recipients) > 0
+_buckets.recipient := input.effect.recipients if count(input.effect.recipients) > 0
 
-_buckets["counterpart"] := [concat(" in ", [party, thread]) | some party in input.effect.recipients] if {
+_buckets.counterpart := [concat(" in ", [party, thread]) | some party in input.effect.recipients] if {
 	count(input.effect.recipients) > 0
 	thread := input.effect.subjects.thread
 }
