@@ -96,23 +96,31 @@ func (p *proposal) perform(ctx context.Context, id string) (Result, error) {
 	return recovering(work, p.engine.kinds[p.action.Kind].adapter.Execute, Permit{g})
 }
 
+// A larger result stands in the record by its digest and size, unless a key may call for it again.
+const maxKeptResult = 1 << 20
+
 // maskResult puts the result and facts in o as they are stored, with all credentials masked. It returns the result as
 // the proposer gets it, without only Writ's own.
 func (p *proposal) maskResult(ctx context.Context, result Result, o *store.OutcomeRecord) (json.RawMessage, error) {
-	values := []any{result.Value}
+	data, err := plainjson.Marshal(result.Value)
+	if err != nil {
+		return nil, err
+	}
+	values, kept := []any{nil}, len(data) <= maxKeptResult || p.action.Key != ""
+	if kept {
+		values[0] = json.RawMessage(data)
+	}
 	for _, f := range result.Facts {
 		if !p.scopes().Has(f.Scope) {
 			return nil, fmt.Errorf("the adapter set a fact in the scope %q, which its effect did not name", f.Scope)
 		}
 		values = append(values, f.Name, f.Value)
 	}
-	data, err := plainjson.Marshal(values)
-	if err != nil {
-		return nil, err
-	}
-	m, err := p.engine.mask(ctx, json.RawMessage(data))
-	if err != nil {
+	m, err := p.engine.mask(ctx, values)
+	if err != nil || !kept {
 		o.Unscanned = &store.Unscanned{Digest: store.Digest(data), Size: len(data)}
+	}
+	if err != nil {
 		return nil, err
 	}
 	stored, _ := m.value.([]any)
@@ -126,16 +134,25 @@ func (p *proposal) maskResult(ctx context.Context, result Result, o *store.Outco
 	}
 	if result.Value == nil || o.Outcome != action.Done {
 		return nil, nil
+	} else if !kept {
+		return p.maskUnkept(data)
 	}
-	withoutSecrets, _ := m.withoutSecrets.([]any)
-	kept, returned := stored[0], withoutSecrets[0]
-	if len(p.answer.Mask) > 0 {
-		kept, returned = withoutPersonal(kept, p.answer.Mask), withoutPersonal(returned, p.answer.Mask)
-	}
-	if o.Result, err = plainjson.Marshal(kept); err != nil {
+	if o.Result, err = plainjson.Marshal(withoutPersonal(stored[0], p.answer.Mask)); err != nil {
 		return nil, err
 	}
-	return plainjson.Marshal(returned)
+	withoutSecrets, _ := m.withoutSecrets.([]any)
+	return plainjson.Marshal(withoutPersonal(withoutSecrets[0], p.answer.Mask))
+}
+
+// maskUnkept masks what the proposer must not see. Policy need not read it, since it is not stored.
+func (p *proposal) maskUnkept(data json.RawMessage) (json.RawMessage, error) {
+	tree, err := decode(data)
+	if err != nil {
+		return nil, err
+	}
+	masked, _ := p.engine.maskSecrets(stringsOf(tree))
+	tree, _ = withStrings(tree, masked, func(int) bool { return false })
+	return plainjson.Marshal(withoutPersonal(tree, p.answer.Mask))
 }
 
 func (p *proposal) recordOutcome(t *store.Tx, d *action.Decision, o store.OutcomeRecord) {

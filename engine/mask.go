@@ -139,6 +139,9 @@ func (e *Engine) maskTree(ctx context.Context, tree any, from source) (masking, 
 
 // withoutPersonal returns decoded JSON with each match of these kinds of personal data replaced.
 func withoutPersonal(tree any, kinds []string) any {
+	if len(kinds) == 0 {
+		return tree
+	}
 	edits := make([]text.Edit, len(kinds))
 	for i, kind := range kinds {
 		edits[i] = personal.Edit(kind)

@@ -169,3 +169,21 @@ func TestAShortSecretIsMaskedOnlyWhereItStandsAsAWord(t *testing.T) {
 	r.want(r.submit(engine.Auto, post(spelt("it is S."))), action.Deny, "patterns.held_credential")
 	r.wantNowhere(spelt("it is S."))
 }
+
+func TestALargeResultIsReturnedWholeAndKeptOnlyUnderAKey(t *testing.T) {
+	r := newRig(t, enginetest.Options{Keyring: keyring{heldSecret}})
+	filler := strings.Repeat("so é ", 200_000)
+	r.answer(engine.Result{Value: filler + percent(heldSecret) + " " + token}, nil)
+	d := r.wantOutcome(r.submit(engine.Auto, post("a")), action.Done)
+	if want := `"` + filler + engine.HeldMarker + " " + token + `"`; string(d.Result) != want {
+		t.Errorf("the result has %d bytes, and ends in %s", len(d.Result), d.Result[max(0, len(d.Result)-80):])
+	}
+	r.wantNowhere("so é so é")
+
+	r.wantOutcome(r.submit(engine.Auto, keyed("b", "k")), action.Done)
+	if again := r.submit(engine.Auto, keyed("b", "k")); !again.Repeat || len(again.Result) < len(filler) {
+		t.Errorf("the repeat has %d bytes", len(again.Result))
+	}
+	r.wantNowhere(tokenBody)
+	r.wantVerified()
+}

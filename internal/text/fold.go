@@ -3,6 +3,7 @@
 package text
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -17,8 +18,32 @@ func Fold(s string) string {
 	if plain(s) {
 		return strings.ToLower(s)
 	}
-	return fold(s).String()
+	var folded strings.Builder
+	folded.Grow(len(s))
+	var u units
+	for s != "" { // piece by piece, since folding takes 24 bytes for each character
+		end := len(s)
+		if end > foldedAtOnce {
+			if i := strings.IndexAny(s[foldedAtOnce:], breaks); i >= 0 {
+				end = foldedAtOnce + i
+			}
+		}
+		if piece := s[:end]; plain(piece) {
+			folded.WriteString(strings.ToLower(piece))
+		} else {
+			u = u[:0].fold(piece)
+			folded.WriteString(u.String())
+		}
+		s = s[end:]
+	}
+	return folded.String()
 }
+
+// No escape has one of the breaks in it, and none joins the character before it. So a text can be cut before any.
+const (
+	breaks       = " \n\",;<"
+	foldedAtOnce = 16 // bytes, at least
+)
 
 // plain reports whether folding s only lowers ASCII letters, so that offsets stay as they are.
 func plain(s string) bool {
@@ -44,8 +69,9 @@ type unit struct {
 // That reaches the innermost encoding in one pass.
 type units []unit
 
-func fold(s string) units {
-	u := make(units, 0, len(s))
+// fold pushes s on an empty stack.
+func (u units) fold(s string) units {
+	u = slices.Grow(u, len(s))
 	for at := 0; at < len(s); {
 		n := 1
 		if s[at] >= utf8.RuneSelf || (at+1 < len(s) && s[at+1] >= utf8.RuneSelf) {

@@ -116,7 +116,7 @@ func (b Batch) matches(edits []Edit) []span {
 // splice replaces the parts of s that fold to the spans.
 func splice(s string, spans []span) string {
 	if !plain(s) {
-		u, i, at := fold(s), 0, 0
+		u, i, at := units{}.fold(s), 0, 0
 		reach := func(offset int) int { // the index of the unit that holds this byte of the folded text
 			for ; at+utf8.RuneLen(u[i].r) <= offset; i++ {
 				at += utf8.RuneLen(u[i].r)
