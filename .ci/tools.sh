@@ -88,7 +88,8 @@ start_ollama() {
 	export WRIT_TEST_OLLAMA=http://127.0.0.1:$port
 }
 
-# npm_packages installs the official MCP servers, clients and conformance suite, and compiles the tests' hosts.
+# npm_packages installs the official MCP servers, clients and conformance suite and an OpenID Connect provider, and
+# compiles the tests' hosts.
 npm_packages() {
 	local files=(cmd/writ/testdata/npm/* docs/examples/client.mts)
 	WRIT_TEST_NPM=$cache/npm-$(cat "${files[@]}" | sha256sum | cut -c1-16)

@@ -82,6 +82,9 @@ func (c *cli) listApprovals(ctx context.Context, o opened) error {
 			what += " to " + strings.Join(reached, ", ")
 		}
 		c.out.line("%s  %s  %s  %s  %s", a.ID, when(a.At), a.Agent, what, review.Summary(&a.Action))
+		if a.Needs() != "" {
+			c.out.line("  %s %s", a.Awaits(), review.InConsole)
+		}
 	}
 	if err != nil || c.json { // each line of JSON is a hold that waits
 		return err
@@ -116,6 +119,7 @@ func (c *cli) showApproval(ctx context.Context, o opened) error {
 		screen.Scope("With `approve --for 1h`, nobody would be asked about", card.Agent, card.Run, card.Offer())
 	case card.Remembered != nil:
 		screen.Scope("It was given for", card.Agent, card.Run, card.Remembered.Covers)
+	case card.Needs() != "": // no command approves it
 	case card.State == "pending" || card.State == ledger.Asked:
 		c.out.line("No `approve --for`: %v.", refusal)
 	}

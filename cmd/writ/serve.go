@@ -61,6 +61,9 @@ func (c *cli) listen(ctx context.Context, live *app.Live, f server.Config) (app.
 	k := &live.Console
 	k.Listen, k.URL = cmp.Or(f.Listen, k.Listen, config.DefaultListen), cmp.Or(f.URL, k.URL)
 	k.CertFile, k.KeyFile = cmp.Or(f.CertFile, k.CertFile), cmp.Or(f.KeyFile, k.KeyFile)
+	if _, err := live.Identity(); live.HasOIDC() && err != nil {
+		return nil, err
+	}
 	quiet, _ := zap.NewStdLogAt(c.log, zap.DebugLevel) // it tells of strangers' failed handshakes; the level is valid
 	s, err := server.Listen(server.Config{
 		Listen: k.Listen, URL: k.URL, CertFile: k.CertFile, KeyFile: k.KeyFile, Log: quiet,
@@ -83,6 +86,9 @@ func (c *cli) listen(ctx context.Context, live *app.Live, f server.Config) (app.
 	c.log.Info("listening on " + k.Listen)
 	if s.BehindProxy && k.URL == "" {
 		c.log.Warn("without --url, requests under the proxy's name are refused")
+	}
+	if live.HasOIDC() {
+		c.log.Info("people sign in through " + k.OIDC.Issuer + " at " + live.ConsoleURL())
 	}
 	c.print(struct {
 		URL    string `json:"url"`

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -141,6 +142,9 @@ type Decision struct {
 	Permanent bool            `json:"permanent,omitempty"` // the failure would only repeat
 	Finding   Finding         `json:"finding,omitempty"`   // of an unknown outcome, once a person has looked
 	Repeat    bool            `json:"repeat,omitempty"`    // an earlier decision, returned for the same proposal
+
+	// ApprovedBy is who has approved a hold so far. It is not recorded, and empty unless a caller has looked it up.
+	ApprovedBy []string `json:"-"`
 }
 
 // Deferred reports whether the same action is worth proposing later: it met a limit that will free up, a stop, a
@@ -173,4 +177,20 @@ func (d Decision) Because(rules ...string) bool {
 // Warned reports whether the rule is among the warnings.
 func (d Decision) Warned(rule string) bool {
 	return slices.ContainsFunc(d.Warnings, func(r Reason) bool { return r.Rule == rule })
+}
+
+// Awaits says, in whole sentences, whose approval a hold needs and who has given it. It is empty if anyone's will do.
+func (d Decision) Awaits() string {
+	var words []string
+	for _, a := range d.Approvers() {
+		words = append(words, a.String())
+	}
+	if len(words) == 0 {
+		return ""
+	}
+	soFar := "Nobody has approved it yet."
+	if len(d.ApprovedBy) > 0 {
+		soFar = "Approved so far by " + strings.Join(d.ApprovedBy, ", ") + "."
+	}
+	return "It needs approval by " + strings.Join(words, ", and ") + ". " + soFar
 }

@@ -47,6 +47,30 @@ func (a Approval) Needs() string {
 	return describeApprovers(action.Decision{Reasons: a.Reasons}.Approvers())
 }
 
+// Awaits is [action.Decision.Awaits] for the hold.
+func (a Approval) Awaits() string {
+	return action.Decision{Reasons: a.Reasons, ApprovedBy: a.ApprovedBy}.Awaits()
+}
+
+// Counts reports whether [Ledger.ApproveAs] could count this person: one who has not approved yet, and whom the hold
+// asks for.
+func (a Approval) Counts(person string, roles []string) bool {
+	p := store.Approver{Act: store.Act{By: strings.ToLower(person)}, Roles: roles}
+	wanted := action.Decision{Reasons: a.Reasons}.Approvers()
+	return !slices.Contains(a.ApprovedBy, p.By) &&
+		(len(wanted) == 0 || slices.ContainsFunc(wanted, func(w action.Approvers) bool { return fits(p, w) }))
+}
+
+// WithApprovals fills in the ApprovedBy of a hold that asks for certain approvers. That is only for a message, so a
+// ledger that cannot be read leaves it empty.
+func (l *Ledger) WithApprovals(ctx context.Context, d action.Decision) action.Decision {
+	if d.Verdict == action.Hold && len(d.Approvers()) > 0 {
+		a, _ := l.Approval(context.WithoutCancel(ctx), d.ID)
+		d.ApprovedBy = a.ApprovedBy
+	}
+	return d
+}
+
 func unmet(wanted []action.Approvers, people []store.Approver) []action.Approvers {
 	return slices.DeleteFunc(slices.Clone(wanted), func(w action.Approvers) bool {
 		return len(slices.DeleteFunc(slices.Clone(people), func(p store.Approver) bool { return !fits(p, w) })) >= w.Count

@@ -19,6 +19,7 @@ type FollowUp struct {
 	Running   bool   // `writ run` runs its agent
 	WorkEnded bool   // its agent has given up the work that it belongs to
 	WorkNote  string // why
+	HeldAgain string // the pending hold that its edit has become
 
 	Remembered *Remembered // its approval, if that was given for a time
 	InForce    bool        // and still covers like calls
@@ -42,6 +43,10 @@ func (l *Ledger) FollowUp(ctx context.Context, id string) (f FollowUp, err error
 				id, store.TypeApproval, store.TypeEdit).Scan(new(int))
 		} else if h.Review != "" && h.State != Asked {
 			f.Attempt = lastAttempt(t, h)
+		}
+		if h.State == store.HoldApproved && h.Edit != "" {
+			t.Row(`SELECT id FROM holds WHERE state = ? AND expires > ? AND agent = ? AND edit = ?`,
+				store.HoldPending, t.Now, h.Agent, h.Edit).Scan(&f.HeldAgain)
 		}
 		return nil
 	})

@@ -39,6 +39,7 @@ func (s Summary) StopOf(agent string) *Stop {
 type Waiting struct {
 	ID, Agent     string
 	At, ExpiresAt time.Time
+	Approvals     int // by people who are not yet enough
 }
 
 // Failing says that none of an agent's actions of a kind has been done since a time, and that one has failed lately.
@@ -71,9 +72,10 @@ func failing(t *store.Tx) (all []Failing) {
 func (l *Ledger) Summary(ctx context.Context) (Summary, error) {
 	return read(ctx, l.db(), func(t *store.Tx) (s Summary) {
 		s.Stopped, s.ClockBehind = t.Stopped, t.Behind
-		s.Waiting = store.Collect(t, func(w *Waiting) []any { return []any{&w.ID, &w.Agent, &w.At, &w.ExpiresAt} },
-			`SELECT id, agent, at, expires FROM holds WHERE state = ? AND expires > ? ORDER BY at, id`,
-			store.HoldPending, t.Now)
+		s.Waiting = store.Collect(t, func(w *Waiting) []any {
+			return []any{&w.ID, &w.Agent, &w.At, &w.ExpiresAt, &w.Approvals}
+		}, `SELECT id, agent, at, expires, (SELECT count(*) FROM records WHERE ref = holds.id AND type = ?)
+			FROM holds WHERE state = ? AND expires > ? ORDER BY at, id`, store.TypePartialApproval, store.HoldPending, t.Now)
 		s.Failing, s.UnknownCount = failing(t), countUnknownWrites(t)
 		s.Pulses, s.Runners, s.AgentStops = pulses(t), runners(t), agentStops(t)
 		s.Agents = store.Column[string](t, `SELECT agent FROM counts WHERE hour = 0 AND verdict != ?

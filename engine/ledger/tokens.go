@@ -15,6 +15,7 @@ const (
 	TokenAgent   = "agent"   // lets a program propose as one agent
 	TokenLink    = "link"    // signs a person in, once
 	TokenSession = "session" // keeps a person signed in
+	TokenOIDC    = "oidc"    // the same, for a person whom an identity provider has verified
 
 	TokenAudit         = "audit"          // lets a program read the feed, without payloads
 	TokenAuditPayloads = "audit_payloads" // and with them
@@ -60,7 +61,7 @@ func newSecret() string { return "writ_" + strings.ToLower(rand.Text()+rand.Text
 
 func issue(tx *store.Tx, t Token, life time.Duration, act Act) (Token, string) {
 	secret := newSecret()
-	if t.Kind == TokenSession {
+	if t.Kind == TokenSession || t.Kind == TokenOIDC {
 		secret += "." + newSecret()
 	}
 	t.ID, t.Created, t.Expires = strings.ToLower(rand.Text()[:12]), tx.Now, time.Time{}

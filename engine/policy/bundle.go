@@ -128,6 +128,9 @@ func (b *Bundle) Roles(person string) (roles []string, listed bool) {
 // Agents returns the names under `agents` in the user's settings.
 func (b *Bundle) Agents() []string { return slices.Clone(b.agents) }
 
+// People returns how many people the settings list.
+func (b *Bundle) People() int { return len(b.people) }
+
 // Release is what its .manifest says, which has no part in its digest.
 func (b *Bundle) Release() Release { return b.release }
 

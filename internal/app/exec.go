@@ -218,7 +218,11 @@ func (x *execution) decided(d action.Decision) {
 	if isNew := x.tally.add(d); !isNew || d.Verdict != action.Hold || d.Outcome == action.Delegated {
 		return
 	}
-	if !x.box.Alert("Writ holds "+d.ID+": writ approvals review --config "+x.config) && x.Held != nil {
+	next := "writ approvals review --config " + x.config
+	if d.Awaits() != "" {
+		next = d.Awaits() + " They approve in the console."
+	}
+	if !x.box.Alert("Writ holds "+d.ID+": "+next) && x.Held != nil {
 		x.Held(d)
 	}
 }

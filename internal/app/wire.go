@@ -61,6 +61,9 @@ func (p *Project) Wire(ctx context.Context, l *ledger.Ledger) (*Wiring, error) {
 		password, _ := upstream.User.Password()
 		keyring.Hold("proxy", password)
 	}
+	if secret, _ := p.clientSecret(); secret != "" { // only the console needs it, and reports a fault
+		keyring.Hold("console.oidc", secret)
+	}
 	if plain.RootCAs, err = authorities("proxy", p.Proxy.CAFile, nil); err != nil {
 		return nil, fmt.Errorf("%s: %w", p.Source, err)
 	}

@@ -140,7 +140,19 @@ type consoleSection struct {
 	CertFile    string `mapstructure:"cert_file" file:"configuration"`
 	KeyFile     string `mapstructure:"key_file" file:"secrets"`
 	BehindProxy bool   `mapstructure:"behind_proxy"`
+	OIDC        oidcSection
 }
+
+type oidcSection struct {
+	Issuer           string
+	ClientID         string `mapstructure:"client_id"`
+	ClientSecretFile string `mapstructure:"client_secret_file" file:"secrets"`
+	ClientSecretEnv  string `mapstructure:"client_secret_env"`
+	CAFile           string `mapstructure:"ca_file" file:"configuration"`
+}
+
+// HasOIDC reports whether people sign in to the console through an identity provider.
+func (c *Config) HasOIDC() bool { return c.Console.OIDC != oidcSection{} }
 
 // ConsoleURL is the start of every link to the console, without a slash at its end.
 func (c *Config) ConsoleURL() string {

@@ -35,6 +35,9 @@ func decode(d action.Decision, err error, result any) (problem string) {
 	switch {
 	case err != nil:
 		return fmt.Sprintf("Writ has not made this call: %v.", err)
+	case d.Verdict == action.Hold && d.Awaits() != "":
+		return fmt.Sprintf("Writ holds this call. It has not been made.\n%s%s Tell the user. Once they have approved "+
+			"hold %s in Writ's console, make the same call again, with the same arguments.", reasons(d), d.Awaits(), d.ID)
 	case d.Verdict == action.Hold:
 		return fmt.Sprintf("Writ holds this call until a person approves it. It has not been made.\n%s"+
 			"The approval's id is %s. Tell the user, who can run `writ approvals show %[2]s`. "+

@@ -62,7 +62,7 @@ func (g *gateway) propose(ctx context.Context, req sdk.Request, params action.To
 		g.Log.Info(fmt.Sprintf("a call of %s is held: see `writ approvals show %s`", params.Tool, d.ID))
 		if !g.answered(waiting, d.ID) {
 			g.Log.Info(fmt.Sprintf("no call waits for %s any longer: an approval serves the next that is the same", d.ID))
-			return d, nil
+			return g.Ledger.WithApprovals(ctx, d), nil
 		}
 	}
 }

@@ -185,7 +185,7 @@ func (call Call) Authorize(
 	if call.sandbox != "" {
 		proposer = proposer.InSandbox(call.sandbox)
 	}
-	return proposer.Authorize(ctx, call.action(), call.Asks), nil
+	return c.Ledger.WithApprovals(ctx, proposer.Authorize(ctx, call.action(), call.Asks)), nil
 }
 
 // What a host is to do with a call.
@@ -218,6 +218,9 @@ func (h Host) AnswerTo(d action.Decision) Answer {
 	case d.Verdict == action.Deny || d.Action != nil:
 		why = cmp.Or(why, "policy would redact it, and a hook cannot change a call")
 		return Answer{Do: Block, ID: d.ID, Reason: fmt.Sprintf("Writ denies this call: %s. Decision %s.", why, d.ID)}
+	case d.Outcome != action.Delegated && d.Awaits() != "":
+		return Answer{Do: Block, ID: d.ID, Reason: fmt.Sprintf("Writ holds this call: %s. %s Tell the user. "+
+			"Once they have approved hold %s in Writ's console, make the very same call again.", why, d.Awaits(), d.ID)}
 	case d.Outcome != action.Delegated:
 		return Answer{Do: Block, ID: d.ID, Reason: fmt.Sprintf("Writ holds this call for a person: %s. Tell the user. "+
 			"Once they have run `writ approvals approve %s`, make the very same call again.", why, d.ID)}

@@ -54,7 +54,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request) {
 	if x.cut {
 		panic(http.ErrAbortHandler) // so that the client does not take a part for the whole
 	} else if !x.answered {
-		p.explain(w, d, x.fault)
+		p.explain(w, p.ledger.WithApprovals(r.Context(), d), x.fault)
 	}
 }
 
@@ -102,6 +102,10 @@ func (p *Proxy) explain(w http.ResponseWriter, d action.Decision, fault error) {
 	}
 	status := http.StatusForbidden
 	switch {
+	case d.Verdict == action.Hold && d.Awaits() != "":
+		reply(w, status, fmt.Sprintf("Writ holds this request. It has not been sent.\n%s%s\n"+
+			"Once they have approved hold %s in Writ's console, make the same request again.\n", &reasons, d.Awaits(), d.ID))
+		return
 	case d.Verdict == action.Hold:
 		reply(w, status, fmt.Sprintf("Writ holds this request for a person. It has not been sent.\n%s"+
 			"Once they have run `writ approvals approve %s --config %s`, make the same request again.\n",

@@ -14,6 +14,7 @@ import (
 
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/engine/policy"
 	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
@@ -292,4 +293,19 @@ func TestASignedRedirectGrantsNothing(t *testing.T) {
 	if got := r.passes(follow(site + "/other?sig=one")); got.URL.RawQuery != "sig=one" {
 		t.Errorf("%s arrived", got.URL)
 	}
+}
+
+func TestAHeldRequestSaysWhomItNeeds(t *testing.T) {
+	r := newRig(t, "", 0)
+	var err error
+	r.config.Bundle, err = policy.Load(t.Context(), enginetest.Bundle(t, settings, map[string]string{
+		"rules/mine.rego": `package writ.rules.mine
+
+hold contains {"rule": "mine.two", "message": "it needs two", "approvers": {"count": 2}} if true`,
+	}))
+	must(t, err)
+	held := r.refused(r.request("DELETE", site+"/a", nil), http.StatusForbidden, "by 2 people. Nobody has approved")
+	must(t, r.Ledger.ApproveAs(t.Context(), held.ID, ana, nil))
+	r.refused(r.request("DELETE", site+"/a", nil), http.StatusForbidden,
+		"Approved so far by ana.\nOnce they have approved hold "+held.ID+" in Writ's console")
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/operator/review"
@@ -28,7 +29,19 @@ func (v *visit) approve() error {
 	case c.State == ledger.Asked:
 		return v.showHold(http.StatusConflict, "Answer this one in its host.", nil)
 	}
-	return v.answered(v.Ledger.Approve(v.ctx, c.ID, v.act()), &d, answerIs("approved"))
+	if v.verified {
+		err = v.Ledger.ApproveAs(v.ctx, c.ID, v.act(), v.roles)
+	} else {
+		err = v.Ledger.Approve(v.ctx, c.ID, v.act())
+	}
+	if errors.Is(err, ledger.ErrNotApprover) {
+		if c, err := v.card(c.ID); err == nil && v.verified && slices.Contains(c.ApprovedBy, v.session.Name) {
+			return v.answered(nil, nil, nil) // a repeat is no error, and counts for nothing
+		}
+		d.Ask = false
+		return v.showHold(http.StatusForbidden, sentence(err.Error()), &d)
+	}
+	return v.answered(err, &d, answerIs("approved"))
 }
 
 func (v *visit) remember(c card) error {
@@ -77,5 +90,5 @@ func (v *visit) answered(err error, d *draft, sameAnswer func(card) bool) error 
 // repeats reports whether this visit adds nothing to a recorded act: it is by the same person, with no new note.
 func (v *visit) repeats(recorded ledger.Act) bool {
 	act := v.act()
-	return act.By == recorded.By && (act.Note == "" || act.Note == recorded.Note)
+	return act.By == recorded.By && act.Via == recorded.Via && (act.Note == "" || act.Note == recorded.Note)
 }

@@ -1,7 +1,8 @@
 // Package console is the operator's web pages. It guarantees that nothing is shown or changed without a person's
 // session, that the session's cookie alone is worth nothing, that every change is recorded under that person's name,
-// and that others' text stays text. It trusts package server to refuse a foreign Host or Origin, and leaves it to the
-// ledger which of two answers counts. Start with [New].
+// that only a person whom the identity provider verified approves in a role, and that others' text stays text. It
+// trusts package server to refuse a foreign Host or Origin, and leaves it to the ledger which of two answers counts.
+// Start with [New].
 package console
 
 import (
@@ -13,6 +14,7 @@ import (
 
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/operator/identity"
 )
 
 // SignInPath is where a one-time link leads, with its secret after it.
@@ -67,6 +69,8 @@ func New(config Config) http.Handler {
 	}
 	mux.HandleFunc("GET /signin", c.signIn)
 	mux.HandleFunc("POST /signin", c.signIn)
+	mux.HandleFunc("GET "+oidcPath, c.beginOIDC)
+	mux.HandleFunc("GET "+identity.CallbackPath, c.finishOIDC)
 	mux.Handle("GET /static/{file}", http.FileServerFS(files))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h := w.Header()

@@ -40,6 +40,8 @@ func (v *visit) edit() error {
 	switch {
 	case accepted && verdict.Verdict == action.Deny:
 		return v.showHold(http.StatusOK, c.Wait(verdict, when), &draft{Verdict: verdict})
+	case accepted && verdict.Verdict == action.Hold: // it needs approvals of its own
+		return v.goTo("/holds/" + verdict.ID)
 	case accepted || errors.Is(err, ledger.ErrSettled):
 		return v.answered(err, &d, func(c card) bool {
 			return c.Review.Action != nil && slices.Equal(c.Edited(), d.Texts)

@@ -20,11 +20,17 @@ type card struct {
 	Page   int    // of the queue, to which an answer leads back
 	Draft  draft
 	Broken string // why there is nothing but an ID
+
+	Answered bool   // just now, by this person, and it still waits for others
+	Viewer   bool   // the person may not answer
+	Cannot   string // why the person's approval would not count
 }
 
 func (v *visit) card(id string) (card, error) {
 	c, err := review.Load(v.ctx, v.Ledger, id)
-	return card{Card: c, Key: v.key, Draft: draft{Texts: c.Texts}}, err
+	return card{
+		Card: c, Key: v.key, Draft: draft{Texts: c.Texts}, Viewer: v.viewer, Cannot: v.whyNotApprover(c.Approval),
+	}, err
 }
 
 // Fate says who answered the hold, and what has become of it since.
@@ -72,7 +78,7 @@ func (v *visit) queue() error {
 		if err != nil { // one altered record must not hide the rest
 			c.ID, c.Broken = w.ID, err.Error()
 		}
-		c.Page = q.Page
+		c.Page, c.Answered = q.Page, c.ID == answered.ID
 		q.Cards = append(q.Cards, c)
 	}
 	if !placed {
@@ -96,16 +102,20 @@ func (v *visit) pulse() error {
 	if err := errors.Join(summaryErr, err, templates.ExecuteTemplate(&html, "banners", b)); err != nil {
 		return err
 	}
-	waiting := make([]string, len(s.Waiting))
+	waiting, approvals := make([]string, len(s.Waiting)), map[string]int{}
 	for i, w := range s.Waiting {
-		waiting[i] = w.ID
+		if waiting[i] = w.ID; w.Approvals > 0 {
+			approvals[w.ID] = w.Approvals
+		}
 	}
 	v.w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(v.w).Encode(struct { // an error means only that the browser has left
 		Banners string   `json:"banners"`
 		Waiting []string `json:"waiting"`
 		Unknown int      `json:"unknown"`
-	}{review.Visible(keyLinks(html.String(), v.key)), waiting, s.UnknownCount})
+
+		Approvals map[string]int `json:"approvals,omitempty"` // so far, by hold
+	}{review.Visible(keyLinks(html.String(), v.key)), waiting, s.UnknownCount, approvals})
 	return nil
 }
 

@@ -22,8 +22,8 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"sentence": sentence, "join": strings.Join, "split": strings.Split, "summary": review.Summary,
 	"failing": func(f ledger.Failing) string { return review.Failing(f, when) },
 	"covered": func(e ledger.Entry) string { return review.Covered(e, when) },
-	"whose":   review.Whose,
-	"odd":     func(i int) bool { return i%2 == 1 },
+	"whose":   review.Whose, "place": place,
+	"odd": func(i int) bool { return i%2 == 1 },
 }).ParseFS(files, "pages/*.html"))
 
 // A page is what a handler has to show.
@@ -38,7 +38,9 @@ type page struct {
 // A frame is a page with what stands around every page.
 type frame struct {
 	page
-	Name, Key string // of the session; empty for a stranger
+	Name, Key string   // of the session; empty for a stranger
+	Roles     []string // of a person whom the identity provider verified
+	Viewer    bool
 	Storage   string // the prefix of this project's names in the browser's storage
 	Zone      string
 	Summary   ledger.Summary
@@ -72,6 +74,7 @@ func (v *visit) show(status int, p page) {
 	}
 	v.render(v.w, status, frame{
 		page: p, Name: v.session.Name, Key: v.key, Zone: v.Now().Local().Format("MST"), Summary: summary, Banners: b,
+		Roles: v.roles, Viewer: v.viewer,
 	})
 }
 
@@ -85,9 +88,13 @@ func (c *console) render(w http.ResponseWriter, status int, f frame) {
 		http.Error(w, "the page could not be drawn: the server's log says why", http.StatusInternalServerError)
 		return
 	}
+	text := keyLinks(html.String(), f.Key)
+	if f.Viewer {
+		text = withoutControls(text)
+	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	_, _ = io.WriteString(w, review.Visible(keyLinks(html.String(), f.Key))) // an error means that the browser has left
+	_, _ = io.WriteString(w, review.Visible(text)) // an error means that the browser has left
 }
 
 func (v *visit) goTo(path string) error {
@@ -124,6 +131,14 @@ func editable(t review.Text) template.HTML {
 func rows(text string) int { return min(20, 2+strings.Count(text, "\n")+len(text)/70) }
 
 func when(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04:05") }
+
+// place says where an act was made.
+func place(via string) string {
+	if via == viaOIDC {
+		return "in the console, signed in through the identity provider"
+	}
+	return "in the " + via
+}
 
 // sentence gives a message a capital and a full stop.
 func sentence(message string) string {

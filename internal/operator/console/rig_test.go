@@ -81,7 +81,10 @@ type rig struct {
 	mails  int
 }
 
-func newRig(t testing.TB) *rig {
+func newRig(t testing.TB) *rig { return newRigWith(t, "", "", "") }
+
+// newRigWith adds lines to writ.yaml, the settings and the rules.
+func newRigWith(t testing.TB, moreConfig, moreSettings, moreRules string) *rig {
 	r := &rig{t: t, dir: t.TempDir()}
 	target := httptest.NewServer(http.HandlerFunc(r.receive))
 	model := httptest.NewServer(&modeltest.Server{Model: "scripted", Answer: r.answer})
@@ -91,9 +94,10 @@ func newRig(t testing.TB) *rig {
 	settings := fmt.Sprintf(`
 agents: {default: {origins: [%q], must_earn: false}, other: {kinds: [http.request], origins: [%[1]q], must_earn: false}}
 limits: {notes: {kinds: [http.request], per: agent, max: 50, window: 24h}, mail_per_sender: {max: 20}}`, r.target)
-	bundle := enginetest.Bundle(t, settings, map[string]string{"rules/mine.rego": rigRules})
+	bundle := enginetest.Bundle(t, settings+moreSettings, map[string]string{"rules/mine.rego": rigRules + moreRules})
 	must(t, os.CopyFS(filepath.Join(r.dir, "policies"), bundle))
-	r.write("writ.yaml", fmt.Sprintf(rigConfig, model.URL, target.URL))
+	r.write("writ.yaml", fmt.Sprintf(rigConfig, model.URL, target.URL)+moreConfig)
+	r.write("secrets/oidc", "the-client-secret")
 	r.write("contacts.txt", "venue@example.org\ncatering@example.net\n")
 	enginetest.CreateLedger(t, r.dir)
 	p, err := app.Load(app.Options{Config: filepath.Join(r.dir, "writ.yaml"), NoEnv: true})
@@ -109,6 +113,9 @@ limits: {notes: {kinds: [http.request], per: agent, max: 50, window: 24h}, mail_
 	s, err := server.Listen(server.Config{Listen: "127.0.0.1:0"})
 	must(t, err)
 	r.url = fmt.Sprint("http://127.0.0.1:", s.Port())
+	if p.HasOIDC() {
+		p.Console.URL = r.url
+	}
 	ended := make(chan error)
 	go func() { ended <- s.Serve(t.Context(), New(Config{Live: r.Live, Log: zaptest.NewLogger(t)})) }()
 	t.Cleanup(func() { must(t, <-ended) })

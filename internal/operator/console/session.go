@@ -32,6 +32,7 @@ type visit struct {
 	r       *http.Request
 	session ledger.Token
 	key     string
+	person
 }
 
 // signedIn is the only way to a visit. It looks the session up each time, so a revocation holds at once.
@@ -49,9 +50,17 @@ func (c *console) signedIn(handle func(*visit) error) http.Handler {
 			c.turnAway(w, r, err, "")
 			return
 		}
+		who, err := c.person(r.Context(), session)
+		if err != nil {
+			c.refuseSignIn(w, err)
+			return
+		}
 		c.forgetPage(w, r)
-		v := &visit{c, r.Context(), w, r, session, key}
-		if err := handle(v); err != nil {
+		v := &visit{c, r.Context(), w, r, session, key, who}
+		if err = v.permitted(); err == nil {
+			err = handle(v)
+		}
+		if err != nil {
 			v.fail(err)
 		}
 	})
@@ -62,7 +71,12 @@ func (c *console) session(r *http.Request, key string) (ledger.Token, error) {
 	if err != nil || key == "" {
 		return ledger.Token{}, ledger.ErrNotFound
 	}
-	return c.Ledger.Token(r.Context(), ledger.TokenSession, cookie.Value+"."+key)
+	secret := cookie.Value + "." + key
+	session, err := c.Ledger.Token(r.Context(), ledger.TokenSession, secret)
+	if errors.Is(err, ledger.ErrNotFound) && c.HasOIDC() {
+		return c.Ledger.Token(r.Context(), ledger.TokenOIDC, secret)
+	}
+	return session, err
 }
 
 // requestKey takes the key from the address, or for a change from the form.
@@ -113,6 +127,9 @@ func keyLinks(page, key string) string {
 // act is what the record says of a change made in this visit.
 func (v *visit) act() ledger.Act {
 	note := strings.TrimSpace(review.Typed(v.r.PostForm.Get("note")))
+	if v.verified {
+		return ledger.Act{By: v.session.Name, Via: viaOIDC, Note: note}
+	}
 	return ledger.Act{By: v.session.Name, Via: "console", Note: note}
 }
 

@@ -19,6 +19,17 @@ import (
 type signInPage struct {
 	Code, Command string
 	Retry         bool // the browser may have the key in its storage, and should ask again with that
+
+	OIDC string // the address that begins a sign-in through the identity provider, if there is one
+	Anew bool   // the account that the provider knows was refused
+}
+
+func (c *console) signInPage() signInPage {
+	p := signInPage{Command: "writ token link", OIDC: c.oidcLink()}
+	if url := c.ConsoleURL(); url != "http://"+config.DefaultListen { // several servers may share the ledger
+		p.Command += " --url " + url
+	}
+	return p
 }
 
 // signIn spends a link, and takes its code out of the address bar. Under TLS that takes a button, since such a link
@@ -73,10 +84,8 @@ func (c *console) turnAway(w http.ResponseWriter, r *http.Request, err error, pr
 	case r.PostForm.Has("csrf"):
 		problem = "That form is from a sign-in that has ended, so nothing was changed."
 	}
-	body := signInPage{Command: "writ token link", Retry: r.Method == http.MethodGet}
-	if url := c.ConsoleURL(); url != "http://"+config.DefaultListen { // several servers may share the ledger
-		body.Command += " --url " + url
-	}
+	body := c.signInPage()
+	body.Retry = r.Method == http.MethodGet
 	p := page{Template: "signin", Title: "Sign in", Problem: problem, Body: body, Unsent: unsent(r)}
 	c.render(w, status, frame{page: p})
 }

@@ -1,7 +1,8 @@
 // Package doctor tries each part of a project and says what to fix. It sends no mail, admits none and moves no cursor.
 //
 // Each try is an action of the agent operator, decided and recorded like any other. Whether the assistant itself may
-// take the same action is only decided. Start with [Run].
+// take the same action is only decided. The console's identity provider is no agent's, and is asked directly.
+// Start with [Run].
 package doctor
 
 import (
@@ -65,7 +66,8 @@ func Run(ctx context.Context, p *app.Project, report func(Finding)) {
 	d.operator = d.engine.Agent(app.Operator, engine.Auto).InRun("/doctor")
 	defer d.EndServers()
 	own := func(ctx context.Context) { d.checkCustomAgents(ctx, l) }
-	checks := append(d.assistantChecks(), d.checkMoltbook, d.checkNotices, d.checkServers, own, d.checkOrigins)
+	checks := append(d.assistantChecks(), d.checkMoltbook, d.checkNotices, d.checkIdentity, d.checkServers, own,
+		d.checkOrigins)
 	for _, check := range checks {
 		if ctx.Err() == nil {
 			check(ctx)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/writ-engine/writ/engine"
@@ -21,11 +22,13 @@ type event struct {
 	cause cause
 	id    string // among those of its cause; for a hold, its decision's
 	name  string // of the agent, or of the account
+
+	approvals int // that a hold has so far; each is news
 }
 
 // digest is what is remembered of an event that was told. Masking cannot change it.
 func (e event) digest() string {
-	sum := sha256.Sum256([]byte(e.id))
+	sum := sha256.Sum256([]byte(e.id + strings.Repeat("+", e.approvals)))
 	return fmt.Sprintf("%d:%x", e.cause, sum[:8])
 }
 
@@ -37,7 +40,7 @@ func (w *Watcher) openEvents(ctx context.Context, e *engine.Engine, s ledger.Sum
 			c = expiring
 		}
 		if h.Agent != w.Operator {
-			events = append(events, event{c, h.ID, h.Agent})
+			events = append(events, event{c, h.ID, h.Agent, h.Approvals})
 		}
 	}
 	writes, err := w.Ledger.UnknownWrites(ctx, 0, s.UnknownCount)
@@ -46,17 +49,17 @@ func (w *Watcher) openEvents(ctx context.Context, e *engine.Engine, s ledger.Sum
 	}
 	for _, d := range writes {
 		if d.Kind != action.NoticeSend {
-			events = append(events, event{unknown, d.ID, d.Agent})
+			events = append(events, event{cause: unknown, id: d.ID, name: d.Agent})
 		}
 	}
 	for _, f := range s.Failing {
 		if f.Agent != w.Operator && f.Last.Sub(f.Since) >= longFailure {
-			events = append(events, event{failing, fmt.Sprintln(f.Agent, f.Kind, f.Since.Unix()), f.Agent})
+			events = append(events, event{cause: failing, id: fmt.Sprintln(f.Agent, f.Kind, f.Since.Unix()), name: f.Agent})
 		}
 	}
 	for account, status := range w.SignIns() {
 		if status.Problem != "" {
-			events = append(events, event{lapsed, fmt.Sprintln(account, status.Granted.Unix()), account})
+			events = append(events, event{cause: lapsed, id: fmt.Sprintln(account, status.Granted.Unix()), name: account})
 		}
 	}
 	for _, name := range s.Agents {
@@ -68,7 +71,7 @@ func (w *Watcher) openEvents(ctx context.Context, e *engine.Engine, s ledger.Sum
 			return nil, fmt.Errorf("the brakes of %s: %w", name, err)
 		}
 		for _, b := range status.Brakes {
-			events = append(events, event{braked, fmt.Sprintln(name, b.Name), name})
+			events = append(events, event{cause: braked, id: fmt.Sprintln(name, b.Name), name: name})
 		}
 	}
 	return events, nil

@@ -132,3 +132,21 @@ func TestAnOddNameNeitherLeavesNorStopsTheNotice(t *testing.T) {
 	r.post("password", engine.Approve, "done")
 	r.tells("2 holds wait for your review ([REDACTED]).\n" + console + "/")
 }
+
+func TestANoticeSaysWhomAHoldNeedsAndWhoHasApproved(t *testing.T) {
+	r := newRig(t, setup{Options: enginetest.Options{
+		Settings: "people: {ana.lee@example.com: {roles: [finance]}, bo@example.com: {roles: [finance]}}\n",
+		Files: map[string]string{"rules/mine.rego": `package writ.rules.mine
+
+hold contains {"rule": "mine.two", "message": "it needs two", "approvers": {"count": 2, "role": "finance"}} if {
+	input.action.kind == "note.post"
+}`},
+	}})
+	id := r.hold()
+	notice := "A hold waits for your review (bot).\nHold " + id + " needs approval by 2 people with the role finance. %s\n" +
+		console + "/holds/" + id
+	r.tells(fmt.Sprintf(notice, "Nobody has approved it yet."))
+	must(t, r.Ledger.ApproveAs(t.Context(), id, ledger.Act{By: "ana.lee@example.com"}, []string{"finance"}))
+	r.after(time.Hour).tells(fmt.Sprintf(notice, "Approved so far by ana_lee."))
+	r.after(time.Hour).tells()
+}

@@ -14,10 +14,10 @@ const refusalLife = 24 * time.Hour // for which unverified mail is worth telling
 func (w *Watcher) mailEvents(ctx context.Context) (events []event, err error) {
 	b, err := mail.ReadBacklog(ctx, w.Ledger.State(mail.Name, nil), w.Now())
 	for _, u := range b.Messages {
-		events = append(events, event{unanswered, u.Key, mail.Name})
+		events = append(events, event{cause: unanswered, id: u.Key, name: mail.Name})
 	}
 	if b.Unverified > 0 && w.Now().Sub(b.Newest.At) <= refusalLife {
-		events = append(events, event{refused, b.Newest.Key, mail.Name})
+		events = append(events, event{cause: refused, id: b.Newest.Key, name: mail.Name})
 	}
 	return events, err
 }

@@ -125,6 +125,7 @@ func (w *Watcher) look(ctx context.Context, ripe func(untold int) bool) error {
 		return nil
 	}
 	notice := compose(untold, w.Console(s.Runners))
+	notice.Text += w.approvers(ctx, untold)
 	j.Data.Claim = &claim{Key: "notice:" + rand.Text(), Notice: notice, Digests: digests(untold)}
 	if j.Data.Denied { // one denial is on record; until that changes policy is only asked, which records nothing
 		if d := operator.Decide(ctx, j.Data.Claim.action()); d.Verdict != action.Allow {

@@ -26,8 +26,19 @@ func (c Card) Answer() string {
 	case c.TakenBack:
 		return "taken back by " + c.Review.By
 	}
-	return c.Review.Answer + " by " + c.Review.By
+	return c.Review.Answer + " by " + c.Answerers()
 }
+
+// Answerers names whoever gave the hold its answer: all who approved it, or the one who rejected or edited it.
+func (c Card) Answerers() string {
+	if c.Review.Answer == "approved" && len(c.ApprovedBy) > 1 {
+		return strings.Join(c.ApprovedBy, ", ")
+	}
+	return c.Review.By
+}
+
+// InConsole says where a hold that asks for certain approvers is approved.
+const InConsole = "They approve in the console, signed in through the identity provider."
 
 // Final reports whether nothing more will happen to the hold by itself.
 func (c Card) Final() bool {
@@ -42,6 +53,8 @@ func (c Card) Outcome(when func(time.Time) string) string {
 		say("%s", attempt(*c.Attempt, when))
 	}
 	switch {
+	case c.HeldAgain != "":
+		say("That version waits for its own approvals, as hold %s.", c.HeldAgain)
 	case c.State == "approved" && c.Attempt != nil && !c.WorkEnded && !c.Stopped:
 		say("The approval stands until %s, in case %s tries again.", when(c.ExpiresAt), c.Agent)
 	case c.State == "approved" && c.WorkEnded:

@@ -118,6 +118,9 @@ func (s Screen) Card(c review.Card, whole bool) {
 		s.line("held at %s, until %s:", When(c.At), When(c.ExpiresAt))
 	}
 	s.reasons(action.Decision{Reasons: c.Reasons, Redacted: c.Redacted})
+	if c.State == "pending" && c.Needs() != "" {
+		s.line("%s %s", c.Awaits(), review.InConsole)
+	}
 }
 
 func (s Screen) reasons(d action.Decision) {

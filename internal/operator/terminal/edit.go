@@ -44,7 +44,11 @@ func (r *Reviewer) edit(ctx context.Context, c *review.Card) (accepted bool, err
 			r.screen.line("your %s:", t.Label)
 			r.screen.quote(edit.Texts[t.Path])
 		}
-		yes, err := r.confirm(ctx, c.ID, "Approve this in its place? [y]es or [n]o: ", "y", "yes", "a", "approve")
+		question := "Approve this in its place? [y]es or [n]o: "
+		if c.Needs() != "" {
+			question = "Put this in its place? Approvals so far will not count for it. [y]es or [n]o: "
+		}
+		yes, err := r.confirm(ctx, c.ID, question, "y", "yes", "a", "approve")
 		if err != nil {
 			return false, err
 		} else if !yes {
@@ -83,6 +87,10 @@ func (r *Reviewer) offer(ctx context.Context, c *review.Card, edit *engine.Edit)
 	case accepted && d.Verdict == action.Deny:
 		r.screen.line("%s", c.Wait(d, When))
 		r.screen.reasons(d)
+		return true, false, nil
+	case accepted && d.Verdict == action.Hold:
+		r.left[d.ID] = true
+		r.screen.line("Your version is the new hold %s. %s %s", d.ID, d.Awaits(), review.InConsole)
 		return true, false, nil
 	case accepted:
 		r.screen.line("Approved in your words. %s", r.outcome(ctx, c.ID))

@@ -100,9 +100,12 @@ func (r *Reviewer) ask(ctx context.Context, c review.Card, waiting int) (done bo
 	if len(c.Offer()) > 0 {
 		choices = "approve [f]or " + review.Span(review.RememberFor.Seconds()) + ", " + choices
 	}
+	if c.Needs() == "" {
+		choices = "[a]pprove, " + choices
+	}
 	for !done && err == nil {
 		var line string
-		if line, err = r.prompt(ctx, c.ID, "[a]pprove, "+choices); err != nil {
+		if line, err = r.prompt(ctx, c.ID, choices); err != nil {
 			break
 		}
 		switch word, rest, _ := strings.Cut(strings.TrimSpace(line), " "); strings.ToLower(word) {
@@ -150,6 +153,10 @@ func (r *Reviewer) ignore(ctx context.Context) error {
 
 // approve asks again if the person has begun an edit, since this approves the agent's version and not theirs.
 func (r *Reviewer) approve(ctx context.Context, c review.Card) (done bool, err error) {
+	if c.Needs() != "" {
+		r.screen.line("Nothing was approved: this hold needs %s. %s", c.Needs(), review.InConsole)
+		return false, r.keys.discard(ctx)
+	}
 	if r.showDraft(c) {
 		const question = "That edit was not sent. Drop it, and approve the agent's version? [y]es or [n]o: "
 		if err := r.keys.discard(ctx); err != nil {

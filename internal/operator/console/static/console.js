@@ -34,6 +34,14 @@ async function follow(shown, id) {
   for (const button of all("button", shown)) button.disabled = true;
 }
 
+// recount shows who has approved a hold that still waits.
+async function recount(shown, id) {
+  const fresh = await fetchCard(id);
+  if (!fresh) return;
+  refresh(shown.querySelector("[data-awaits]"), fresh.querySelector("[data-awaits]"));
+  shown.dataset.approvals = fresh.dataset.approvals;
+}
+
 async function extendQueue(queue, waiting) {
   const page = Number(queue.dataset.page);
   const end = page * queue.dataset.length;
@@ -50,7 +58,7 @@ async function extendQueue(queue, waiting) {
 }
 
 async function update() {
-  const { waiting, unknown, banners } = await (await get("/pulse")).json();
+  const { waiting, unknown, banners, approvals } = await (await get("/pulse")).json();
   document.title = waiting.length ? `(${waiting.length}) ${title}` : title;
   byId("pending").textContent = waiting.length || "";
   byId("unknowns").textContent = unknown || "";
@@ -60,6 +68,7 @@ async function update() {
   for (const shown of all('.hold[data-state="pending"], [data-follow]')) {
     const id = shown.dataset.hold ?? shown.dataset.follow;
     if (!waiting.includes(id)) await follow(shown, id);
+    else if (approvals?.[id] > shown.dataset.approvals) await recount(shown, id);
   }
   if (byId("queue")) await extendQueue(byId("queue"), waiting);
 }

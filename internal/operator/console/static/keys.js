@@ -37,7 +37,8 @@ function move(step) {
 // whyClosed says why a card takes no answer, if it takes none.
 function whyClosed(card) {
   if (!card) return NOT_CHOSEN;
-  return card.dataset.state === "pending" ? "" : "That hold no longer waits for an answer.";
+  if (card.dataset.state !== "pending") return "That hold no longer waits for an answer.";
+  return card.querySelector(".answers") ? "" : card.dataset.cannot;
 }
 
 function openForm(card, selector) {
@@ -66,6 +67,7 @@ function readable(element) {
 function whyNotApproved(card, target) {
   if (whyClosed(card)) return whyClosed(card);
   if (target.matches("textarea")) return partlyInView(target) ? "" : "Your edit is out of sight. Scroll back to it.";
+  if (card.dataset.cannot) return card.dataset.cannot;
   if (card.querySelector(".answers [open]")) return "A form is open in this hold. Send it, or close it with Esc.";
   if (readable(card.querySelector(".ours"))) return "";
   return "The text of the chosen hold is not in view. Scroll until you see it to its end.";

@@ -15,7 +15,7 @@ function withKey(href) {
 }
 
 function withoutKey(href) {
-  const address = new URL(href);
+  const address = new URL(href, location.href);
   address.searchParams.delete("key");
   return address;
 }
@@ -23,7 +23,9 @@ function withoutKey(href) {
 // get fetches a path on the console.
 export async function get(path) {
   const response = await fetch(withKey(path), { signal: AbortSignal.timeout(10000) });
-  if (response.status === 401) throw new Error("You are signed out. Run writ token link to sign in again.", { cause: 401 });
+  if (response.status === 401 || response.status === 403) {
+    throw new Error("You are signed out. Load the page anew to sign in again.", { cause: 401 });
+  }
   return response;
 }
 
@@ -39,7 +41,7 @@ if (storage.get("key")) {
   addEventListener("pagehide", () => sessionStorage.setItem(place, scrollY));
   document.addEventListener("contextmenu", ({ target }) => {
     const link = target.closest("a[href^='/']");
-    if (link) link.href = withoutKey(link.href);
+    if (link) link.setAttribute("href", withoutKey(link.getAttribute("href")));
   });
 }
 
