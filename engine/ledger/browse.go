@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -25,22 +26,30 @@ type Filter struct {
 
 // Find returns the newest so many decisions that match, newest first. Its cost does not grow with the record.
 func (l *Ledger) Find(ctx context.Context, f Filter, most int) ([]Entry, error) {
-	if f.Before == 0 {
-		f.Before = math.MaxInt64
+	return read(ctx, l.db(), func(t *store.Tx) []Entry { return entries(t, listed(t, f, most)) })
+}
+
+// listed returns the places of the newest so many decisions that match, newest first.
+func listed(t *store.Tx, f Filter, most int) (places []int64) {
+	// Each agent and verdict has its own stretch of the index, in order of time.
+	for _, c := range counts(t, `hour = 0 AND rule = ? AND ? IN ('', agent) AND ? IN ('', verdict)`,
+		f.Rule, f.Agent, f.Verdict) {
+		places = newest(most, &f.After, places, store.Column[int64](t, `SELECT seq FROM listing
+			WHERE agent = ? AND verdict = ? AND rule = ? AND seq > ? AND seq < ? ORDER BY seq DESC LIMIT ?`,
+			c.Agent, c.Verdict, f.Rule, f.After, cmp.Or(f.Before, math.MaxInt64), most))
 	}
-	return read(ctx, l.db(), func(t *store.Tx) []Entry {
-		// Each agent and verdict has its own stretch of the index, in order of time.
-		var places []int64
-		for _, c := range counts(t, `hour = 0 AND rule = ?`, f.Rule) {
-			if (f.Agent == "" || f.Agent == c.Agent) && (f.Verdict == "" || f.Verdict == c.Verdict) {
-				places = append(places, store.Column[int64](t, `SELECT seq FROM listing WHERE agent = ? AND verdict = ? AND rule = ?
-					AND seq > ? AND seq < ? ORDER BY seq DESC LIMIT ?`, c.Agent, c.Verdict, f.Rule, f.After, f.Before, most)...)
-			}
-		}
-		slices.Sort(places)
-		slices.Reverse(places)
-		return entries(t, places[:min(len(places), most)])
-	})
+	return places
+}
+
+// newest merges two lists of places and keeps so many. Once it has enough, it raises after to the oldest of them.
+func newest(most int, after *int64, places, more []int64) []int64 {
+	places = append(places, more...)
+	slices.Sort(places)
+	slices.Reverse(places)
+	if most > 0 && len(places) >= most {
+		places, *after = places[:most], places[most-1]
+	}
+	return places
 }
 
 // A RunFilter picks decisions of one run: those of its owner and of the owner's delegates.
@@ -48,18 +57,21 @@ type RunFilter struct {
 	Owner, Run string
 	Kind       string // empty for all
 	Before     int64  // only those before this place
+	After      int64  // only those after this place
 }
 
-// FindInRun returns the newest so many decisions of a run, oldest first.
+// FindInRun returns the newest so many decisions of a run, or with After the oldest so many. The oldest comes first.
 func (l *Ledger) FindInRun(ctx context.Context, f RunFilter, most int) ([]Entry, error) {
-	if f.Before == 0 {
-		f.Before = math.MaxInt64
+	order := "DESC"
+	if f.After > 0 {
+		order = "ASC"
 	}
 	return read(ctx, l.db(), func(t *store.Tx) []Entry {
-		found := entries(t, store.Column[int64](t, `SELECT seq FROM runs WHERE owner = ?1 AND run = ?2 AND seq < ?3
-			AND ?4 IN ('', kind) ORDER BY seq DESC LIMIT ?5`, f.Owner, f.Run, f.Before, f.Kind, most))
-		slices.Reverse(found)
-		return found
+		places := store.Column[int64](t, `SELECT seq FROM runs WHERE owner = ? AND run = ? AND seq > ? AND seq < ?
+			AND ? IN ('', kind) ORDER BY seq `+order+` LIMIT ?`,
+			f.Owner, f.Run, f.After, cmp.Or(f.Before, math.MaxInt64), f.Kind, most)
+		slices.Sort(places)
+		return entries(t, places)
 	})
 }
 
@@ -112,18 +124,35 @@ type Count struct {
 // Counts counts the decisions that match, from the hour that has the given time on: by Hour and Verdict, and by Rule
 // with the most frequent first. The second ignores the filter's rule, and both ignore its places.
 func (l *Ledger) Counts(ctx context.Context, f Filter, since time.Time) (byHour, byRule []Count, err error) {
-	const matching = ` FROM counts WHERE hour >= ? AND hour != 0 AND ? IN ('', agent) AND ? IN ('', verdict)`
-	since = since.Truncate(time.Hour)
 	err = l.db().Read(ctx, func(t *store.Tx) error {
-		byHour = store.Collect(t, func(c *Count) []any { return []any{&c.Hour, &c.Verdict, &c.Count} },
-			`SELECT hour, verdict, sum(count)`+matching+` AND rule = ? GROUP BY 1, 2 ORDER BY 1, 2`,
-			since, f.Agent, f.Verdict, f.Rule)
-		byRule = store.Collect(t, func(c *Count) []any { return []any{&c.Rule, &c.Count} },
-			`SELECT rule, sum(count)`+matching+` AND rule != '' GROUP BY 1 ORDER BY 2 DESC, 1`,
-			since, f.Agent, f.Verdict)
+		byHour, byRule = hourlyCounts(t, f, since, time.Time{})
 		return nil
 	})
 	return byHour, byRule, err
+}
+
+// hourlyCounts ends before the hour that has until, unless that is zero.
+func hourlyCounts(t *store.Tx, f Filter, since, until time.Time) (byHour, byRule []Count) {
+	const matching = ` FROM counts WHERE hour >= ? AND hour < ? AND hour != 0 AND ? IN ('', agent) AND ? IN ('', verdict)`
+	since, end := since.Truncate(time.Hour), int64(math.MaxInt64)
+	if !until.IsZero() {
+		end = until.Truncate(time.Hour).UnixMicro()
+	}
+	byHour = store.Collect(t, func(c *Count) []any { return []any{&c.Hour, &c.Verdict, &c.Count} },
+		`SELECT hour, verdict, sum(count)`+matching+` AND rule = ? GROUP BY 1, 2 ORDER BY 1, 2`,
+		since, end, f.Agent, f.Verdict, f.Rule)
+	byRule = store.Collect(t, func(c *Count) []any { return []any{&c.Rule, &c.Count} },
+		`SELECT rule, sum(count)`+matching+` AND rule != '' GROUP BY 1 ORDER BY 2 DESC, 1`,
+		since, end, f.Agent, f.Verdict)
+	return byHour, byRule
+}
+
+// Earliest returns the hour of the oldest decision that is not pruned, or the zero time.
+func (l *Ledger) Earliest(ctx context.Context) (time.Time, error) {
+	return read(ctx, l.db(), func(t *store.Tx) (hour time.Time) {
+		t.Row(`SELECT hour FROM counts WHERE hour > 0 ORDER BY hour LIMIT 1`).Scan(&hour)
+		return hour
+	})
 }
 
 // Total counts the decisions that [Ledger.Find] can find. It ignores the filter's places.

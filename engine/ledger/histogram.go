@@ -12,46 +12,60 @@ import (
 )
 
 // Histogram is [Ledger.Counts] for periods that need not begin on an hour of UTC, such as days in India. The starts
-// must be in order and at least an hour apart. Each period lasts until the next begins, and the last has no end.
+// must be in order. Each period lasts until the next begins, and the last has no end.
 func (l *Ledger) Histogram(
 	ctx context.Context, f Filter, starts []time.Time,
 ) (byPeriod []map[action.Verdict]int64, byRule []Count, err error) {
 	if len(starts) == 0 {
 		return nil, nil, nil
 	}
-	byHour, byRule, err := l.Counts(ctx, f, starts[0])
-	if err != nil {
-		return nil, nil, err
-	}
-	for range starts {
-		byPeriod = append(byPeriod, map[action.Verdict]int64{})
-	}
-	// An hour in which a period starts counts toward that period at first. Its early part is then moved back.
+	err = l.db().Read(ctx, func(t *store.Tx) error {
+		byPeriod, byRule = histogram(t, f, starts, time.Time{})
+		return nil
+	})
+	return byPeriod, byRule, err
+}
+
+// histogram ends the last period at until, unless that is zero.
+func histogram(t *store.Tx, f Filter, starts []time.Time, until time.Time) ([]map[action.Verdict]int64, []Count) {
+	byHour, byRule := hourlyCounts(t, f, starts[0], until)
+	byPeriod, rules := emptyPeriods(len(starts)), map[string]int64{}
+	// An hour counts toward the last period that starts in it or before. The part before each start is then moved back.
 	for _, c := range byHour {
-		next, _ := slices.BinarySearchFunc(starts, c.Hour.Add(time.Hour), time.Time.Compare)
-		byPeriod[next-1][c.Verdict] += c.Count
+		byPeriod[periodOf(starts, c.Hour.Add(time.Hour-1))][c.Verdict] += c.Count
 	}
-	rules := map[string]int64{}
 	for _, c := range byRule {
 		rules[c.Rule] = c.Count
 	}
-	err = l.db().Read(ctx, func(t *store.Tx) error {
-		for i, start := range starts {
-			for _, c := range countsEarlierInHour(t, f, start) {
-				if c.Rule == f.Rule {
-					byPeriod[i][c.Verdict] -= c.Count
-				}
-				if c.Rule == f.Rule && i > 0 {
-					byPeriod[i-1][c.Verdict] += c.Count
-				}
-				if c.Rule != "" && i == 0 {
-					rules[c.Rule] -= c.Count
-				}
+	add := func(period int, c Count, sign int64) {
+		if period >= 0 && period < len(starts) {
+			rules[c.Rule] += sign * c.Count
+			if c.Rule == f.Rule {
+				byPeriod[period][c.Verdict] += sign * c.Count
 			}
 		}
-		return nil
-	})
-	return byPeriod, mostFrequentFirst(rules), err
+	}
+	for i, edge := range append(slices.Clone(starts), until) {
+		for _, c := range countsEarlierInHour(t, f, edge) {
+			add(i, c, -1)
+			add(i-1, c, +1)
+		}
+	}
+	delete(rules, "")
+	return byPeriod, mostFrequentFirst(rules)
+}
+
+func emptyPeriods(count int) (byPeriod []map[action.Verdict]int64) {
+	for range count {
+		byPeriod = append(byPeriod, map[action.Verdict]int64{})
+	}
+	return byPeriod
+}
+
+// periodOf returns the last period that has begun by a time, or else the first.
+func periodOf(starts []time.Time, at time.Time) int {
+	next, _ := slices.BinarySearchFunc(starts, at.Add(1), time.Time.Compare)
+	return max(0, next-1)
 }
 
 func mostFrequentFirst(rules map[string]int64) (byRule []Count) {

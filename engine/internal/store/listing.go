@@ -12,7 +12,7 @@ func (t *Tx) Record(r DecisionRecord) {
 	d := r.Decision
 	seq := t.Append(TypeDecision, d.ID, r)
 	t.Exec(`INSERT INTO runs VALUES (?, ?, ?, ?)`, r.Owner, d.Run, seq, d.Kind)
-	for _, rule := range listedUnder(d) {
+	for _, rule := range ListedUnder(d) {
 		t.Exec(`INSERT INTO listing VALUES (?, ?, ?, ?)`, d.Agent, d.Verdict, rule, seq)
 		t.Exec(`INSERT INTO counts VALUES (0, ?2, ?3, ?4, 1), (?1, ?2, ?3, ?4, 1) ON CONFLICT (hour, agent, verdict, rule)
 			DO UPDATE SET count = counts.count + 1`, t.Now.Truncate(time.Hour), d.Agent, d.Verdict, rule)
@@ -22,7 +22,8 @@ func (t *Tx) Record(r DecisionRecord) {
 // Watched stands before a rule's name in the indexes, where it is among a decision's warnings.
 const Watched = "watch:"
 
-func listedUnder(d action.Decision) []string {
+// ListedUnder returns the rules under which a decision is indexed. The first is the empty one.
+func ListedUnder(d action.Decision) []string {
 	rules := []string{""}
 	for _, reason := range d.Reasons {
 		if !slices.Contains(rules, reason.Rule) {

@@ -98,7 +98,7 @@ func (t *Tx) drop(o oldPayload) int64 {
 		return 0
 	}
 	t.Exec(`DELETE FROM runs WHERE owner = ? AND run = ? AND seq = ?`, o.record.Owner, d.Run, o.seq)
-	for _, rule := range listedUnder(d) {
+	for _, rule := range ListedUnder(d) {
 		t.Exec(`DELETE FROM listing WHERE agent = ? AND verdict = ? AND rule = ? AND seq = ?`,
 			d.Agent, d.Verdict, rule, o.seq)
 		// The totals, under the hour 0, stay: metrics are read from them, and must not fall.

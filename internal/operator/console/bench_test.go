@@ -32,13 +32,18 @@ func BenchmarkPages(b *testing.B) {
 	for i := range 80 {
 		r.hold(fmt.Sprint(text, i))
 	}
-	c := r.signIn("first")
+	c, midMonth := r.signIn("first"), r.Now().Add(-15*24*time.Hour)
+	hour := "from=" + midMonth.Format(fieldTime) + "&to=" + midMonth.Add(time.Hour).Format(fieldTime)
 	for _, page := range []struct{ name, path, says string }{
 		{"queue", "/", "81 more"},
 		{"pulse", "/pulse", mail},
-		{"record", "/record", "Older"},
+		{"record", "/record", "Newest first"},
 		{"record_filtered", "/record?agent=agent-2&verdict=deny&rule=mine.rule_1", "agent-2"},
 		{"record_30_days", "/record?period=month", "Older"},
+		{"record_hour", "/record?" + hour, "Newest first"},
+		{"record_text_absent", "/record?period=all&text=nowhere", "No decision matches"},
+		{"record_text_common", "/record?period=all&text=tuesday", "Older"},
+		{"record_run", "/record?period=all&run=/standing", "Older"},
 		{"story", "/record/" + mail, "Ask the judge"},
 		{"agents", "/agents", "agent-2"},
 	} {
@@ -51,8 +56,9 @@ func BenchmarkPages(b *testing.B) {
 	}
 }
 
-// grow copies real decisions over the last 30 days, among 5 agents and 7 rules. It writes the tables itself, since two
-// durable commits for each would take hours, and so leaves no valid hash chain.
+// grow copies real decisions over the next 30 days, among 5 agents and 7 rules, and moves the clock to their end. It
+// writes the tables itself, since two durable commits for each would take hours, and so leaves no valid
+// hash chain.
 func (r *rig) grow(decisions int, samples ...action.Decision) {
 	db, err := driver.Open("file:" + r.Project.Ledger + "?_pragma=synchronous(off)&_pragma=cache_size(-100000)")
 	must(r.t, err)
@@ -76,11 +82,13 @@ func (r *rig) grow(decisions int, samples ...action.Decision) {
 			d.ID).Scan(&bodies[i]))
 	}
 	const month = 30 * 24 * time.Hour
-	start := r.Now().Add(-month)
+	start := r.Now()
+	r.ahead.Add(int64(month))
 	for i := range decisions {
 		d, id, agent := samples[i%len(samples)], strings.ToLower(rand.Text()[:16]), fmt.Sprint("agent-", i%5)
-		body := strings.NewReplacer(d.ID, id, `"default"`, `"`+agent+`"`).Replace(bodies[i%len(samples)])
 		at := start.Add(month / time.Duration(decisions) * time.Duration(i))
+		body := strings.NewReplacer(d.ID, id, `"default"`, `"`+agent+`"`,
+			d.At.Format(time.RFC3339Nano), at.UTC().Format(time.RFC3339Nano)).Replace(bodies[i%len(samples)])
 		digest := fmt.Sprintf("%x", sha256.Sum256([]byte(body)))
 		seq++
 		exec(`INSERT INTO records VALUES (?1, ?2, 'decision', ?3, ?4, ?4)`, seq, at.UnixMicro(), id, digest)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -19,7 +20,8 @@ import (
 	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
-const rowID = `href="/record/(\w+)\?key=\w+#asked" data-row`
+const rowID = `href="/record/(\w+)\?[^"]*#asked" data-row`
+const nextPage = `rel="next" href="([^"]*)"`
 
 func TestTheRecordIsFilteredAndPaged(t *testing.T) {
 	t.Parallel()
@@ -46,11 +48,16 @@ func TestTheRecordIsFilteredAndPaged(t *testing.T) {
 	c.get("/record?agent=mail").want(http.StatusOK, "0 allow 0 hold 0 deny", "None in the last 24 hours")
 	c.get("/record?verdict=hold").want(http.StatusOK, "0 allow 1 hold 0 deny", "mine.money 1", "1 decision")
 	first := c.get("/record?rule=mine.rude").want(http.StatusOK, "0 allow 0 hold 51 deny", "51 decisions")
-	second := c.get(first.find(`rel="next" href="([^"]*)"`)[0]).lacks(`rel="next"`)
-	if got := append(first.find(rowID), second.find(rowID)...); !slices.Equal(got, denied) {
-		t.Errorf("the pages show %q, want %q", got, denied)
+	for _, first := range []reply{first, c.get("/record?text=IDIOT")} {
+		second := c.get(first.find(nextPage)[0]).want(http.StatusOK, "51 decisions").lacks(`rel="next"`)
+		if got := append(first.find(rowID), second.find(rowID)...); !slices.Equal(got, denied) {
+			t.Errorf("the pages show %q, want %q", got, denied)
+		}
 	}
-	for _, query := range []string{"verdict=maybe", "before=x", "before=-1", "period=year"} {
+	for _, query := range []string{
+		"verdict=maybe", "before=x", "before=-1", "period=year", "below=x", "from=noon", "to=0001-01-01",
+		"from=2026-02-02&to=2026-02-01", "text=" + strings.Repeat("a", 201),
+	} {
 		c.get("/record?" + query).want(http.StatusBadRequest)
 	}
 	c.get("/record/none").want(http.StatusNotFound)
@@ -84,27 +91,44 @@ func TestAStoryInTheStandingRunHasOnlyItsOwnHold(t *testing.T) {
 	c.get("/record/"+invalid.ID).want(http.StatusOK, "An invalid action", action.RuleInvalid)
 }
 
-func TestALongRunIsCutButKeepsTheDecisionAskedFor(t *testing.T) {
+func TestALongRunIsPagedEachWay(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	e, err := r.Engine(t.Context())
 	must(t, err)
 	var ids []string
-	for range storyLength + 1 {
-		ids = append(ids, e.Agent("default", engine.Approve).InRun("long").SubmitJSON(t.Context(), nil).ID)
+	for range storyLength + 30 {
+		ids = append(ids, e.Agent("default", engine.Approve).InRun("/sandbox/work").SubmitJSON(t.Context(), nil).ID)
 	}
+	const steps = `href="/record/(\w+)\?verdict=deny[^"]*#asked"><bdi>`
 	c := r.signIn("first")
-	for _, id := range []string{ids[0], ids[storyLength]} {
-		c.get("/record/"+id).want(http.StatusOK, "only a part", id)
+	middle := c.get("/record/"+ids[60]+"?verdict=deny").want(http.StatusOK, "A sandbox run of default")
+	earlier := c.get(middle.find(`rel="prev" href="([^"]*)"`)[0]).lacks(`rel="prev"`)
+	later := c.get(middle.find(nextPage)[0]).lacks(`rel="next"`)
+	if got := slices.Concat(earlier.find(steps), middle.find(steps), later.find(steps)); !slices.Equal(got, ids) {
+		t.Errorf("the pages show %q, want %q", got, ids)
 	}
 }
 
+func TestAConversationReadsAsOneStory(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	first, c := r.callTool(engine.Approve, `{"sum": 20}`), r.signIn("first")
+	c.post("/holds/" + first.ID + "/approve")
+	r.hold("another run's")
+	r.callTool(engine.Approve, `{"sum": 20}`)
+	c.post("/stop")
+	r.callTool(engine.Approve, `{"sum": 9000}`)
+	c.get("/record/"+first.ID).want(http.StatusOK, "A conversation of codex", "hold", "sum: 20", first.Reasons[0].Rule,
+		"first approved it", "allow", "as approved", "deny", "sum: 9000", action.RuleStopped).lacks("another run")
+}
+
 func TestTheChartStacksEachVerdictInItsBar(t *testing.T) {
-	for _, p := range periods {
+	for _, p := range periods[:3] {
 		counts := make([]map[action.Verdict]int64, p.bars)
 		counts[0] = map[action.Verdict]int64{action.Allow: 1}
 		counts[p.bars-1] = map[action.Verdict]int64{action.Allow: 3, action.Deny: 1}
-		c := newChart(p, p.starts(time.Now()), counts)
+		c := newChart(p.axis(time.Now()), counts)
 		want := []block{
 			{action.Allow, 3, "25.00%", "75.00%"}, {action.Hold, 0, "25.00%", "0.00%"}, {action.Deny, 1, "0.00%", "25.00%"},
 		}

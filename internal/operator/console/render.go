@@ -22,7 +22,7 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"sentence": sentence, "join": strings.Join, "split": strings.Split, "summary": review.Summary,
 	"failing": func(f ledger.Failing) string { return review.Failing(f, when) },
 	"covered": func(e ledger.Entry) string { return review.Covered(e, when) },
-	"whose":   review.Whose, "place": place,
+	"whose":   review.Whose, "place": place, "ruleName": ruleName,
 	"odd": func(i int) bool { return i%2 == 1 },
 }).ParseFS(files, "pages/*.html"))
 

@@ -20,10 +20,17 @@ type step struct {
 	Facts []review.Text // a line each
 	Texts []review.Text
 	Hold  *card
+	Back  view // of the record, which its link keeps
 }
 
 // Label says what was proposed.
 func (s step) Label() string { return cmp.Or(kinds.Find(s.Kind).Label, s.Kind, "An invalid action") }
+
+// Unopposed reports whether it was allowed with nothing else to say of why.
+func (s step) Unopposed() bool {
+	return s.Verdict == action.Allow && s.Approval == "" && len(s.CoveredBy)+len(s.Warnings)+len(s.Redacted) == 0 &&
+		(s.Kind == action.ToolCall || s.Kind == action.HTTPRequest)
+}
 
 func newStep(e ledger.Entry) step {
 	s := step{Entry: e}
@@ -46,7 +53,7 @@ func newStep(e ledger.Entry) step {
 		}
 		s.fact("Result", toolResult(e.Result))
 	default:
-		if e.Input == nil { // the engine denied it before policy saw its effect
+		if e.Input == nil || e.Kind == action.HTTPRequest { // without an input, policy never saw its effect
 			s.fact("Asked for", review.Summary(e.Proposed))
 		}
 		if input.Effect.Writes {

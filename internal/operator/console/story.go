@@ -11,16 +11,47 @@ import (
 
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/ingress/hook"
 )
 
-const storyLength = 100 // decisions
+const storyLength = 100 // decisions on a page
+
+// named are the runs that are one story although their names begin with a slash, as those that never end do.
+var named = []struct{ prefix, noun string }{
+	{hook.RunPrefix, "A conversation"}, {app.SandboxPrefix + "/", "A sandbox run"}, {app.TokenRunPrefix, "A run"},
+}
 
 type storyPage struct {
-	Asked         ledger.Entry
-	Steps         []step
-	Endless       bool // the run never ends, and its other decisions are other stories
-	Cut           bool // the run has more decisions
-	Input, Result string
+	Asked          ledger.Entry
+	Noun           string // what the story is of
+	Endless        bool   // the run never ends, and its other decisions are other stories
+	Steps          []step
+	Earlier, Later string // the first decision of the next page each way, if there is one
+	Back           view   // of the record, from which the person came
+	Run            view   // the record of this run
+	Input, Result  string
+}
+
+func newStory(asked ledger.Entry) storyPage {
+	p := storyPage{Asked: asked, Noun: "A run", Input: indented(asked.Input), Result: indented(asked.Result)}
+	p.Run = view{Run: asked.Run, Period: allTime}
+	for _, run := range named {
+		if strings.HasPrefix(asked.Run, run.prefix) {
+			p.Noun = run.noun
+			return p
+		}
+	}
+	if asked.Run == "" || strings.HasPrefix(asked.Run, "/") {
+		p.Noun, p.Endless = "An action", true
+	}
+	return p
+}
+
+// Turn is the address of the page that begins or ends with a decision.
+func (p storyPage) Turn(id, edge string) string {
+	query := cmp.Or(string(p.Back.Query()), "?")
+	return "/record/" + id + strings.Replace(query+"&at="+edge, "?&", "?", 1)
 }
 
 // story shows a decision among the others of its run.
@@ -29,15 +60,15 @@ func (v *visit) story() error {
 	if err != nil {
 		return err
 	}
-	p := storyPage{
-		Asked: asked, Endless: asked.Run == "" || strings.HasPrefix(asked.Run, "/"),
-		Input: indented(asked.Input), Result: indented(asked.Result),
+	p := newStory(asked)
+	if p.Back, err = parseView(v.r.URL.Query()); err != nil {
+		return err
 	}
 	var entries []ledger.Entry
 	if p.Endless {
 		entries, err = v.sameHold(asked)
 	} else {
-		entries, p.Cut, err = v.sameRun(asked)
+		entries, err = v.sameRun(&p)
 	}
 	if err != nil {
 		return err
@@ -47,7 +78,7 @@ func (v *visit) story() error {
 			continue
 		}
 		s := newStep(e)
-		if e.Verdict == action.Hold {
+		if s.Back = p.Back; e.Verdict == action.Hold {
 			if s.Hold, err = v.holdOf(e.ID); err != nil {
 				return err
 			}
@@ -58,16 +89,34 @@ func (v *visit) story() error {
 	return nil
 }
 
-// sameRun returns the end of a decision's run, or of a longer one the stretch that leads to it.
-func (v *visit) sameRun(e ledger.Entry) (entries []ledger.Entry, cut bool, err error) {
-	f := ledger.RunFilter{Owner: e.Owner, Run: e.Run}
-	entries, err = v.Ledger.FindInRun(v.ctx, f, storyLength)
-	cut = len(entries) == storyLength
-	if cut && entries[0].Place > e.Place {
-		f.Before = e.Place + 1
-		entries, err = v.Ledger.FindInRun(v.ctx, f, storyLength)
+// sameRun returns a page of a decision's run, and notes the pages beside it. The decision is in its middle, unless the
+// address puts it at the start or the end.
+func (v *visit) sameRun(p *storyPage) ([]ledger.Entry, error) {
+	e := p.Asked
+	before, err := v.Ledger.FindInRun(v.ctx, ledger.RunFilter{Owner: e.Owner, Run: e.Run, Before: e.Place}, storyLength)
+	if err != nil {
+		return nil, err
 	}
-	return entries, cut, err
+	after, err := v.Ledger.FindInRun(v.ctx, ledger.RunFilter{Owner: e.Owner, Run: e.Run, After: e.Place}, storyLength)
+	if err != nil {
+		return nil, err
+	}
+	all := slices.Concat(before, []ledger.Entry{e}, after)
+	start := max(0, min(len(before)-storyLength/2, len(all)-storyLength))
+	end := min(len(all), start+storyLength)
+	switch v.r.URL.Query().Get("at") {
+	case "start":
+		start, end = len(before), min(len(all), len(before)+storyLength)
+	case "end":
+		start, end = max(0, len(before)+1-storyLength), len(before)+1
+	}
+	if start > 0 {
+		p.Earlier = all[start-1].ID
+	}
+	if end < len(all) {
+		p.Later = all[end].ID
+	}
+	return all[start:end], nil
 }
 
 // sameHold returns a decision with its hold, and the decisions under that hold's approval.
