@@ -94,3 +94,17 @@ func TestAnAgentsDryRunWritesNothingAndItsRunReplays(t *testing.T) {
 		s.match(s.run(1, "", "run", "triager", "--once"), c[2])
 	}
 }
+
+func TestAStoppedAgentsTaskIsPutOffUntilItIsResumed(t *testing.T) {
+	t.Parallel()
+	s, desk := newTriager(t, 1)
+	s.run(0, "", "stop", "--agent", "triager")
+	s.match(s.run(0, "", "run", "triager", "--dry-run"), "this agent is stopped")
+	s.match(s.run(0, "", "run", "triager", "--once", "--task", `See {"id":1}`), "deferred: task:", "engine.stopped")
+	s.match(s.run(0, "", "status"), "Open work:", "!Work closed")
+	if len(desk.Writes()) > 0 {
+		t.Fatalf("the desk got %q", desk.Writes())
+	}
+	s.run(0, "", "resume", "--agent", "triager")
+	s.match(s.run(0, "", "run", "triager", "--once"), "done: item:1")
+}

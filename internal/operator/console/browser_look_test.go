@@ -19,6 +19,9 @@ import (
 // TestBrowserEveryPageFitsItsScreen also saves pictures in the folder that WRIT_TEST_SCREENSHOTS names.
 func TestBrowserEveryPageFitsItsScreen(t *testing.T) {
 	b := newBrowser(t)
+	b.write("policies/rules/spend.rego", `package writ.rules.spend
+
+counters contains {"key": "spending", "window": 86400, "amount": 1, "max": 50} if input.action.kind == "http.request"`)
 	b.ahead.Store(int64(-20 * time.Hour))
 	for i := range 40 {
 		b.ahead.Add(int64(time.Duration(i*i%5) * 15 * time.Minute))
@@ -59,7 +62,11 @@ func TestBrowserEveryPageFitsItsScreen(t *testing.T) {
 	b.press(".approve button")
 	b.look("question")
 	b.open("/agents")
+	b.press("article [action='/stop'] button")
+	b.untilSays("It is stopped")
 	b.look("stopped")
+	b.press("article [action='/resume'] button")
+	b.want(`document.querySelectorAll("[action='/resume']").length`, "1")
 }
 
 // overflowing lists the elements that reach past the screen, and the buttons whose words reach past their box.
