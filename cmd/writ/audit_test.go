@@ -173,9 +173,12 @@ func TestTheFeedTellsWhoDidWhatAndHasNoPayloads(t *testing.T) {
 		"load, decision default allow, outcome default done, decision default hold, partial_approval default ana, " +
 			"approval default bo, rejection default cy, token other me, revoke other me, stop other me, stop default me, " +
 			"decision default deny, resume default me": all[1:],
-		"token other me, revoke other me, stop other me":                            a.events("--events", "--agent", "other"),
-		"revoke other me, stop other me":                                            a.events("--events", "--agent", "other", "--last", "2"),
+
+		"token other me, revoke other me, stop other me": a.events("--events", "--agent", "other"),
+		"revoke other me, stop other me":                 a.events("--events", "--agent", "other", "--last", "2"),
+
 		"decision default allow done, decision default hold, decision default deny": a.events("--since", "1h"),
+
 		"resume default me":     a.events("--events", "--since", end),
 		"decision default deny": a.events("--after", "5"),
 	} {
