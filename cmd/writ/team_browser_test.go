@@ -150,4 +150,11 @@ func TestBrowserTwoPeopleFromFinanceApproveThroughARealProvider(t *testing.T) {
 	b.press(".approve button", "Approved by bo@example.com, ana@example.com.")
 	s.refund("refund 120")
 	s.writ("log", "verify")
+
+	b.press("[href^='/record?']", "Verdicts in the last 24 hours")
+	must(t, chromedp.Do(b.ctx, chromedp.SetValue("[name=text]", "refund 120"), chromedp.SetValue("[name=verdict]", "allow")))
+	b.press(".filter button", "1 decision in the last 24 hours")
+	b.press("[data-bar]", "1 decision ")
+	b.press("[data-row]", "bo@example.com, ana@example.com approved it")
+	b.press("#back", "1 decision ")
 }

@@ -220,7 +220,7 @@ func (x *execution) decided(d action.Decision) {
 	}
 	next := "writ approvals review --config " + x.config
 	if d.Awaits() != "" {
-		next = d.Awaits() + " They approve in the console."
+		next = "it needs certain approvers, see writ approvals show " + d.ID + " --config " + x.config
 	}
 	if !x.box.Alert("Writ holds "+d.ID+": "+next) && x.Held != nil {
 		x.Held(d)
