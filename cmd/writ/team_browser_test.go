@@ -152,7 +152,8 @@ func TestBrowserTwoPeopleFromFinanceApproveThroughARealProvider(t *testing.T) {
 	s.writ("log", "verify")
 
 	b.press("[href^='/record?']", "Verdicts in the last 24 hours")
-	must(t, chromedp.Do(b.ctx, chromedp.SetValue("[name=text]", "refund 120"), chromedp.SetValue("[name=verdict]", "allow")))
+	must(t, chromedp.Do(b.ctx, chromedp.SetValue("[name=text]", "refund 120"),
+		chromedp.SetValue("[name=verdict]", "allow")))
 	b.press(".filter button", "1 decision in the last 24 hours")
 	b.press("[data-bar]", "1 decision ")
 	b.press("[data-row]", "bo@example.com, ana@example.com approved it")

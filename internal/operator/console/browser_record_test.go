@@ -28,8 +28,9 @@ func TestBrowserABarLeadsToItsDecisionsAndBackKeepsTheFilters(t *testing.T) {
 	b.untilSays("2 decisions")
 	b.want("document.documentElement.scrollWidth", "375")
 
-	const filtered = `document.querySelector("[name=text]").value == "invoice" && document.querySelector("[name=to]").value &&
-		document.querySelectorAll("[data-row]").length == 2 && document.readyState == "complete"`
+	const filtered = `document.querySelector("[name=text]").value == "invoice" &&
+		document.querySelector("[name=to]").value && document.querySelectorAll("[data-row]").length == 2 &&
+		document.readyState == "complete"`
 	b.press("[data-row]")
 	b.untilSays("it is rude")
 	b.press("#back")

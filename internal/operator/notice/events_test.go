@@ -143,8 +143,8 @@ hold contains {"rule": "mine.two", "message": "it needs two", "approvers": {"cou
 }`},
 	}})
 	id := r.hold()
-	notice := "A hold waits for your review (bot).\nHold " + id + " needs approval by 2 people with the role finance. %s\n" +
-		console + "/holds/" + id
+	notice := "A hold waits for your review (bot).\nHold " + id +
+		" needs approval by 2 people with the role finance. %s\n" + console + "/holds/" + id
 	r.tells(fmt.Sprintf(notice, "Nobody has approved it yet."))
 	must(t, r.Ledger.ApproveAs(t.Context(), id, ledger.Act{By: "ana.lee@example.com"}, []string{"finance"}))
 	r.after(time.Hour).tells(fmt.Sprintf(notice, "Approved so far by ana_lee."))
