@@ -35,7 +35,7 @@ func BenchmarkPages(b *testing.B) {
 	c, midMonth := r.signIn("first"), r.Now().Add(-15*24*time.Hour)
 	hour := "from=" + midMonth.Format(fieldTime) + "&to=" + midMonth.Add(time.Hour).Format(fieldTime)
 	for _, page := range []struct{ name, path, says string }{
-		{"queue", "/", "81 more"},
+		{"queue", "/", "80 more"},
 		{"pulse", "/pulse", mail},
 		{"record", "/record", "Newest first"},
 		{"record_filtered", "/record?agent=agent-2&verdict=deny&rule=mine.rule_1", "agent-2"},

@@ -207,6 +207,7 @@ Content-Type: text/plain; charset=utf-8
 
 %s
 `, subject, r.mails, text))
+	must(r.t, os.Chtimes(filepath.Join(r.dir, fmt.Sprint("inbox/new/", r.mails)), r.Now(), r.Now()))
 	before := len(r.summary().Waiting)
 	r.round()
 	s := r.summary()
