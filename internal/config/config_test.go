@@ -17,7 +17,7 @@ import (
 var notAFile = regexp.MustCompile(`(_env|url|\.name|\.prefix|\.value|timeout|_every|max_age)$|^(bundle_poll|` +
 	`model\..*|search\..*|credentials\.(origin|header|user)|.*\.oauth\.(provider|tenant|client_id|scopes)|` +
 	`mail\.(address|owner|receiver|receiver_name|tls_name|sent|recheck|owner_name|signature|language|tone)|` +
-	`proxy\.(upstream|user)|console\.listen|notices\.format|` +
+	`proxy\.(upstream|user)|console\.(listen|oidc\.(issuer|client_id))|notices\.format|` +
 	`calendar\.(timezone|sources\.(caldav|user|google))|mcp\.servers\.(command|args))$`)
 
 // fill gives each text in a value its key, and each list one element.

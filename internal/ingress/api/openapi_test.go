@@ -94,7 +94,9 @@ func TestTheOpenAPIFileHasEveryRouteAndField(t *testing.T) {
 	} {
 		var fields []string
 		for field := range of.Fields() {
-			fields = append(fields, strings.Split(field.Tag.Get("json"), ",")[0])
+			if key := strings.Split(field.Tag.Get("json"), ",")[0]; key != "-" {
+				fields = append(fields, key)
+			}
 		}
 		slices.Sort(fields)
 		if got := slices.Sorted(maps.Keys(c.Components.Schemas[name].Properties)); !slices.Equal(got, fields) {
