@@ -63,7 +63,8 @@ type Provider struct {
 func Discover(ctx context.Context, c Config) (*Provider, error) {
 	p, err := oidc.NewProvider(oidc.ClientContext(ctx, c.Client), c.Issuer)
 	if err != nil {
-		return nil, fmt.Errorf("the identity provider %s cannot be used: %.300s", c.Issuer, err.Error())
+		why, _, _ := strings.Cut(err.Error(), ": <") // a page of HTML may follow the status
+		return nil, fmt.Errorf("the identity provider %s cannot be discovered: %.300s", c.Issuer, why)
 	}
 	var more struct {
 		Keys string `json:"jwks_uri"`
