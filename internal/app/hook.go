@@ -16,8 +16,8 @@ import (
 	"github.com/writ-engine/writ/internal/ingress/hook/resident"
 )
 
-// AuthorizeCall decides a host's call as an agent, or notes its report, in a process that lives for that alone. The call
-// was read from input, with that name for the gateway.
+// AuthorizeCall decides a host's call as an agent, or notes its report, in a process that lives for that alone. The
+// call was read from input, with that name for the gateway.
 func (p *Project) AuthorizeCall(
 	ctx context.Context, call hook.Call, input []byte, gateway, agent string,
 ) (hook.Answer, error) {
@@ -50,7 +50,7 @@ func (p *Project) AuthorizeCall(
 	return call.Host.AnswerTo(d), err
 }
 
-// askResident reads the bundle as it is now, so that an edit counts at once. A fault in it is reported by deciding alone.
+// askResident reads the bundle as it is now, so that an edit counts at once. Deciding alone reports a fault.
 func (p *Project) askResident(ctx context.Context, r resident.Request) (hook.Answer, error) {
 	if p.hookSocket() == "" {
 		return hook.Answer{}, resident.ErrAlone

@@ -107,7 +107,7 @@ func TestAHookThatHasAskedBlocksWithoutAnAnswer(t *testing.T) {
 	d := newDesk(t)
 	socket := filepath.Join(d.dir, "state", "hook.sock")
 	l, err := net.ListenUnix("unix", &net.UnixAddr{Name: socket})
-	enginetest.Must(t, errors.Join(err, os.Chmod(socket, 0o666))) //nolint:gosec // as another user would plant it
+	enginetest.Must(t, errors.Join(err, os.Chmod(socket, 0o666))) // as another user would plant it
 	go func() {
 		for conn, err := l.Accept(); err == nil; conn, err = l.Accept() {
 			_ = conn.Close()

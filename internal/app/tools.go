@@ -74,4 +74,3 @@ func (v *Live) MayCallTools(ctx context.Context, agent string) (bool, error) {
 	w.toolCallers.Store(agent, granted)
 	return granted, nil
 }
-

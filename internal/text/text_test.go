@@ -129,8 +129,10 @@ func FuzzReplace(f *testing.F) {
 }
 
 func TestFoldingInPiecesChangesNothing(t *testing.T) {
-	parts := []string{" ", "\n", `"`, ",", ";", "<", "%", "25", "C3", "%A9", "41", `\`, "u0041", "/", "e", "\u0301", "\u0338",
-		"\u200b", "Ａ", "İ", "ᄀ", "ᅡ", "\xff", "\x00", "ordinary"}
+	parts := []string{
+		" ", "\n", `"`, ",", ";", "<", "%", "25", "C3", "%A9", "41", `\`, "u0041", "/", "e", "\u0301", "\u0338",
+		"\u200b", "Ａ", "İ", "ᄀ", "ᅡ", "\xff", "\x00", "ordinary",
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		s := strings.Join(rapid.SliceOfN(rapid.SampledFrom(parts), 20, 200).Draw(t, "parts"), "")
 		if got, want := Fold(s), (units{}).fold(s).String(); got != want {
