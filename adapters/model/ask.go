@@ -26,6 +26,7 @@ type question struct {
 	maxTokens      int
 	temperature    *float64 // nil leaves it to the server
 	effort         effort
+	newLimit       bool // the limit goes by the name max_completion_tokens
 }
 
 // An answer is what the model said, before any check.
@@ -51,7 +52,7 @@ func (s *server) ask(ctx context.Context, p engine.Permit, q question) (action.M
 	if calls := a.calls(); calls != nil {
 		return action.ModelGenerateResult{Calls: calls}, nil
 	}
-	text := strings.TrimSpace(a.Content)
+	text := strings.TrimSpace(string(a.Content))
 	if q.schema == nil || !json.Valid([]byte(text)) { // a marker inside valid JSON ends no reasoning
 		text = withoutReasoning(text)
 	}

@@ -18,6 +18,9 @@ type profile struct {
 	effort  int  // the index of the least effort that has not failed
 	context int  // the configured one, or a smaller one that the server has named
 	ollama  bool // Ollama is behind the OpenAI-compatible API, where it cuts a long prompt without a word
+
+	// OpenAI's models that reason refuse max_tokens, and any temperature.
+	newLimit, noTemperature bool
 }
 
 // chat asks the model, and asks again if the reply shows that this server needs another request.
@@ -33,11 +36,18 @@ func (s *server) chat(ctx context.Context, p engine.Permit, q question) (answer,
 			send = s.chatOllama
 		}
 		try := s.withEffort(q, s.efforts[known.effort], known.context)
+		if try.newLimit = known.newLimit; known.noTemperature {
+			try.temperature = nil
+		}
 		a, err := send(ctx, p, try)
 
 		shown := known
 		reasonedAnyway := err == nil && try.effort == effortNone && a.spentOnReasoning()
 		switch context := namedContext(err); {
+		case !known.newLimit && unsupported(err, "max_tokens"):
+			shown.newLimit = true
+		case try.temperature != nil && unsupported(err, "temperature"):
+			shown.noTemperature = true
 		case (reasonedAnyway || errors.Is(err, errEffort)) && known.effort+1 < len(s.efforts):
 			shown.effort++
 		case context > 0 && known.context == s.context && s.withEffort(q, try.effort, context).maxTokens < try.maxTokens:
@@ -67,7 +77,17 @@ func (s *server) learn(shown profile) {
 		effort:  max(s.profile.effort, shown.effort),
 		context: min(s.profile.context, shown.context),
 		ollama:  s.profile.ollama || shown.ollama,
+
+		newLimit:      s.profile.newLimit || shown.newLimit,
+		noTemperature: s.profile.noTemperature || shown.noTemperature,
 	}
+}
+
+var unsupportedField = regexp.MustCompile(`Unsupported (?:parameter|value): '(\w+)'`)
+
+func unsupported(err error, field string) bool {
+	match := unsupportedField.FindStringSubmatch(fmt.Sprint(err))
+	return match != nil && match[1] == field
 }
 
 // vLLM and SGLang refuse a request whose answer might not fit, and say this.

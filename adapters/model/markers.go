@@ -17,7 +17,7 @@ const (
 
 	reasoningStarts = `(?i:<\s*` + reasoningTag + `(?:\s[^<>]*)?>|\[THINK\]|◁think▷|<\|channel\|?>\s*` +
 		`(?:analysis|thought)|<\|(?:start_thinking|begin_of_thought|think(?:ing)?|inner_prefix)\|>)|` +
-		`\Athought\n|\Aanalysis\p{Lu}`
+		`\Athought\n|\Aanalysis\p{Lu}\S*\s` // but not a name such as analysisId
 	reasoningEnds = `(?i:<\s*/\s*` + reasoningTag + `\s*>|\[/THINK\]|◁/think▷|<channel\|>|` +
 		`<\|channel\|>\s*final(?:\s*<\|constrain\|>\w*)?\s*<\|message\|>|` +
 		`<\|(?:end_thinking|end_of_thought|/think(?:ing)?|inner_suffix)\|>)|assistantfinal|\[BEGIN FINAL RESPONSE\]`

@@ -15,6 +15,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -75,6 +76,7 @@ type server struct {
 	client  *egress.Client
 	origin  string
 	root    string // the URL without /v1 or a final slash
+	version string // what goes between the root and /chat/completions
 	model   string
 	api     string
 	context int
@@ -89,6 +91,9 @@ type server struct {
 	mu      sync.Mutex
 	profile profile
 }
+
+// ownVersion finds a URL that has its own version in place of /v1, such as /v1beta/openai or /api/paas/v4.
+var ownVersion = regexp.MustCompile(`[^/]/v\d+(?:(?:alpha|beta)\d*)?(?:/openai)?$`)
 
 func newServer(c Config, client *egress.Client) (*server, error) {
 	origin, err := endpoint.Origin(c.URL, "http://127.0.0.1:11434")
@@ -105,13 +110,16 @@ func newServer(c Config, client *egress.Client) (*server, error) {
 		return nil, err
 	}
 	s := &server{
-		client: client, origin: origin, root: root,
+		client: client, origin: origin, root: root, version: "/v1",
 		model: strings.TrimSpace(c.Name), api: api, context: cmp.Or(c.Context, defaultContext),
 		judgePrompt: cmp.Or(strings.TrimSpace(c.JudgePrompt), judgeInstructions),
 		judgeTokens: cmp.Or(c.JudgeTokens, verdictTokens), draftTokens: cmp.Or(c.DraftTokens, defaultMaxTokens),
 		reasoningTokens: c.ReasoningTokens, efforts: efforts, contextAssumed: c.Context == 0 && api == apiOpenAI,
 	}
 	s.profile.context = s.context
+	if !v1 && ownVersion.MatchString(root) {
+		s.version = ""
+	}
 	switch {
 	case s.model == "":
 		return nil, errors.New("model.name is empty: name a model that the server has, such as qwen2.5:7b")

@@ -52,8 +52,9 @@ func (s *server) withEffort(q question, e effort, context int) question {
 // spentOnReasoning reports whether an answer was cut off because reasoning took its tokens. Some servers hide the
 // reasoning when they were asked for none, and the answer is then just empty.
 func (a answer) spentOnReasoning() bool {
+	text := string(a.Content)
 	return !a.whole && (a.Thinking != "" || a.Reasoning != "" || a.ReasoningContent != "" ||
-		anyMarker.MatchString(withoutSamples(a.Content)) || strings.TrimSpace(a.Content) == "" && len(a.ToolCalls) == 0)
+		anyMarker.MatchString(withoutSamples(text)) || strings.TrimSpace(text) == "" && len(a.ToolCalls) == 0)
 }
 
 func cutOff(a answer, tokens int) error {

@@ -60,7 +60,7 @@ func (q question) toolSpecs() []toolSpec {
 
 // An assistantMessage is the model's message as both APIs give it.
 type assistantMessage struct {
-	Content string `json:"content"`
+	Content content `json:"content"`
 
 	// Reasoning that the server has set apart, under each name in use. It is never returned.
 	Thinking         string `json:"thinking"`
@@ -70,6 +70,22 @@ type assistantMessage struct {
 	ToolCalls []struct {
 		Function action.ModelCall `json:"function"`
 	} `json:"tool_calls"`
+}
+
+// A content is a string, or a list of parts. Of those only text counts, so a part with reasoning is dropped.
+type content string
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	var parts []struct{ Type, Text string }
+	if json.Unmarshal(data, &parts) != nil {
+		return json.Unmarshal(data, (*string)(c))
+	}
+	for _, part := range parts {
+		if part.Type == "text" {
+			*c += content(part.Text)
+		}
+	}
+	return nil
 }
 
 // calls returns the first calls, bounded in size. Whether a tool exists is not asked here: an invented one is for

@@ -91,7 +91,8 @@ type openAIRequest struct {
 	Model           string       `json:"model"`
 	Messages        []message    `json:"messages"`
 	Tools           []toolSpec   `json:"tools,omitempty"`
-	MaxTokens       int          `json:"max_tokens"`
+	MaxTokens       int          `json:"max_tokens,omitempty"`
+	MaxCompletion   int          `json:"max_completion_tokens,omitempty"`
 	Temperature     *float64     `json:"temperature,omitempty"`
 	ReasoningEffort effort       `json:"reasoning_effort,omitempty"`
 	ResponseFormat  openAIFormat `json:"response_format,omitzero"`
@@ -112,6 +113,9 @@ func (s *server) chatOpenAI(ctx context.Context, p engine.Permit, q question) (a
 		Model: s.model, Messages: q.messages(apiOpenAI), Tools: q.toolSpecs(),
 		MaxTokens: q.maxTokens, Temperature: q.temperature, ReasoningEffort: q.effort.reasoningEffort(),
 	}
+	if q.newLimit {
+		request.MaxTokens, request.MaxCompletion = 0, q.maxTokens
+	}
 	if q.schema != nil {
 		request.ResponseFormat = openAIFormat{"json_schema", openAISchema{"answer", q.schema}}
 	}
@@ -125,7 +129,7 @@ func (s *server) chatOpenAI(ctx context.Context, p engine.Permit, q question) (a
 			PromptTokens int `json:"prompt_tokens"`
 		} `json:"usage"`
 	}
-	if err := s.post(ctx, p, q, "/v1/chat/completions", request, &reply); err != nil {
+	if err := s.post(ctx, p, q, s.version+"/chat/completions", request, &reply); err != nil {
 		return answer{}, err
 	}
 	if len(reply.Choices) == 0 {
