@@ -131,8 +131,13 @@ func (r *round) askAhead(ctx context.Context, j *job, tools []Tool) error {
 	for i := 1; i < len(j.Data.unanswered()); i++ {
 		c := &j.Data.unanswered()[i]
 		a, err := proposal(j, tools, *c)
-		if err != nil || c.Hold != "" || slices.ContainsFunc(j.Data.unanswered()[:i], c.same) ||
-			as.Decide(ctx, a).Verdict != action.Hold {
+		if err != nil || c.Hold != "" || slices.ContainsFunc(j.Data.unanswered()[:i], c.same) {
+			continue
+		}
+		if judged, err := r.judge(ctx, j, a); !judged || err != nil {
+			return err
+		}
+		if as.Decide(ctx, a).Verdict != action.Hold {
 			continue
 		}
 		if d := as.Submit(ctx, a); d.Verdict == action.Hold {

@@ -243,3 +243,19 @@ func TestAListingOfAnotherShapeSaysWhatItHas(t *testing.T) {
 		t.Error("the model was asked")
 	}
 }
+
+func TestWithAJudgeTheHoldsOfATurnAreStillQueuedTogether(t *testing.T) {
+	s := newSite(t, options{entry: oneTask + ", judge: true"})
+	s.Model.Answer = func(modeltest.Request) string { return `{"reason": "Fine.", "approve": true}` }
+	s.Model.Calls = func(r modeltest.Request) []modeltest.Call {
+		if r.Judge {
+			return nil
+		}
+		return []modeltest.Call{{Name: "crm__delete", Arguments: `{"id": 1}`}, {Name: "crm__delete", Arguments: `{"id": 2}`}}
+	}
+	s.once()
+	if holds := s.holds(); len(holds) != 2 {
+		t.Errorf("the holds are %+v, after %+v", holds, s.events)
+	}
+	s.wantWrites()
+}

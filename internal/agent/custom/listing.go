@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"regexp"
 	"slices"
@@ -91,29 +92,61 @@ func workID(id string) string {
 	return ledger.ItemPrefix + id
 }
 
-// items finds the list in a result. Some servers give each item a block of text of its own.
+// items finds the list in a result. Some servers give each item a block of text of its own, or a line.
 func (f *ForEach) items(r result) (_ []json.RawMessage, fault error) {
 	if r.isError {
 		return nil, fmt.Errorf("it answered with an error: %.300q", strings.Join(r.texts, " "))
 	}
 	var blocks []json.RawMessage
 	for _, text := range r.data {
-		list, err := valueAt(json.RawMessage(text), f.Items)
-		var items []json.RawMessage
-		if err == nil && json.Unmarshal(list, &items) == nil {
+		items, err := f.listIn(json.RawMessage(text))
+		if err == nil {
 			return items, nil
 		}
-		fault = cmp.Or(fault, err, fmt.Errorf("its result has no list at %q: see for_each.items", f.Items))
-		if f.Items == "" && strings.HasPrefix(text, "{") && f.idOf(json.RawMessage(text)) != "" {
-			blocks = append(blocks, json.RawMessage(text))
+		fault = cmp.Or(fault, err)
+		for _, value := range jsonValues(text) {
+			if f.Items == "" && value[0] == '{' && f.idOf(value) != "" {
+				blocks = append(blocks, value)
+			}
 		}
 	}
 	if len(blocks) > 0 {
 		return blocks, nil
-	} else if len(r.data) == 0 && len(r.texts) > 0 {
+	} else if len(r.data) == 0 && strings.Join(r.texts, "") != "" {
 		return nil, errors.New("it gave no result; a dry run calls only a tool whose traits lack writes")
 	}
 	return nil, fault
+}
+
+func (f *ForEach) listIn(value json.RawMessage) (items []json.RawMessage, _ error) {
+	list, err := valueAt(value, f.Items)
+	if err != nil {
+		return nil, err
+	}
+	var object map[string]json.RawMessage
+	if json.Unmarshal(list, &object) == nil && len(object) == 1 && object["result"] != nil {
+		list = object["result"] // Python's servers wrap a list so
+	}
+	if json.Unmarshal(list, &items) == nil {
+		return items, nil
+	} else if f.Items == "" {
+		return nil, fmt.Errorf("its result is no list: set for_each.items to where that is (its keys are %.200q)",
+			strings.Join(slices.Sorted(maps.Keys(object)), ", "))
+	}
+	return nil, fmt.Errorf("its result has no list at %q: see for_each.items", f.Items)
+}
+
+// jsonValues reads a text that is nothing but JSON. What is inside prose could be an item's own text.
+func jsonValues(text string) (all []json.RawMessage) {
+	for values := json.NewDecoder(strings.NewReader(text)); ; {
+		var value json.RawMessage
+		if err := values.Decode(&value); errors.Is(err, io.EOF) {
+			return all
+		} else if err != nil {
+			return nil
+		}
+		all = append(all, value)
+	}
 }
 
 // idOf returns an item's id, or "". An item that is a text or a number is its own id.

@@ -20,11 +20,15 @@ func TestItemsAreFoundAsServersListThem(t *testing.T) {
 		},
 		"ids alone":        {ForEach{}, []string{`["a", 2]`}, []string{"a", "2"}},
 		"a block for each": {ForEach{}, []string{`{"id": 1}`, `{"id": 2}`}, []string{"1", "2"}},
+		"a line for each":  {ForEach{}, []string{" {\"id\": 1}\n{\"id\": 2}\n"}, []string{"1", "2"}},
+		"wrapped":          {ForEach{}, []string{`{"result": [{"id": 1}]}`}, []string{"1"}},
+		"wrapped, none":    {ForEach{}, []string{`{"result": []}`}, nil},
+		"an empty text":    {ForEach{}, nil, nil},
 		"after a sentence": {ForEach{}, []string{"Found one.", `[{"id": 1}]`}, []string{"1"}},
 		"none":             {ForEach{Items: "all"}, []string{`{"all": null}`}, nil},
 		"no id":            {ForEach{}, []string{`[{"id": null}, {}]`}, []string{"", ""}},
 	} {
-		items, err := c.each.items(result{data: c.data})
+		items, err := c.each.items(result{data: c.data, texts: []string{""}})
 		var ids []string
 		for _, item := range items {
 			ids = append(ids, c.each.idOf(item))
