@@ -37,7 +37,7 @@ func (c *cli) mcpCommand() *cobra.Command {
 			return misuse(cmd, errors.New("--wait and --list-wait cannot be negative"))
 		} else if len(g.Servers.Names()) == 0 {
 			return errNoServers
-		} else if g.Only != "" && !slices.Contains(g.Servers.Names(), g.Only) {
+		} else if cmd.Flags().Changed("server") && !slices.Contains(g.Servers.Names(), g.Only) {
 			return misuse(cmd, fmt.Errorf("--server is %q, and writ.yaml has %q", g.Only, g.Servers.Names()))
 		}
 		if _, err := live.Engine(ctx); err != nil {

@@ -110,6 +110,8 @@ func TestGatewayOverServeKeepsRunsApart(t *testing.T) {
 	one := s.dial(strings.Replace(url, "/mcp", "/mcp/kit", 1), revisions[0], s.token(), "", nil)
 	s.match(one.call("echo", "{}"), isDone)
 	s.match(one.call("kit__echo", "{}"), "unknown tool")
+	one = s.dial(strings.Replace(url, "/mcp", "/mcp/kit/", 1), revisions[0], s.token(), "", nil)
+	s.match(one.call("echo", "{}"), isDone)
 }
 
 func TestGatewayOverServeTurnsStrangersAway(t *testing.T) {
@@ -197,4 +199,10 @@ func TestGatewayOverServePassesHoldsAndCancellations(t *testing.T) {
 		<-answer // a client may give a session up with its stream
 	}
 	s.wantCalls("send", 2)
+}
+
+func TestGatewayTakesNoEmptyNameForAllServers(t *testing.T) {
+	t.Parallel()
+	s := newToolSite(t, oneServer, "", "")
+	s.match(s.run(1, "", "mcp", "--server", ""), `--server is ""`)
 }

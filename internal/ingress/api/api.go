@@ -75,7 +75,7 @@ func Mount(ctx context.Context, c Config, console http.Handler) http.Handler {
 	for _, path := range []string{"/v1/", "/healthz", "/metrics"} {
 		all.Handle(path, routes)
 	}
-	for _, path := range []string{"/mcp", "/mcp/{$}", "/mcp/{server}"} {
+	for _, path := range []string{"/mcp", "/mcp/{$}", "/mcp/{server}", "/mcp/{server}/{$}"} {
 		all.Handle(path, a.metrics.count("/mcp", http.HandlerFunc(a.serveMCP)))
 	}
 	all.Handle("/", console)
