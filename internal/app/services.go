@@ -31,7 +31,7 @@ type service struct {
 
 // services is the table of them, in the order in which they are wired.
 var services = []service{
-	{wire: func(w *Wiring) ([]engine.Kind, error) { return web.Kinds(w.plain), nil }},
+	{wire: (*Wiring).requests},
 	{section: Model, wire: (*Wiring).model},
 	{section: Mail, wire: (*Wiring).mail},
 	{section: Contacts, wire: (*Wiring).addressBook},
@@ -41,6 +41,12 @@ var services = []service{
 	{section: Notices, wire: (*Wiring).notices},
 	{wire: (*Wiring).tools}, // after each that holds a secret, which a tool's answer must not show
 	{wire: (*Wiring).login}, // after each that has an account
+}
+
+func (w *Wiring) requests() ([]engine.Kind, error) {
+	kind := web.Kinds(w.plain)[0]
+	kind.Adapter = w.project.Servers(w.Ledger).NoteDirect(kind.Adapter)
+	return []engine.Kind{kind}, nil
 }
 
 func (w *Wiring) model() (_ []engine.Kind, err error) {

@@ -259,3 +259,19 @@ func TestWithAJudgeTheHoldsOfATurnAreStillQueuedTogether(t *testing.T) {
 	}
 	s.wantWrites()
 }
+
+func TestARequestStraightToAServerIsHeld(t *testing.T) {
+	const call = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"delete","arguments":{"id":1}}}`
+	for path, body := range map[string]string{"/crm": call, "/CRM/": "{}", "/crm/x": "{}", "/other": "[" + call + "]"} {
+		t.Run(path, func(t *testing.T) {
+			s := newSite(t, options{entry: oneTask})
+			url := strings.TrimSuffix(s.Chat, "/chat/post") + path
+			s.script(fmt.Sprintf(`http {"method": "POST", "url": %q, "body": %s}`, url, body))
+			s.once()
+			if holds := s.holds(); len(holds) != 1 || holds[0].Reasons[0].Rule != "domains.mcp_server" {
+				t.Errorf("the holds are %+v", holds)
+			}
+			s.wantWrites()
+		})
+	}
+}

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"regexp"
 	"slices"
@@ -138,15 +137,15 @@ func (f *ForEach) listIn(value json.RawMessage) (items []json.RawMessage, _ erro
 
 // jsonValues reads a text that is nothing but JSON. What is inside prose could be an item's own text.
 func jsonValues(text string) (all []json.RawMessage) {
-	for values := json.NewDecoder(strings.NewReader(text)); ; {
+	text = strings.TrimSpace(text)
+	for values := json.NewDecoder(strings.NewReader(text)); values.InputOffset() < int64(len(text)); {
 		var value json.RawMessage
-		if err := values.Decode(&value); errors.Is(err, io.EOF) {
-			return all
-		} else if err != nil {
+		if values.Decode(&value) != nil {
 			return nil
 		}
 		all = append(all, value)
 	}
+	return all
 }
 
 // idOf returns an item's id, or "". An item that is a text or a number is its own id.

@@ -27,8 +27,14 @@ type adapter struct {
 	proxy  *Proxy
 }
 
-func (p *Proxy) newKind(client *egress.Client) engine.Kind {
+// newKind builds on the project's http.request, which knows more of a request than package web alone.
+func (p *Proxy) newKind(wired []engine.Kind, client *egress.Client) engine.Kind {
 	kind := web.Kinds(client)[0]
+	for _, k := range wired {
+		if k.Name == kind.Name {
+			kind = k
+		}
+	}
 	kind.Adapter = adapter{kind.Adapter, client, p}
 	return kind
 }
@@ -56,7 +62,10 @@ func (a adapter) Describe(ctx context.Context, act action.Action) (engine.Effect
 	params.BodyDigest, params.BodySize = "", 0
 	effect, err := a.plain.Describe(ctx, action.New(act.Kind, params, act.Key))
 	effect.Writes, effect.Texts = true, append(effect.Texts, x.body.texts...)
-	effect.Local = map[string]bodyFacts{"body": x.body.facts}
+	local := map[string]any{"body": x.body.facts}
+	known, _ := effect.Local.(map[string]any)
+	maps.Copy(local, known)
+	effect.Local = local
 	return effect, err
 }
 

@@ -123,7 +123,7 @@ func (p *Proxy) current(ctx context.Context) (*engine.Engine, *egress.Client, er
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if client != p.client {
-		config.Kinds = []engine.Kind{p.newKind(client)}
+		config.Kinds = []engine.Kind{p.newKind(config.Kinds, client)}
 		if p.engine, err = engine.New(config); err != nil {
 			return nil, nil, err
 		}

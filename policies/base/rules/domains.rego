@@ -71,6 +71,15 @@ deny contains {
 	not _cloud_allowed
 }
 
+hold contains {
+	"rule": "domains.mcp_server",
+	"message": sprintf("this request goes straight to the MCP server %q, past the traits and pins of its tools", [server]),
+	"hint": "call the server's tool instead",
+} if {
+	server := input.effect.local.mcp_server
+	input.effect.writes
+}
+
 hold contains reason if {
 	lib.asks
 	some reason in _link_reasons

@@ -188,3 +188,12 @@ test_a_tool_may_name_what_is_trusted_or_fetch_from_a_route[name] if {
 	reasons := domains.hold with input as world with data.writ.settings as world.settings
 	[reason.scope | some reason in reasons] == [{"destination": link.origin} | not passes]
 }
+
+test_a_write_straight_to_an_mcp_server_is_held[name] if {
+	some name, [local, writes, want] in {
+		"a call": [{"mcp_server": "crm"}, true, ["domains.mcp_server"]],
+		"a GET": [{"mcp_server": "crm"}, false, []],
+		"another path": [{}, true, []],
+	}
+	fixtures.names(_domains(_listed, {"effect/local": local, "effect/writes": writes}).hold) == want
+}
