@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net"
 	"net/http"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -40,7 +42,7 @@ func (s *server) remote(ctx context.Context, p engine.Permit) (bool, error) {
 	if err != nil {
 		return false, unreachable(err)
 	}
-	if s.api == apiOpenAI && lacksTags(resp) {
+	if s.api == apiOpenAI && (lacksTags(resp) || s.refusesTagsElsewhere(resp)) {
 		return false, nil // it is not Ollama
 	}
 	var tags struct {
@@ -73,6 +75,14 @@ func lacksTags(resp egress.Response) bool {
 		return fields.Error != nil && fields.Models == nil
 	}
 	return slices.Contains([]int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}, resp.Status)
+}
+
+// refusesTagsElsewhere reports whether a provider turns the path away. Only a server on this machine must show that it
+// keeps a prompt here: policy grants any other as a place that prompts go to.
+func (s *server) refusesTagsElsewhere(resp egress.Response) bool {
+	u, err := url.Parse(s.origin)
+	return err == nil && u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback() &&
+		slices.Contains([]int{http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden}, resp.Status)
 }
 
 func hasCloudTag(name string) bool {

@@ -13,6 +13,7 @@ import (
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/agent/custom"
+	"github.com/writ-engine/writ/internal/operator/review"
 	"github.com/writ-engine/writ/internal/testkit/desktest"
 	"github.com/writ-engine/writ/internal/testkit/modeltest"
 )
@@ -127,7 +128,11 @@ func TestAnAnswerResumesAHeldTaskAfterARestart(t *testing.T) {
 		"edit": {func(s *site, id string) error {
 			e, err := s.project().Engine(s.t.Context(), s.ledger)
 			must(s.t, err)
-			_, _, err = e.Edit(s.t.Context(), engine.Edit{Hold: id, Texts: map[string]string{"/arguments/text": "Dear"}})
+			card, err := review.Load(s.t.Context(), s.ledger, id)
+			if must(s.t, err); len(card.Texts) != 2 || card.Texts[0].In(&card.Action).Text != "Hi" || len(card.Details) != 1 {
+				s.t.Fatalf("a person can edit %+v, beside %+v", card.Texts, card.Details)
+			}
+			_, _, err = e.Edit(s.t.Context(), engine.Edit{Hold: id, Texts: map[string]string{card.Texts[0].Path: "Dear"}})
 			return err
 		}, "Dear", []string{"mail a@b.example: Dear"}},
 		"none": {func(s *site, _ string) error {

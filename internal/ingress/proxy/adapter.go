@@ -146,5 +146,6 @@ func (x *exchange) relay(ctx context.Context, response *http.Response) {
 			return cmp.Or(err, client.Flush())
 		}), readErr)
 	}
-	x.cut = !errors.Is(err, io.EOF)
+	// A server that sees the connection close may still end its stream as if it were whole.
+	x.cut = !errors.Is(err, io.EOF) || response.ContentLength < 0 && ctx.Err() != nil
 }

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
@@ -66,6 +67,10 @@ func Load(ctx context.Context, l *ledger.Ledger, id string) (Card, error) {
 		return Card{}, err
 	}
 	c.sort(input.Effect.Texts)
+	var run struct{ Task json.RawMessage }
+	if _ = json.Unmarshal(input.Facts.Run, &run); run.Task != nil && a.Kind == action.ToolCall {
+		c.offerArguments()
+	}
 	if kind := kinds.Find(a.Kind); kind.Answers != nil {
 		c.Answers, err = c.answered(ctx, l, kind, input.Facts.Run)
 	}
@@ -97,6 +102,20 @@ func (c *Card) sort(texts []engine.Text) {
 		}
 	}
 	slices.Reverse(c.Texts) // they come by path, and read best as title, content and URL, body
+}
+
+// offerArguments lets a person edit the arguments that are strings. Only a task's model is told of that: a host would
+// block an edited call, and the gateway's caller would take its own for made.
+func (c *Card) offerArguments() {
+	var call struct{ Arguments map[string]any }
+	_ = json.Unmarshal(c.Action.Params, &call) // it was held, so it fits its schema
+	for _, name := range slices.Sorted(maps.Keys(call.Arguments)) {
+		if text, isString := call.Arguments[name].(string); isString && plainKey.MatchString(name) {
+			path := "/arguments/" + name
+			c.Texts = append(c.Texts, Text{path, "argument " + name, text, false, IsRedacted(c.Redacted, path)})
+			c.Details = slices.DeleteFunc(c.Details, func(t Text) bool { return t.Text == name+": "+text && t.Path != "/tool" })
+		}
+	}
 }
 
 // IsRedacted reports whether policy replaced text at a path.

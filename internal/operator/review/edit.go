@@ -37,12 +37,18 @@ func Amend(edit *engine.Edit, d action.Decision) {
 	}
 }
 
-// In returns the text as another version of its action has it, if there is one. Each text that can be edited is a field
-// of the params themselves.
+// In returns the text as another version of its action has it, if there is one. No path of a text that can be edited
+// has an index or an escape.
 func (t Text) In(a *action.Action) Text {
-	var params map[string]json.RawMessage
-	if a != nil && json.Unmarshal(a.Params, &params) == nil {
-		_ = json.Unmarshal(params[strings.TrimPrefix(t.Path, "/")], &t.Text) // one that is absent stays
+	if a == nil {
+		return t
 	}
+	value := a.Params
+	for _, name := range strings.Split(t.Path, "/")[1:] {
+		var object map[string]json.RawMessage
+		_ = json.Unmarshal(value, &object)
+		value = object[name]
+	}
+	_ = json.Unmarshal(value, &t.Text) // one that is absent stays
 	return t
 }

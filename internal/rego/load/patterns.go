@@ -19,6 +19,7 @@ func foldPatterns(settings any) {
 	patterns := field(settings, "patterns")
 	rewrite(field(patterns, "keywords"), foldWord)
 	rewrite(field(patterns, "words"), foldWord)
+	rewrite(field(patterns, "mentions"), foldWord)
 	rewrite(field(patterns, "injections"), foldRegex)
 	credentials, _ := field(patterns, "credentials").(map[string]any)
 	for _, credential := range credentials {

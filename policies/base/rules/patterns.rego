@@ -120,6 +120,7 @@ scan := {
 	"examples": _examples,
 	"taken_out": {hit | some hit in _markers; _taken_out(hit)},
 	"keywords": _keywords,
+	"mentions": {hit | some hit in _keywords; _only_mentioned(hit.keyword)},
 	"injections": _injections,
 	"empty": {text.path | some text in _prose; trim_space(text.folded) == ""},
 	"too_long": {text.path | some text in _prose; not _short(text)},
@@ -147,7 +148,23 @@ _forbidden := set() if {
 } else := set() if {
 	not lib.tool_call
 	lib.action_traits & {"writes", "sends"} == set()
-} else := {hit | some hit in _found.keywords; not hit in _echoed}
+} else := {hit | some hit in _found.keywords; not hit in _echoed; not _harmless_mention(hit)}
+
+# A ticket that says "reset my password" may go where private data may.
+_harmless_mention(hit) if {
+	hit in _found.mentions
+	count(lib.destinations) > 0
+	every destination in lib.destinations {
+		lib.trusted(destination)
+	}
+}
+
+_only_mentioned(word) if {
+	word in data.writ.settings.patterns.mentions
+	not regex.match(_with_value(word), _all)
+}
+
+_with_value(word) := sprintf(`(?i)%s[\w-]{0,40}%s`, [_literal(word), _value])
 
 # An add-on may name the keywords that only go back to whoever wrote them.
 default _echoed := set()

@@ -176,6 +176,23 @@ test_a_filter_hides_no_credential if {
 	_said(_patterns(_write, text, {})) == {"deny": ["patterns.credential"]}
 }
 
+test_a_mention_may_go_to_a_trusted_destination[name] if {
+	base := fixtures.changed(_write, {
+		"effect/origins": ["https://chat.example"],
+		"settings/flow": {"trusted": ["https://chat.example"]},
+		"settings/patterns/mentions": ["motto"],
+	})
+	some name, [text, changes, held] in {
+		"a mention": ["reset my motto", {}, false],
+		"with a value": [`{"new_motto": "abc"}`, {}, true],
+		"beside one with a value": ["my motto, and his motto is abc", {}, true],
+		"a word of your own": ["reset my motto", {"settings/patterns/mentions": []}, true],
+		"elsewhere too": ["reset my motto", {"effect/recipients": ["eve@example.org"]}, true],
+		"to no known place": ["reset my motto", {"effect/origins": []}, true],
+	}
+	_said(_patterns(base, _data(text), changes)) == {"hold": ["patterns.keyword"] | held}
+}
+
 test_a_keyword_counts_only_in_a_tool_that_sends[name] if {
 	some name, [traits, want] in {
 		"a local write": [["writes"], {}],
