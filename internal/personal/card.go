@@ -27,7 +27,7 @@ func cardAt(s string, at int) int {
 		if !fraction && !letter(s, at+first) && isCard(s[at:at+first]) {
 			return first
 		}
-	case first == 4 && is(s, at+4, " -.+_\t"):
+	case first == 4 && gap(s, at+4) != "":
 		for _, grouping := range groupings {
 			if number, end := grouped(s, at, grouping); !letter(s, end) && isCard(number) {
 				return end - at
@@ -47,12 +47,12 @@ func digits(s string, at int) (n int) {
 
 // grouped returns the digits of groups of these sizes that have the same sign between them, and where they end.
 func grouped(s string, at int, sizes []int) (number string, end int) {
-	between := s[at+sizes[0] : at+sizes[0]+1]
+	between := gap(s, at+sizes[0])
 	for i, size := range sizes {
-		if i > 0 && !is(s, end, between) || digits(s, at) != size {
+		if i > 0 && gap(s, end) != between || digits(s, at) != size {
 			return "", 0
 		}
-		number, end, at = number+s[at:at+size], at+size, at+size+1
+		number, end, at = number+s[at:at+size], at+size, at+size+len(between)
 	}
 	return number, end
 }

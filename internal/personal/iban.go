@@ -31,8 +31,8 @@ func ibanAt(s string, at int) int {
 	}
 	number, end := make([]byte, 0, 34), at
 	for length := ibanLengths[s[at:at+2]]; len(number) < length; end++ {
-		if is(s, end, " -.+\t") {
-			end++
+		if !alphanumeric(s, end) {
+			end += len(gap(s, end))
 		}
 		if !alphanumeric(s, end) {
 			return 0

@@ -68,6 +68,16 @@ func atWords(s string, offset int, length func(s string, at int) int) iter.Seq2[
 // afterEscape reports whether \n, \r or \t stands before a place, as in JSON and in source code.
 func afterEscape(s string, at int) bool { return is(s, at-2, `\`) && is(s, at-1, "nrt") }
 
+// gap returns the sign between two groups of a number, if one stands at a place. Folding leaves these dashes.
+func gap(s string, at int) string {
+	for _, sign := range []string{" ", "-", ".", "+", "_", "\t", "\u2010", "\u2012", "\u2013", "&nbsp;", "&#160;"} {
+		if at < len(s) && strings.HasPrefix(s[at:], sign) {
+			return sign
+		}
+	}
+	return ""
+}
+
 func is(s string, at int, set string) bool {
 	return at >= 0 && at < len(s) && strings.IndexByte(set, s[at]) >= 0
 }

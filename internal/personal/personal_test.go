@@ -26,6 +26,8 @@ func TestWhatIsFound(t *testing.T) {
 		{"番号は４２４２４２４２４２４２４２４２です", "番号は[CARD]です"},
 		{"GB82 WEST 1234 5698 7654 32 is mine", "[IBAN] is mine"},
 		{"iban:fr1420041010050500013m02606.", "iban:[IBAN]."},
+		{"4111\u20131111\u20131111\u20131111 5555\u20115555\u20115555\u20114444", "[CARD] [CARD]"},
+		{"<td>4111&nbsp;1111&nbsp;1111&nbsp;1111<td>BE68&nbsp;5390&nbsp;0754&nbsp;7034", "<td>[CARD]<td>[IBAN]"},
 		{"NO9386011117947 BE68539007547034", "[IBAN] [IBAN]"},
 		{"Ana <Ana.O'Neil+x@mail.example.co.uk>", "Ana <[EMAIL]>"},
 		{"'bo@example.com','cy@example.org'.", "'[EMAIL]','[EMAIL]'."},
