@@ -54,7 +54,7 @@ test_some_rules_have_a_floor[[rule, name]] if {
 		"grants.kind": "deny", "grants.own_files": "deny",
 		"patterns.credential": "deny", "patterns.held_credential": "deny",
 		"domains.origin": "hold", "domains.route": "hold",
-		"domains.user_info": "hold", "domains.ambiguous_path": "hold",
+		"domains.user_info": "deny", "domains.ambiguous_path": "hold",
 		"contacts.blocked": "hold", "autonomy.rejected": "hold",
 		"domains.link": "watch", "patterns.keyword": "watch",
 	}
@@ -75,6 +75,18 @@ test_the_rejected_proposal_itself_is_not_held_again if {
 test_a_denial_that_became_a_hold_is_asked_each_time if {
 	decision := _decision({"a": {"deny": {_soon}}}, {"settings/enforcement": {"a": "hold"}})
 	decision.reasons == {{"rule": "a.soon", "message": "soon"}}
+}
+
+test_a_denial_that_became_a_hold_keeps_its_approvers_and_has_no_scope[name] if {
+	changes := {"settings/enforcement": {"a": "hold"}, "settings/agents/bot/owner": "Bo"}
+	some name, [written, want] in {
+		"a scope": [{"scope": {"destination": "x"}}, {}],
+		"approvers": [
+			{"approvers": {"exclude_owner": true}},
+			{"approvers": {"count": 1, "exclude_owner": true, "owner": "bo"}},
+		],
+	}
+	_decision({"a": {"deny": {object.union(_no, written)}}}, changes).reasons == {object.union(_no, want)}
 }
 
 test_a_watched_rule_still_marks_and_redacts[mode] if {

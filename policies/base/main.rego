@@ -120,7 +120,9 @@ _questions contains _scoped(reason) if {
 }
 
 # What would have been denied is asked about each time.
-_questions contains object.remove(reason, ["retry_at"]) if some [reason, "deny", "hold"] in _raised
+_questions contains _scoped(object.union(object.remove(reason, ["retry_at"]), {"scope": null})) if {
+	some [reason, "deny", "hold"] in _raised
+}
 
 # A rule may name its own scope, or a part of it, and says with null that it asks each time.
 _scoped(reason) := object.union(object.remove(reason, ["scope"]), {"approvers": lib.approvers(reason.approvers)}) if {
