@@ -21,6 +21,7 @@ type agentInput struct {
 	Record store.TrackRecord `json:"record"`
 
 	Sandboxed bool `json:"sandboxed,omitempty"`
+	Hooked    bool `json:"hooked,omitempty"` // a host carries the action out, as it was proposed
 }
 
 type partyInput struct {
@@ -72,7 +73,7 @@ const maxSeconds = 100 * 365 * 24 * 60 * 60 // keeps a time.Duration from overfl
 
 func (a *Agent) input(t *store.Tx) agentInput {
 	record := t.TrackRecord(a.actor.Agent, string(Approve), string(Guarded), string(Auto))
-	return agentInput{a.actor.Agent, a.tier, record, a.sandboxed}
+	return agentInput{Name: a.actor.Agent, Tier: a.tier, Record: record, Sandboxed: a.sandboxed}
 }
 
 func (p *proposal) scopes() store.Scopes {
@@ -102,7 +103,9 @@ func (p *proposal) approval(t *store.Tx, hold store.Hold, all []store.Hold) appr
 
 // ask completes the input from the ledger, and consults policy.
 func (p *proposal) ask(ctx context.Context, t *store.Tx, approval approvalInput) (answer, error) {
-	fields := map[string]any{"now": t.Now, "agent": p.input(t), "approval": approval, "facts": t.Facts(p.scopes())}
+	agent := p.input(t)
+	agent.Hooked = p.delegated
+	fields := map[string]any{"now": t.Now, "agent": agent, "approval": approval, "facts": t.Facts(p.scopes())}
 	if earlier, found := t.UnknownWrite(p.binding); found {
 		fields["unknown_write"] = earlier
 	}

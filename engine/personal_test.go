@@ -26,6 +26,8 @@ agents:
 	}
 	r.want(r.submit(engine.Auto, write("use ４１１１%201111 1111\u200b 1111")), action.Deny, "personal.card")
 	r.want(r.submit(engine.Auto, write("pay DE89 3704 0044 0532 0130 00")), action.Hold, "personal.iban")
+	r.want(r.Engine.Agent("bot", engine.Auto).Authorize(t.Context(), write("ask di@example.org"), false),
+		action.Deny, "personal.email")
 	r.wantEffects(0)
 	r.wantOutcome(r.submit(engine.Auto, write("ask Bo.Li@example.org, Ana")), action.Done)
 	r.wantOutcome(r.submit(engine.Auto, write("you are ana@example.com")), action.Done)

@@ -65,8 +65,10 @@ _leaves if {
 
 _leaves if "sends" in lib.action_traits
 
-# Only these can be redacted: no number, no key, and no body that is too large for the action.
+# Only these can be redacted: no number, no key, no body that is too large for the action, and nothing in a hook's call.
 _strings contains value if {
+	not input.agent.hooked
 	walk(input.action.params, [_, value])
 	is_string(value)
+	value != "" # such a body has no text here
 }

@@ -15,6 +15,11 @@ _prompt := {
 	"facts/subjects/model": {"inspected": {"remote": false}},
 }
 
+_large_body := {
+	"action/params": {"headers": {"X-Note": ""}},
+	"effect/texts": [{"path": "/body_digest", "text": "", "personal": {"card": true}}],
+}
+
 _personal(base, outgoing, changes) := result if {
 	entry := {"settings/agents/bot/personal_data": {"outgoing": outgoing, "mask": ["iban"]}}
 	world := fixtures.changed(base, object.union(entry, changes))
@@ -37,6 +42,8 @@ test_only_what_is_switched_on_and_leaves_counts[name] if {
 		"another kind": [_posting, {"email": "deny"}, {}, set()],
 		"an odd mode": [_posting, {"card": true}, {}, {"deny"}],
 		"what cannot be redacted": [_posting, {"card": "redact"}, {"action/params": {"n": 4}}, {"deny"}],
+		"a hook's call": [_posting, {"card": "redact"}, {"agent/hooked": true}, {"deny"}],
+		"a large body beside an empty header": [_posting, {"card": "redact"}, _large_body, {"deny"}],
 		"a prompt to its own model": [_posting, {"card": "deny"}, _prompt, set()],
 		"a tool that sends": [call, {"card": "deny"}, {}, {"deny"}],
 		"a tool that writes a file": [call, {"card": "deny"}, {"settings/tools/box/tool": ["writes"]}, set()],
