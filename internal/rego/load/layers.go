@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -108,6 +109,10 @@ func WithSettings(files map[string]string, changes ...map[string]any) (map[strin
 	for _, change := range changes {
 		settings = MergeDeep(settings, change)
 	}
+	defaults, err := takeDefaultLimits(settings, files[DefaultsFile])
+	if err != nil {
+		return nil, err
+	}
 	if text, err = yaml.Marshal(settings); err != nil {
 		return nil, err
 	}
@@ -115,8 +120,21 @@ func WithSettings(files map[string]string, changes ...map[string]any) (map[strin
 	maps.DeleteFunc(files, func(name, _ string) bool {
 		return isData(name) && (strings.HasPrefix(name, "settings/") || strings.HasPrefix(name, Base+"/"))
 	})
-	files[SettingsFile], files[DefaultsFile] = string(text), "{}"
+	files[SettingsFile], files[DefaultsFile] = string(text), string(defaults)
 	return files, nil
+}
+
+// takeDefaultLimits removes the limits that are as the defaults have them, and returns defaults with only those. A
+// default may name an agent that the project lacks, which would be a mistake in the user's own layer.
+func takeDefaultLimits(settings map[string]any, defaults string) ([]byte, error) {
+	var standard struct{ Limits map[string]any }
+	if err := yaml.Unmarshal([]byte(defaults), &standard); err != nil {
+		return nil, err
+	}
+	limits, _ := settings["limits"].(map[string]any)
+	maps.DeleteFunc(standard.Limits, func(name string, limit any) bool { return !reflect.DeepEqual(limit, limits[name]) })
+	maps.DeleteFunc(limits, func(name string, _ any) bool { return standard.Limits[name] != nil })
+	return yaml.Marshal(standard)
 }
 
 // MergeDeep returns a copy of base with over merged into it, key by key.

@@ -6,7 +6,6 @@ import (
 	_ "embed" // for the query
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -94,17 +93,10 @@ func (t *trial) fewest(ctx context.Context, input json.RawMessage, all []Suggest
 	return all
 }
 
-// loads reports whether Writ would accept the bundle with a suggestion merged into the user's settings. The defaults
-// stay in their own file, where they may name agents that this project lacks.
+// loads reports whether Writ would accept the bundle with a suggestion.
 func (t *trial) loads(s Suggestion) bool {
-	var own map[string]any
-	if yaml.Unmarshal([]byte(t.files[load.SettingsFile]), &own) != nil {
-		return false
-	}
-	merged, err := yaml.Marshal(load.MergeDeep(own, t.changes([]Suggestion{s})))
+	files, err := load.WithSettings(t.files, t.changes([]Suggestion{s}))
 	if err == nil {
-		files := maps.Clone(t.files)
-		files[load.SettingsFile] = string(merged)
 		_, err = load.CompileChecked(files)
 	}
 	return err == nil
