@@ -103,6 +103,16 @@ func TestARunningWritAnswersOnlyTheHooksThatWouldDecideTheSame(t *testing.T) {
 	d.want("pwd", hook.Proceed, true)
 }
 
+func TestAHookDecidesAloneWhileTheServerIsPaused(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t)
+	socket := filepath.Join(d.dir, "state", "hook.sock")
+	l, err := net.ListenUnix("unix", &net.UnixAddr{Name: socket}) // and never accepts
+	enginetest.Must(t, errors.Join(err, os.Chmod(socket, 0o600)))
+	defer l.Close()
+	d.want("ls", hook.Proceed, true)
+}
+
 func TestAHookThatHasAskedBlocksWithoutAnAnswer(t *testing.T) {
 	d := newDesk(t)
 	socket := filepath.Join(d.dir, "state", "hook.sock")
@@ -110,6 +120,8 @@ func TestAHookThatHasAskedBlocksWithoutAnAnswer(t *testing.T) {
 	enginetest.Must(t, errors.Join(err, os.Chmod(socket, 0o666))) // as another user would plant it
 	go func() {
 		for conn, err := l.Accept(); err == nil; conn, err = l.Accept() {
+			_, _ = fmt.Fprintln(conn)
+			_, _ = conn.Read(make([]byte, 1))
 			_ = conn.Close()
 		}
 	}()

@@ -60,15 +60,25 @@ const (
 	socketMode = fs.ModeSocket | 0o600
 	maxRequest = 2 * action.MaxSize // in Base64
 	readWithin = 5 * time.Second
+
+	greeting    = "\n"
+	greetWithin = 2 * time.Second
 )
 
-// Dial returns [ErrAlone] unless a process listens at a private socket.
+// Dial returns [ErrAlone] unless a process listens at a private socket, and greets.
 func Dial(ctx context.Context, path string) (net.Conn, error) {
 	if info, err := os.Lstat(path); err != nil || info.Mode() != socketMode {
 		return nil, ErrAlone
 	}
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", path)
 	if err != nil { // its process was killed
+		return nil, ErrAlone
+	}
+	// The kernel also accepts for a process that is paused, as by Ctrl+Z. Nothing has been asked yet.
+	_ = conn.SetReadDeadline(time.Now().Add(greetWithin))
+	_, err = io.ReadFull(conn, make([]byte, len(greeting)))
+	if errors.Join(err, conn.SetReadDeadline(time.Time{})) != nil {
+		_ = conn.Close()
 		return nil, ErrAlone
 	}
 	return conn, nil
@@ -133,6 +143,7 @@ func Listen(path string, decide Decider) (stop func(), err error) {
 // answer ignores errors in writing: the hook has then left, and blocks its call.
 func (decide Decider) answer(conn net.Conn) {
 	defer conn.Close()
+	_, _ = io.WriteString(conn, greeting)
 	_ = conn.SetReadDeadline(time.Now().Add(readWithin))
 	var r Request
 	result := reply{Alone: true} // as for a hook of another release
