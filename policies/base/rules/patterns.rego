@@ -160,6 +160,7 @@ _harmless_mention(hit) if {
 }
 
 _only_mentioned(word) if {
+	not input.effect.local.body # its findings have the word, and not what follows it
 	word in data.writ.settings.patterns.mentions
 	not regex.match(_with_value(word), _all)
 }

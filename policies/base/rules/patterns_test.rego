@@ -186,6 +186,7 @@ test_a_mention_may_go_to_a_trusted_destination[name] if {
 		"a mention": ["reset my motto", {}, false],
 		"with a value": [`{"new_motto": "abc"}`, {}, true],
 		"beside one with a value": ["my motto, and his motto is abc", {}, true],
+		"found in a large body": ["motto", {"effect/local": {"body": {}}}, true],
 		"a word of your own": ["reset my motto", {"settings/patterns/mentions": []}, true],
 		"elsewhere too": ["reset my motto", {"effect/recipients": ["eve@example.org"]}, true],
 		"to no known place": ["reset my motto", {"effect/origins": []}, true],
