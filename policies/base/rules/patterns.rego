@@ -120,7 +120,7 @@ scan := {
 	"examples": _examples,
 	"taken_out": {hit | some hit in _markers; _taken_out(hit)},
 	"keywords": _keywords,
-	"mentions": {hit | some hit in _keywords; _only_mentioned(hit.keyword)},
+	"mentions": _mentions,
 	"injections": _injections,
 	"empty": {text.path | some text in _prose; trim_space(text.folded) == ""},
 	"too_long": {text.path | some text in _prose; not _short(text)},
@@ -159,10 +159,11 @@ _harmless_mention(hit) if {
 	}
 }
 
-_only_mentioned(word) if {
+_mentions contains hit if {
 	not input.effect.local.body # its findings have the word, and not what follows it
-	word in data.writ.settings.patterns.mentions
-	not regex.match(_with_value(word), _all)
+	some hit in _keywords
+	hit.keyword in data.writ.settings.patterns.mentions
+	not regex.match(_with_value(hit.keyword), _all)
 }
 
 _with_value(word) := sprintf(`(?i)%s[\w-]{0,40}%s`, [_literal(word), _value])
