@@ -27,7 +27,7 @@ func (p *proposal) execute(ctx context.Context, d *action.Decision) {
 		if p.writes() && !o.Permanent && !errors.Is(err, ErrNotDone) {
 			o.Outcome = action.Unknown
 		}
-		o.Error = fmt.Sprint(withoutPersonal(p.engine.maskMessage(ctx, err.Error()), p.answer.Mask))
+		o.Error = p.engine.maskMessage(ctx, fmt.Sprint(withoutPersonal(err.Error(), p.answer.Mask)))
 	}
 	returned, err := p.maskResult(ctx, result, &o)
 	if err != nil && o.Outcome == action.Done {

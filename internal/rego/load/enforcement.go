@@ -178,6 +178,13 @@ func (l *linter) approvers(reason ast.Object) {
 			"or with some of those")
 		return
 	}
+	owned := false
+	for _, agent := range l.set.Agents {
+		owned = owned || agent.Owner != ""
+	}
+	if wanted.ExcludeOwner && !owned {
+		l.report(term.Location, false, "exclude_owner would exclude nobody: give the agent an owner in the settings")
+	}
 	able := 0
 	for _, roles := range l.set.people() {
 		if !slices.Contains(roles, "viewer") && (wanted.Role == "" || slices.Contains(roles, wanted.Role)) {

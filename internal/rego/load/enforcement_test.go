@@ -65,3 +65,10 @@ enforcement: {mine: hold}
 agents: {bot: {kinds: [http.request], personal_data: {mask: [card]}}}`)},
 	}, upgrade, upgrade, upgrade, upgrade)
 }
+
+func TestAnOwnerCanBeExcludedOnlyIfThereIsOne(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{"rules/mine.rego": `package writ.rules.mine
+hold contains {"rule": "mine.a", "message": "m", "approvers": {"exclude_owner": true}}`}
+	wantFindings(t, enginetest.Bundle(t, "people: {ana: {}}", files), "would exclude nobody")
+}
