@@ -104,7 +104,7 @@ patterns:
   max_prose: 4000 # characters
   keywords: [api_key, api-key, apikey, "Bearer ", auth_token, access_token] # anywhere
   words: [password, secret] # only as words
-  mentions: [password, secret] # those of the words that may go to flow.trusted, if no value follows
+  mentions: [] # those of the words that may go to flow.trusted, if no value follows
 
   # Masked in others' text before a model sees it. A space is any white space, and .* stays within a sentence.
   injections:
