@@ -2,6 +2,7 @@ package load_test
 
 import (
 	"io/fs"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -28,13 +29,9 @@ _reason(name) := {"rule": name, "message": "m"}
 func wantFindings(t *testing.T, bundle fs.FS, want ...string) {
 	t.Helper()
 	found := load.Check(bundle)
-	for i, f := range found {
-		if len(found) != len(want) || !strings.Contains(f.Message, want[i]) {
-			t.Fatalf("found %+v, want %q", found, want)
-		}
-	}
-	if len(found) == 0 {
-		t.Fatalf("found nothing, want %q", want)
+	says := func(f load.Finding, part string) bool { return strings.Contains(f.Message, part) }
+	if !slices.EqualFunc(found, want, says) {
+		t.Fatalf("found %+v, want %q", found, want)
 	}
 }
 
