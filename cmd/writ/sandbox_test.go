@@ -25,6 +25,7 @@ func TestSandboxContains(t *testing.T) {
 		"settings": protectsSettings, "toolchains": runsToolchains, "new repository": disarmsANewRepository,
 		"refusals": refuses, "kill": leavesNothingRunning, "streams": passesStreamsAndStatus,
 		"terminal": isInteractive, "suspend": suspends, "socket": answersHookAndGateway, "demo": playsTheDemo,
+		"new repository, killed": disarmsWhileItRuns,
 	})
 }
 
@@ -144,8 +145,8 @@ func protectsGit(b *box) {
 
 func disarmsANewRepository(b *box) {
 	const plant = `
-		git config core.fsmonitor "touch $PWD/ran"; printf '#!/bin/sh\ntouch ran' > $d/hooks/pre-commit
-		chmod +x $d/hooks/pre-commit; chmod 500 $d/hooks $d`
+		set +e; git config core.fsmonitor "touch $PWD/ran"; printf '#!/bin/sh\ntouch ran' > $d/hooks/pre-commit
+		chmod +x $d/hooks/pre-commit; chmod 500 $d/hooks $d; true`
 	const start = "git init -q -b main; git remote add origin https://example.com/a.git; git commit -qm one --allow-empty"
 	for name, script := range map[string]string{
 		"plain": start, "hooks": start + "; d=.git" + plant,
@@ -163,6 +164,28 @@ func disarmsANewRepository(b *box) {
 			b.wantIn(b.outside("git log --format=%s; git remote -v"), "two\none\n", "https://example.com/a.git")
 		}
 	}
+}
+
+func disarmsWhileItRuns(b *box) {
+	const plant = `git config core.fsmonitor "touch $PWD/ran"`
+	cmd, _ := b.meanwhile("exec 9> lock; flock 9; git init -q; " + plant + pause +
+		"echo y > again; while :; do " + plant + " || true; done")
+	b.awaitPause()
+	b.await("a safe configuration", func() bool {
+		config := b.read(".git/config")
+		return config != "" && !strings.Contains(config, "fsmonitor")
+	})
+	b.outside("git status; no test -e ran; touch over")
+	b.await("the second try", func() bool { return b.read("again") != "" })
+	must(b.t, cmd.Process.Kill())
+	_ = cmd.Wait() // it was killed
+	b.outside("flock -w 20 lock true")
+	b.await("the last look", func() bool { return !strings.Contains(b.read(".git/config"), "fsmonitor") })
+	b.outside("git status; no test -e ran")
+
+	b.work = b.t.TempDir()
+	b.wantIn(b.exits(125, "writ", execArgs("git init -q; set +x; while :; do "+plant+" || true; done")...), "keeps giving")
+	b.outside("git status; no test -e ran")
 }
 
 func protectsAWorktree(b *box) {

@@ -9,8 +9,9 @@ import (
 )
 
 // In a user namespace of its own, the command could leave the mounts behind and then rename what they protect.
+// There is no --die-with-parent: the first process notices that Writ has gone, and has work left to do then.
 var isolation = strings.Fields(`--unshare-user --unshare-ipc --unshare-pid --unshare-net --unshare-uts
-	--unshare-cgroup-try --disable-userns --cap-drop ALL --die-with-parent --new-session --proc /proc --dev /dev`)
+	--unshare-cgroup-try --disable-userns --cap-drop ALL --new-session --proc /proc --dev /dev`)
 
 // The first process has these in the sandbox's namespaces, and passes none on. They let it mount on a link, put a file
 // back whatever its folder's mode, and read the address of a connect.

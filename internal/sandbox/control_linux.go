@@ -15,7 +15,7 @@ type message struct {
 	Ready   bool     // with the two listeners, and the terminal if there is one
 	Stopped bool     // the command is suspended
 	Failed  string   // why it could not be started, or was ended
-	Changes []Change // of new repositories, at the end
+	Changes []Change // of new repositories
 
 	// From outside:
 	Env             []string // start the command with these

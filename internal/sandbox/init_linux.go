@@ -85,18 +85,18 @@ func (p *initProcess) run(command []string, start message, answer func([]byte) [
 	go p.obey(pid, answer)
 	ended := make(chan int)
 	go func() { ended <- p.reap(pid) }()
+	planted := 0
 	for look := time.Tick(watchEvery); ; {
 		select {
 		case <-look:
-			if len(w.uncovered()) > 0 {
+			if planted += p.disarm(start.NewRepositories); len(w.uncovered()) > 0 || planted > mostPlanted {
 				killAll()
 			}
 		case status := <-ended:
 			said := w.restore()
-			for _, dir := range start.NewRepositories {
-				if changes := disarm(dir); len(changes) > 0 {
-					_ = p.send(message{Changes: changes}) // Writ may have gone
-				}
+			if p.disarm(start.NewRepositories); said == "" && planted > mostPlanted {
+				said = "the command keeps giving the new repository hooks or settings that Git would run outside: " +
+					"set the repository up outside, and start again"
 			}
 			if said != "" {
 				return 0, errors.New("the sandbox was ended: " + said)
@@ -104,6 +104,17 @@ func (p *initProcess) run(command []string, start message, answer func([]byte) [
 			return status, nil
 		}
 	}
+}
+
+// disarm returns how many of the repositories needed it.
+func (p *initProcess) disarm(repositories []string) (count int) {
+	for _, dir := range repositories {
+		if changes := disarm(dir); len(changes) > 0 {
+			count++
+			_ = p.send(message{Changes: changes}) // Writ may have gone
+		}
+	}
+	return count
 }
 
 // killAll kills each process of the sandbox but this one, which is the first of its namespace.
@@ -205,7 +216,8 @@ func (p *initProcess) obey(pid int, answer func([]byte) []byte) {
 		switch {
 		case err != nil:
 			killAll()
-			return
+			time.Sleep(grace / 2) // for the last look at the files
+			os.Exit(128 + int(syscall.SIGKILL))
 		case m.Signal != 0:
 			_ = syscall.Kill(-pid, m.Signal) // it may just have ended
 		case m.Question && len(files) == 1:

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -9,7 +10,11 @@ import (
 )
 
 // `git init` must write a configuration, so a repository that is not there at the start cannot be read-only. Instead,
-// the first process takes out of it all that would have Git run a program, once the others have ended.
+// the first process takes out of it all that would have Git run a program: at each look of its watch, and once more
+// when the others have ended, also if Writ was killed.
+
+// A command that put such files back after each look would keep them in force, so it is ended after this many.
+const mostPlanted = 10
 
 // newRepositories returns the places where Git would find one from a writable folder, and finds none now.
 func (l *layout) newRepositories() (places []string) {
@@ -29,7 +34,7 @@ func disarm(dir string) (changes []Change) {
 	remove := func(path, replacement string) {
 		aside, err := moveAside(path)
 		if err == nil && replacement != "" {
-			err = os.WriteFile(path, []byte(replacement), 0o644) //nolint:gosec // as Git's own files
+			err = createFile(path, replacement)
 		}
 		if err != nil {
 			changes = append(changes, Change{path, "Git acts on it, and it could not be made safe: " + err.Error()})
@@ -56,10 +61,26 @@ func disarm(dir string) (changes []Change) {
 	if text, _ := os.Readlink(path); text == shelterLink && !isLink(filepath.Join(dir, shelterFolder)) {
 		file = filepath.Join(dir, shelterLink)
 	}
-	if plain := plainConfig(readSmall(file)); exists(path) && !hasText(file, []byte(plain)) {
-		remove(path, plain)
+	// Git may replace the file between the two readings, but hardly each time.
+	for try := 1; exists(path); try++ {
+		if plain := plainConfig(readSmall(file)); hasText(file, []byte(plain)) {
+			break
+		} else if try == 5 {
+			remove(path, plain)
+			break
+		}
 	}
 	return changes
+}
+
+// createFile follows no link, since the command may have made one meanwhile.
+func createFile(path, text string) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644) //nolint:gosec // as Git's own files
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteString(text)
+	return errors.Join(err, f.Close())
 }
 
 var (

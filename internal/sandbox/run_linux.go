@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"runtime"
 	"slices"
 	"sync"
 	"syscall"
@@ -113,18 +112,15 @@ func (s *Sandbox) launch(bwrap string, args []string) error {
 	cmd := exec.Command(bwrap, args...) //nolint:gosec // it is no file of the agent's
 	cmd.Env, cmd.Dir, cmd.Stderr, cmd.ExtraFiles = []string{}, "/", &s.said, append([]*os.File{theirs}, stdio...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // so that the terminal's signals reach Writ alone
-	started, exited := make(chan error), make(chan struct{})
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	s.bwrap, s.exited = cmd, make(chan struct{})
 	go func() {
-		runtime.LockOSThread() // --die-with-parent watches the thread
-		defer runtime.UnlockOSThread()
-		defer close(exited)
-		err := cmd.Start()
-		if started <- err; err == nil {
-			s.exit = cmd.Wait()
-		}
+		defer close(s.exited)
+		s.exit = cmd.Wait()
 	}()
-	s.bwrap, s.exited = cmd, exited
-	return <-started
+	return nil
 }
 
 func (s *Sandbox) takeOver() error {
