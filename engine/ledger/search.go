@@ -28,7 +28,7 @@ type Search struct {
 	Filter // its Before says where the page begins, and changes no count; its After is ignored
 
 	Run  string // its whole name
-	Text string // words that must all be in the action, its reasons, its run or its id, in any letter case
+	Text string // words that must all be in the action, its reasons or its run, or begin its id, in any letter case
 
 	Starts []time.Time // of the periods to count by, in order; the span begins with the first
 	Until  time.Time   // where the span ends, or zero

@@ -35,6 +35,8 @@ func TestASearchCountsWhatItLists(t *testing.T) {
 	}{
 		"a span":        {ledger.Search{Until: times[3]}, []string{ids[2], ids[1], ids[0]}, [2]int64{2, 1}},
 		"a text":        {ledger.Search{Text: "rEd"}, []string{ids[3], ids[2], ids[0]}, [2]int64{1, 2}},
+		"an id":         {ledger.Search{Text: ids[1][:8]}, ids[1:2], [2]int64{1, 0}},
+		"inside an id":  {ledger.Search{Text: ids[1][4:]}, nil, [2]int64{}},
 		"a run":         {ledger.Search{Run: "one"}, []string{ids[3], ids[1], ids[0]}, [2]int64{2, 1}},
 		"all three":     {ledger.Search{Run: "one", Text: "red", Until: times[3]}, ids[:1], [2]int64{1, 0}},
 		"no such a run": {ledger.Search{Run: "on\x00\xff"}, nil, [2]int64{}},

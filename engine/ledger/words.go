@@ -50,7 +50,7 @@ func (all words) areIn(r searched) bool {
 	}
 	var text strings.Builder
 	d := r.Decision
-	fmt.Fprintln(&text, d.ID, d.Kind, d.Agent, d.Run)
+	fmt.Fprintln(&text, d.Kind, d.Agent, d.Run)
 	for _, reason := range slices.Concat(d.Reasons, d.Warnings) {
 		fmt.Fprintln(&text, reason.Rule, reason.Message)
 	}
@@ -62,5 +62,8 @@ func (all words) areIn(r searched) bool {
 		}
 	}
 	lower := strings.ToLower(text.String())
-	return !slices.ContainsFunc(all, func(w word) bool { return !strings.Contains(lower, w.text) })
+	return !slices.ContainsFunc(all, func(w word) bool { return !strings.Contains(lower, w.text) && !w.names(d.ID) })
 }
+
+// names reports whether the word is an id or its start. Ids are random, so a short word is in many by chance.
+func (w word) names(id string) bool { return len(w.text) >= 8 && strings.HasPrefix(id, w.text) }
