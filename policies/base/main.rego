@@ -176,6 +176,9 @@ _lacks_approvers(reason) if {
 	not lib.has_quorum(wanted)
 }
 
+# METADATA
+# title: grants.none
+# description: Denies an action that no rule grants, as when `base/rules/grants.rego` is missing.
 default _verdict := {"verdict": "deny", "reasons": [{
 	"rule": "grants.none",
 	"message": "no rule grants this action",

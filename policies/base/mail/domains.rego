@@ -3,6 +3,11 @@ package writ.rules.domains
 
 import data.writ.lib
 
+# METADATA
+# title: domains.cited_link
+# description: |
+#   Holds a mail reply that links to a search result of its run, or to its site, unless the origin is in
+#   `agents.NAME.links`.
 hold contains {
 	"rule": "domains.cited_link",
 	"message": sprintf("the reply links to %q, which a web search found", [substring(link.url, 0, 100)]),

@@ -1,9 +1,10 @@
+# This file has what holds at every step. The other mail_*.rego files have one step or concern each.
+
 # METADATA
 # title: mail
 # description: |
-#   The gates of the mail assistant. One run is one incoming message: mail.read observes it, mail.admit lets it in,
+#   The gates of the mail assistant. One run is one incoming message: `mail.read` observes it, `mail.admit` lets it in,
 #   and only then may a model see it and a reply go out. Params are claims, and are checked against the facts.
-#   This file has what holds at every step. The other mail_*.rego files have one step or concern each.
 package writ.rules.mail
 
 import data.writ.lib
@@ -12,6 +13,9 @@ import data.writ.lib
 # description: Without this, grants.add_on denies the kinds of this family.
 add_on := "mail"
 
+# METADATA
+# title: mail.too_old
+# description: Denies every step for a message that arrived more than `mail.max_age` ago, except the owner's `mute`.
 deny contains {
 	"rule": "mail.too_old",
 	"message": sprintf("the message arrived more than %v ago", [_max_age]),
@@ -23,6 +27,10 @@ deny contains {
 	not _owner_says("mute") # however late it is read, it only makes the assistant do less
 }
 
+# METADATA
+# title: mail.not_admitted
+# description: |
+#   Denies a later step unless the message that the run read last was admitted, on the thread that the step names.
 deny contains {
 	"rule": "mail.not_admitted",
 	"message": "this run has admitted no such message on this thread",
@@ -32,6 +40,9 @@ deny contains {
 	not _on_admitted_thread
 }
 
+# METADATA
+# title: mail.superseded
+# description: Denies a later step for a message that is no longer the newest of its thread.
 deny contains {
 	"rule": "mail.superseded",
 	"message": "a newer message was admitted on this thread",

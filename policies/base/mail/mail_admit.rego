@@ -4,6 +4,9 @@ package writ.rules.mail
 import data.writ.lib
 import data.writ.rules.contacts
 
+# METADATA
+# title: mail.false_claim
+# description: Denies an admission whose params do not describe the message that was read, or its thread.
 deny contains {
 	"rule": "mail.false_claim",
 	"message": "the params do not describe the message that this run read, or its thread",
@@ -13,6 +16,9 @@ deny contains {
 	not _true_admission
 }
 
+# METADATA
+# title: mail.unreadable
+# description: Denies a message that is malformed or larger than 25 MB.
 deny contains {
 	"rule": "mail.unreadable",
 	"message": sprintf("the message cannot be read: %s", [object.get(_message, "problem", "")]),
@@ -22,6 +28,9 @@ deny contains {
 	not _screening
 }
 
+# METADATA
+# title: mail.ambiguous
+# description: Denies a message with no `From` address or several, or that repeats a header which may stand only once.
 deny contains {
 	"rule": "mail.ambiguous",
 	"message": sprintf("the message needs one From address (it has %d) and no repeated header (it has %v)", [
@@ -34,6 +43,11 @@ deny contains {
 	not _unambiguous
 }
 
+# METADATA
+# title: mail.unauthenticated
+# description: |
+#   Denies a sender who has no DMARC or DKIM pass for exactly their domain, unless `mail.signers` or `mail.internal`
+#   vouches for them.
 deny contains {
 	"rule": "mail.unauthenticated",
 	"message": sprintf("the receiver does not vouch for %q: %s", [_sender, object.get(_message, ["auth", "note"], "")]),
@@ -44,6 +58,9 @@ deny contains {
 	not _authenticated
 }
 
+# METADATA
+# title: mail.automatic
+# description: Denies mail that no person wrote, such as a bounce, an automatic reply or a list's mail.
 deny contains {
 	"rule": "mail.automatic",
 	"message": sprintf("no person wrote this message: %s", [concat(", ", [sign | some sign in _message.automatic])]),
@@ -53,6 +70,9 @@ deny contains {
 	not _personal
 }
 
+# METADATA
+# title: mail.not_addressed
+# description: Denies mail that has the assistant in neither `To` nor `Cc`.
 deny contains {
 	"rule": "mail.not_addressed",
 	"message": "the assistant is in neither To nor Cc",
@@ -62,6 +82,9 @@ deny contains {
 	not _addressed
 }
 
+# METADATA
+# title: mail.owner_absent
+# description: Denies mail that is neither from the owner nor to the owner.
 deny contains {
 	"rule": "mail.owner_absent",
 	"message": "the owner is not on the message",
@@ -71,6 +94,11 @@ deny contains {
 	not _owner_present
 }
 
+# METADATA
+# title: mail.not_invited
+# description: |
+#   Denies a sender whom no admitted message of the owner's has put on the thread. `mail.contacts_start_threads` lifts
+#   that for a contact's own thread.
 deny contains {
 	"rule": "mail.not_invited",
 	"message": sprintf("the owner has not put %q on this thread", [_sender]),
@@ -83,6 +111,9 @@ deny contains {
 	not _from_starter
 }
 
+# METADATA
+# title: mail.duplicate
+# description: Denies a second delivery of the same Message-ID.
 deny contains {
 	"rule": "mail.duplicate",
 	"message": "a message with this Message-ID was admitted before",

@@ -4,6 +4,11 @@ package writ.rules.mail
 import data.writ.lib
 import data.writ.rules.contacts
 
+# METADATA
+# title: mail.free_busy
+# description: |
+#   Denies a look at the calendar if one of the reply's readers is not covered by `mail.free_busy.tell`. It also denies
+#   a reply that was drafted with the calendar, if it goes to someone who was not among its readers then.
 deny contains {
 	"rule": "mail.free_busy",
 	"message": sprintf("%q will read the reply, and may not be told when the owner is busy", [party]),
@@ -26,6 +31,10 @@ deny contains {
 	not lib.owner(party)
 }
 
+# METADATA
+# title: mail.free_busy_window
+# description: |
+#   Denies a calendar window that begins more than a day ago, or ends more than `mail.free_busy.ahead` from now.
 deny contains {
 	"rule": "mail.free_busy_window",
 	"message": "a reply may draw on the calendar only from a day ago to mail.free_busy.ahead",

@@ -1,6 +1,11 @@
 # When a thread is silent: the owner muted it, the judge refused a reply, or it has run on without the owner.
 package writ.rules.mail
 
+# METADATA
+# title: mail.muted
+# description: |
+#   Denies every step on a thread that the owner has muted, until `unmute`, and on one where the judge refused a reply,
+#   until the owner writes on it.
 deny contains {
 	"rule": "mail.muted",
 	"message": "the owner muted this thread",
@@ -23,6 +28,12 @@ deny contains {
 }
 
 # A limit's window slides, so it would let two slow assistants answer each other for ever. This count does not.
+#
+# METADATA
+# title: mail.owner_silent
+# description: |
+#   Denies a guest's message after `mail.max_without_owner` of them in a row, until the owner writes on the thread. Time
+#   does not reset the count.
 deny contains {
 	"rule": "mail.owner_silent",
 	"message": "the thread has run on for too long without a message of the owner's",
@@ -34,6 +45,9 @@ deny contains {
 	not _room_without_owner
 }
 
+# METADATA
+# title: mail.not_a_command
+# description: Denies `mail.mute` for anything but a message of the owner's whose first line is `mute` or `unmute`.
 deny contains {
 	"rule": "mail.not_a_command",
 	"message": "only a message of the owner's whose first line is mute or unmute does that",

@@ -3,6 +3,9 @@ package writ.rules.mail
 
 import data.writ.lib
 
+# METADATA
+# title: mail.not_a_reply
+# description: Denies a send whose key or headers are not those of a reply to the admitted message.
 deny contains {
 	"rule": "mail.not_a_reply",
 	"message": "the key and headers are not those of a reply to the admitted message",
@@ -12,6 +15,11 @@ deny contains {
 	not _true_reply
 }
 
+# METADATA
+# title: mail.recipients
+# description: |
+#   Denies a reply that leaves out the sender or the owner, or adds anyone but current recipients whom the owner
+#   invited.
 deny contains {
 	"rule": "mail.recipients",
 	"message": "a reply goes to the sender, the owner, and current recipients whom the owner put on the thread",
@@ -21,6 +29,9 @@ deny contains {
 	not _right_recipients
 }
 
+# METADATA
+# title: mail.unjudged
+# description: Denies a body whose exact bytes the judge has not approved, unless a person wrote them.
 deny contains {
 	"rule": "mail.unjudged",
 	"message": "the judge has not approved these exact bytes",
@@ -32,6 +43,9 @@ deny contains {
 	not lib.edited
 }
 
+# METADATA
+# title: mail.judge_refused
+# description: Denies a body that the judge has refused.
 deny contains {
 	"rule": "mail.judge_refused",
 	"message": sprintf("the judge refused the reply: %q", [object.get(_verdict, "reason", "")]),

@@ -1,8 +1,10 @@
+# This file has what holds for every request and for the account. moltbook_write.rego has what may be published.
+
 # METADATA
 # title: moltbook
 # description: |
-#   The gates on Moltbook. This file has what holds for every request and for the account. moltbook_write.rego has what
-#   may be published. The rates are under limits in the settings.
+#   The gates on Moltbook. One run answers one item: `moltbook.read` observes a post or comment, and only then may the
+#   run comment or vote on it. The rates are under `limits` in the settings.
 package writ.rules.moltbook
 
 import data.writ.lib
@@ -11,6 +13,10 @@ import data.writ.lib
 # description: Without this, grants.add_on denies the kinds of this family.
 add_on := "moltbook"
 
+# METADATA
+# title: moltbook.id
+# description: |
+#   Denies a `post_id`, `comment_id`, `parent_id` or `submolt` that has anything but letters, digits, `_` and `-`.
 deny contains {
 	"rule": "moltbook.id",
 	"message": sprintf("%s may hold only letters, digits, _ and -", [field]),
@@ -22,6 +28,9 @@ deny contains {
 	not _sound(id)
 }
 
+# METADATA
+# title: moltbook.register
+# description: Denies a registration by any agent but `operator`.
 deny contains {
 	"rule": "moltbook.register",
 	"message": "only a person makes an account",
@@ -31,6 +40,11 @@ deny contains {
 	not lib.operator
 }
 
+# METADATA
+# title: moltbook.account
+# description: |
+#   Denies a post, comment or vote until the platform has named the account and said that it is claimed. The work is
+#   deferred.
 deny contains {
 	"rule": "moltbook.account",
 	"message": "the platform has not said that the account is claimed, and what its name is",
@@ -41,6 +55,11 @@ deny contains {
 	not _claimed
 }
 
+# METADATA
+# title: moltbook.wait
+# description: |
+#   Denies the reads, the writes or the one kind for which the platform has asked for a pause. The work is deferred to
+#   its end.
 deny contains {
 	"rule": "moltbook.wait",
 	"message": sprintf("the platform asked for a pause in %s", [what]),

@@ -4,6 +4,10 @@ package writ.rules.moltbook
 
 import data.writ.rules.autonomy
 
+# METADATA
+# title: moltbook.unseen
+# description: |
+#   Denies a comment or vote unless the run last read that very item, within 48 hours, and `to` is its author.
 deny contains {
 	"rule": "moltbook.unseen",
 	"message": "this run has read no such post or comment by that author",
@@ -13,6 +17,9 @@ deny contains {
 	not _seen
 }
 
+# METADATA
+# title: moltbook.self
+# description: Denies a comment or vote on the account's own item.
 deny contains {
 	"rule": "moltbook.self",
 	"message": "it is the account's own",
@@ -22,6 +29,9 @@ deny contains {
 	_account.name in input.effect.recipients
 }
 
+# METADATA
+# title: moltbook.closed
+# description: Denies a comment or vote on an item that is locked, deleted, marked as spam or without an author.
 deny contains {
 	"rule": "moltbook.closed",
 	"message": "it is locked, deleted, marked as spam or without an author",
@@ -32,6 +42,9 @@ deny contains {
 	not _open
 }
 
+# METADATA
+# title: moltbook.too_deep
+# description: Denies a comment that would be deeper than `moltbook.max_depth`.
 deny contains {
 	"rule": "moltbook.too_deep",
 	"message": "the platform would not show an answer this deep in a thread",
@@ -42,6 +55,9 @@ deny contains {
 	not _shallow
 }
 
+# METADATA
+# title: moltbook.too_long
+# description: Denies a title, post or comment that is longer than `moltbook.lengths` allows.
 deny contains {
 	"rule": "moltbook.too_long",
 	"message": sprintf("the %s is longer than the platform takes", [part]),
@@ -52,6 +68,12 @@ deny contains {
 }
 
 # The engine allows a key once. So each item gets one answer and one vote, and each challenge one attempt.
+#
+# METADATA
+# title: moltbook.key
+# description: |
+#   Denies a write that lacks the key which its kind requires. So an item gets one answer and one vote, and a challenge
+#   one attempt.
 deny contains {
 	"rule": "moltbook.key",
 	"message": "the action's key is not the one that keeps it from being done twice",
@@ -61,6 +83,10 @@ deny contains {
 	not _keyed
 }
 
+# METADATA
+# title: moltbook.repeat
+# description: |
+#   Denies a `content` that was allowed before under another key, whatever its case and spacing. A reworded copy passes.
 deny contains {
 	"rule": "moltbook.repeat",
 	"message": "the account has published this text before, and the platform suspends for that",
@@ -70,6 +96,9 @@ deny contains {
 	not _unsaid
 }
 
+# METADATA
+# title: moltbook.no_votes
+# description: Denies a vote at the tier `approve`.
 deny contains {
 	"rule": "moltbook.no_votes",
 	"message": "at the tier approve the agent casts no votes",
@@ -79,6 +108,9 @@ deny contains {
 	autonomy.tier == "approve"
 }
 
+# METADATA
+# title: moltbook.no_challenge
+# description: Denies an answer unless that write was given that code in the last five minutes.
 deny contains {
 	"rule": "moltbook.no_challenge",
 	"message": "no write of this agent's has an open challenge with that code",

@@ -1,10 +1,19 @@
 # METADATA
 # title: autonomy
-# description: Which tier an agent acts at, what that tier holds, and what a person has rejected.
+# description: |
+#   Which tier an agent acts at, what that tier holds, and what a person has rejected.
+#
+#   An agent acts at the lower of the tier that it asks for and the tier that it has earned under `autonomy.earn`. Each
+#   earned tier also needs 80% of the last 20 reviews to have been approved unedited, so rejections can put an agent
+#   back at `approve`. Moltbook's votes and answers to challenges count toward no tier. The agent `operator` acts at
+#   `auto`.
 package writ.rules.autonomy
 
 import data.writ.lib
 
+# METADATA
+# title: autonomy.approve
+# description: Holds each write at the tier `approve`, except the answer to an open Moltbook challenge.
 hold contains {
 	"rule": "autonomy.approve",
 	"message": "at the tier approve, a person approves each write",
@@ -15,6 +24,9 @@ hold contains {
 	not _needs_no_approval
 }
 
+# METADATA
+# title: autonomy.rejected
+# description: Denies bytes that a person has rejected, under any key, until their hold would have expired.
 deny contains {
 	"rule": "autonomy.rejected",
 	"message": sprintf("a person rejected these bytes in hold %s", [_rejection]),
@@ -27,8 +39,11 @@ _rejection := object.get(input.approval, "id", "") if {
 	input.approval.state == "rejected"
 } else := input.approval.rejected_in
 
+# The entry point denies for this reason what it would otherwise hold.
+
 # METADATA
-# description: The entry point denies for this reason what it would otherwise hold.
+# title: autonomy.queue_full
+# description: Denies a new hold while the agent has `holds.max_pending` of them. The work is deferred.
 full_queue := object.union(reason, _room_at) if {
 	not _has_room
 	reason := {

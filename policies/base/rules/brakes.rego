@@ -1,13 +1,22 @@
 # METADATA
 # title: brakes
 # description: |
-#   A brake stops all of one agent's writing until an operator lifts it. It is a fact about the agent, named brake:NAME,
-#   with a cause. An adapter sets one when a service turns the account away, and a rule can set one as a mark.
+#   A brake stops all of one agent's writing until `writ resume --brake NAME` lifts it. Reads go on. It is a fact about
+#   the agent, named `brake:NAME`, with a cause. An adapter sets one when a service turns the account away, and a rule
+#   can set one as a mark. The agent `operator` is never braked.
 package writ.rules.brakes
 
 import data.writ.lib
 
 # It can be lifted at any moment, so work is only put off.
+#
+# METADATA
+# title: brakes.NAME
+# description: |
+#   Denies each write of an agent that has the brake of that name, and defers the work. `brakes.suspension` is set when
+#   Moltbook says that the account is suspended, and `brakes.key` when it refuses the key. `brakes.verification` is set
+#   after `brakes.failed_verifications` posts or comments in a row were not verified, though an open challenge may still
+#   be answered.
 deny contains {
 	"rule": concat(".", ["brakes", brake.name]),
 	"message": brake.cause,

@@ -3,6 +3,11 @@ package writ.rules.brakes
 
 import data.writ.lib
 
+# METADATA
+# title: brakes.repeat
+# description: |
+#   Holds a write that has the same bytes as an earlier write with an unknown outcome, unless both have a key. That
+#   lasts until you `writ mark` the earlier one, and for a day more if it happened.
 hold contains {
 	"rule": "brakes.repeat",
 	"message": sprintf("the same write %s in decision %s", [_earlier, id]),

@@ -1,10 +1,17 @@
 # METADATA
 # title: contacts
-# description: Who may address an agent, and whom it may reach. A block beats everything.
+# description: |
+#   Who may address an agent, and whom it may reach. A party is known if it is the owner, is in an address book, or is
+#   on `contacts.allow`. A block beats everything.
 package writ.rules.contacts
 
 import data.writ.lib
 
+# METADATA
+# title: contacts.blocked
+# description: |
+#   Denies a sender or recipient on `contacts.block`, and a blocked address in any argument of a tool call that sends,
+#   also inside a URL, JSON or a mail in Base64.
 deny contains {
 	"rule": "contacts.blocked",
 	"message": sprintf("%q is blocked", [party]),
@@ -26,6 +33,10 @@ deny contains {
 	lib.party_in(_mailbox(party), _block)
 }
 
+# METADATA
+# title: contacts.unknown_sender
+# description: |
+#   Denies a sender who is not known, unless `contacts.introductions` is true and the owner put them on the thread.
 deny contains {
 	"rule": "contacts.unknown_sender",
 	"message": sprintf("the sender %q %s", [sender, _not_found]),
@@ -48,6 +59,11 @@ hold contains reason if {
 
 parties contains input.facts.run.sender
 
+# METADATA
+# title: contacts.unknown_recipient
+# description: |
+#   Denies a recipient who is neither known nor invited by the owner, or holds the action with `unlisted: hold`. On
+#   Moltbook, any author who is not blocked may be answered.
 _unknown_recipients contains {
 	"rule": "contacts.unknown_recipient",
 	"message": sprintf("the recipient %q %s", [party, _not_found]),

@@ -1,10 +1,21 @@
 # METADATA
 # title: domains
-# description: Where an agent may connect, which links its prose may hold, and which models it may prompt.
+# description: |
+#   Where an agent may connect, which links its prose may hold, and which models it may prompt.
+#
+#   A link is anything with `scheme://`, a `mailto:`, `tel:`, `sms:`, `data:`, `file:` or `javascript:` value, a name
+#   that begins with `www.` or ends in a public suffix, or a name or IPv4 address with a path. A bare host counts as
+#   `https`. A mail address is no link, and neither is one word that ends in `.md`, `.py`, `.rs`, `.sh`, `.tf`, `.zip`,
+#   `.mov` or `.java`, though a mail program may link it. An action with more than 1,000 links is refused.
 package writ.rules.domains
 
 import data.writ.lib
 
+# METADATA
+# title: domains.origin
+# description: |
+#   Denies a connection to an origin that is not in `agents.NAME.origins`. In a tool call that sends, it also denies a
+#   URL or host name whose origin is not in `origins`, `links` or `flow.trusted`, or holds it with `unlisted: hold`.
 deny contains {
 	"rule": "domains.origin",
 	"message": sprintf("%q is not an allowed origin", [origin]),
@@ -16,6 +27,9 @@ deny contains {
 	not _off_route
 }
 
+# METADATA
+# title: domains.route
+# description: Denies a request to the origin of one of the agent's `routes`, if none of them has its method and path.
 deny contains {
 	"rule": "domains.route",
 	"message": sprintf("no route of this agent's has %s %q", [input.action.params.method, substring(url, 0, 200)]),
@@ -28,6 +42,9 @@ deny contains {
 	url := concat("", [input.effect.url.origin, input.effect.url.path])
 }
 
+# METADATA
+# title: domains.user_info
+# description: Denies a URL that has a name or a password before its host.
 deny contains {
 	"rule": "domains.user_info",
 	"message": "the URL has a user name or password before its host",
@@ -37,6 +54,11 @@ deny contains {
 	contains(origin, "@")
 }
 
+# METADATA
+# title: domains.ambiguous_path
+# description: |
+#   Denies a path that servers read in different ways, because it has a `.` or `..` segment, a backslash or a control
+#   character. It also denies `%2F`, `;`, `//` and double encoding, unless the origin is in `domains.literal_paths`.
 deny contains {
 	"rule": "domains.ambiguous_path",
 	"message": sprintf("servers read this path in different ways, since it has: %s", [concat(", ", _ambiguities)]),
@@ -51,6 +73,12 @@ deny contains object.remove(reason, ["scope"]) if {
 }
 
 # The answer of model.inspect expires, so this denial only defers the work.
+#
+# METADATA
+# title: domains.model_unknown
+# description: |
+#   Denies a prompt unless a `model.inspect` of the last five minutes has said where the model runs. The work is
+#   deferred.
 deny contains {
 	"rule": "domains.model_unknown",
 	"message": "the server has not lately said where this model runs",
@@ -61,6 +89,10 @@ deny contains {
 	not _inspected
 }
 
+# METADATA
+# title: domains.cloud_model
+# description: |
+#   Denies a prompt that the model server would forward to another host, unless `domains.cloud_models` is true.
 deny contains {
 	"rule": "domains.cloud_model",
 	"message": "the server would forward prompts for this model to another host",
@@ -71,6 +103,12 @@ deny contains {
 	not _cloud_allowed
 }
 
+# METADATA
+# title: domains.mcp_server
+# scope: rule
+# description: |
+#   Holds a request that writes to the `url` of an MCP server, or sends JSON-RPC to its origin, since that would bypass
+#   the traits of its tools.
 hold contains {
 	"rule": "domains.mcp_server",
 	"message": sprintf("this request goes straight to the MCP server %q, past the traits and pins of its tools", [server]),
@@ -101,6 +139,12 @@ private contains origin if {
 	some origin in input.effect.origins
 }
 
+# METADATA
+# title: domains.link
+# scope: rule
+# description: |
+#   Denies a link in prose whose origin is not in `agents.NAME.links`, or holds it with `unlisted: hold`. A mail reply
+#   may repeat a link exactly as the owner wrote it on that thread, outside any quote.
 _link_reasons contains {
 	"rule": "domains.link",
 	"message": sprintf("the text links to %q, which is not allowed", [substring(link.url, 0, 100)]),

@@ -3,10 +3,21 @@
 # description: |
 #   An agent that has read untrusted text and private data must not send without a person. Each such read leaves a mark
 #   on its run as it is allowed, before its result is known, so no call in parallel can get ahead of it.
+#
+#   The destination of a request is its origin. Those of a tool are its recipients, its `channel` or `room`, the origins
+#   of its links, and the tool itself. The tool is left out if its entry names `recipients`, or if it is listed and its
+#   name says that it delivers to those or fetches its `url`. It is trusted if its server's origin is. `curl`, `ssh` and
+#   their like have the hosts that they name, unless an option or a variable could lead elsewhere. Any other command
+#   that sends has no known destination, and so is held.
 package writ.rules.flow
 
 import data.writ.lib
 
+# METADATA
+# title: flow.send
+# description: |
+#   Holds each send, at every tier, of a run that has read both untrusted text and private data, unless every
+#   destination is in `flow.trusted`. One command that both reads and sends is held after untrusted text alone.
 hold contains {
 	"rule": "flow.send",
 	"message": sprintf("this sends%s, and the agent has %s", [_to, _history]),

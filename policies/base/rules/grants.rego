@@ -1,6 +1,10 @@
 # METADATA
 # title: grants
-# description: The kinds that each agent may use. An agent or a kind that is not listed is denied.
+# description: |
+#   The kinds that each agent may use. An agent or a kind that is not listed is denied.
+#
+#   A person's own commands, such as `writ doctor` and `writ login`, act as the agent `operator`. They have
+#   `oauth.login`, and every kind and origin that some other agent has. The entry `agents.operator` is only for notices.
 package writ.rules.grants
 
 import data.writ.lib
@@ -16,6 +20,9 @@ granted if {
 	lib.agent
 }
 
+# METADATA
+# title: grants.agent
+# description: Denies every action of an agent that is not listed under `agents`.
 deny contains {
 	"rule": "grants.agent",
 	"message": sprintf("the agent %q is not listed", [input.agent.name]),
@@ -24,6 +31,9 @@ deny contains {
 	not lib.agent
 }
 
+# METADATA
+# title: grants.kind
+# description: Denies a kind that is not in `agents.NAME.kinds`.
 deny contains {
 	"rule": "grants.kind",
 	"message": sprintf("the agent %q may not use %s", [input.agent.name, input.action.kind]),
@@ -33,6 +43,10 @@ deny contains {
 	not granted
 }
 
+# METADATA
+# title: grants.add_on
+# description: |
+#   Denies a kind of a family in `add_ons`, such as `mail.*`, while that family's rules are not in the bundle.
 deny contains {
 	"rule": "grants.add_on",
 	"message": sprintf("the rules for %s.* are not in the bundle", [family]),
@@ -44,6 +58,10 @@ deny contains {
 }
 
 # The owner takes a notice for Writ's own word, so not even a grant of * lets an agent write one.
+#
+# METADATA
+# title: grants.notice
+# description: Denies `notice.send` to every agent but `operator`, even with a grant of `*`.
 deny contains {
 	"rule": "grants.notice",
 	"message": "only Writ itself sends notices",
@@ -54,6 +72,10 @@ deny contains {
 }
 
 # The other families look for faults in these lists, and would find none in a list that is not there.
+#
+# METADATA
+# title: grants.undescribed
+# description: Denies an action whose policy input lacks a part of the effect.
 deny contains {
 	"rule": "grants.undescribed",
 	"message": "the input does not say what the action would do",

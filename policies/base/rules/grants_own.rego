@@ -1,12 +1,20 @@
 # METADATA
 # title: grants_own
 # description: |
-#   No grant of tool.call reaches what governs the agent: Writ's own files, the host's settings, and an operator's
-#   commands. These rules stop a call that names them. They cannot stop a program that finds them by itself.
+#   No grant of `tool.call` reaches what governs the agent: Writ's own files, the host's settings, and an operator's
+#   commands. Paths are first resolved through links, `..`, `~`, the line's variables, braces, wildcards and `cd`. These
+#   rules stop a call that names such a file. They miss a path that a program works out by itself, and a search, `git
+#   checkout` or `tar -x` in a folder above it.
 package writ.rules.grants_own
 
 import data.writ.lib
 
+# METADATA
+# title: grants.own_files
+# description: |
+#   Denies a tool call that names `writ.yaml`, a file that it names, the bundle, the ledger or the `writ` program, even
+#   to read it. It also denies `rm`, `mv`, `ln`, `chmod`, `chown`, `rsync`, `find -delete` and tools that move or
+#   delete, on a folder above those.
 deny contains {
 	"rule": "grants.own_files",
 	"message": sprintf("%q is part of Writ's own %s", [path.resolved, path.own]),
@@ -27,6 +35,12 @@ deny contains {
 	_moves(path)
 }
 
+# METADATA
+# title: grants.host_settings
+# description: |
+#   Denies a tool call that names a host's settings for hooks and MCP servers, even to read them, and a command that
+#   changes them, such as `claude mcp remove`. It also denies OpenClaw's tools `plugins`, `gateway` and `openclaw` where
+#   they could reach its plugins or settings.
 deny contains {
 	"rule": "grants.host_settings",
 	"message": sprintf("%q has the host's settings for hooks and servers", [path.resolved]),
@@ -58,6 +72,10 @@ deny contains {
 	not action in harmless
 }
 
+# METADATA
+# title: grants.operator_command
+# description: |
+#   Denies `writ approvals`, `writ resume` and the operator's other commands. `writ policy check` and `test` pass.
 deny contains {
 	"rule": "grants.operator_command",
 	"message": "this is a command of Writ's operator",

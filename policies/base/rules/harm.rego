@@ -2,13 +2,21 @@
 # title: harm
 # description: |
 #   What a careful person wants to be asked about: what cannot be taken back, key files, writes outside the project or
-#   to what runs later, and commands that policy cannot read. At the tier auto, only the last is asked about until the
-#   run has read untrusted text.
+#   to what runs later, and commands that policy cannot read. At the tier `auto`, only `harm.unreadable` and
+#   `harm.interactive` hold until the run has read untrusted text.
 package writ.rules.harm
 
 import data.writ.lib
 import data.writ.rules.autonomy
 
+# METADATA
+# title: harm.destroys
+# description: |
+#   Holds what cannot be taken back: removing work, discarding or overwriting history, dropping data, publishing and
+#   deploying. Removing is ordinary for `files.disposable`, for temporary files, and for up to ten named files in the
+#   project that are not `files.irreplaceable` or key files. A folder, a wildcard and a value that the line does not
+#   show are held. `git checkout` and `git restore` of files count as removing, and so does writing over a database or a
+#   key file. `git commit --amend` and `git rebase` pass, since the reflog undoes them.
 hold contains {
 	"rule": "harm.destroys",
 	"message": sprintf("this cannot be taken back: %s%s", [concat("; ", array.slice(losses, 0, 3)), _more(losses)]),
@@ -25,6 +33,11 @@ hold contains reason if {
 	_careful
 }
 
+# METADATA
+# title: harm.unreadable
+# description: |
+#   Holds, at every tier, a command line that cannot be parsed or that runs a text which it does not show, as `python -c
+#   "$CODE"` does. So it does for a line of more than 256 KiB, 200 commands or 200 variables.
 hold contains {
 	"rule": "harm.unreadable",
 	"message": sprintf("Writ cannot tell what this runs: %s", [why]),
@@ -35,6 +48,11 @@ hold contains {
 	some why in array.slice(sort(_unreadable), 0, 3)
 }
 
+# METADATA
+# title: harm.interactive
+# description: |
+#   Holds, at every tier, an interactive shell or interpreter under Codex or OpenClaw, where Writ does not see what is
+#   typed into it.
 hold contains {
 	"rule": "harm.interactive",
 	"message": sprintf("%s waits for commands, and the host does not show Writ what is typed into it", [lib.quoted(part)]),
@@ -76,6 +94,11 @@ _first_few := _questions if {
 	some reason in array.slice(sort([question | some question in _questions; question.rule == rule]), 0, 5)
 }
 
+# METADATA
+# title: harm.command
+# description: |
+#   Holds a command in a group under `commands` that has `asks`. The default groups print a key, change who has access,
+#   stop a service, schedule a job, or set a program or a URL for Git.
 _questions contains {
 	"rule": "harm.command",
 	"message": sprintf("%s %s", [lib.quoted(part), group.asks]),
@@ -89,6 +112,9 @@ _questions contains {
 	not "destroys" in group.traits
 }
 
+# METADATA
+# title: harm.key_file
+# description: Holds a read of a file on `files.keys`, such as `.env`, unless it is on `files.not_keys`.
 _questions contains {
 	"rule": "harm.key_file",
 	"message": sprintf("this reads %q, which holds keys or passwords", [path.short]),
@@ -100,6 +126,9 @@ _questions contains {
 	lib.key_file(path)
 }
 
+# METADATA
+# title: harm.runs_later
+# description: Holds a change to a file on `files.runs_later`, such as a shell's profile or a Git hook.
 _questions contains {
 	"rule": "harm.runs_later",
 	"message": sprintf("this changes %q, which runs later by itself", [path.short]),
@@ -111,6 +140,11 @@ _questions contains {
 	lib.file_in(path, "runs_later")
 }
 
+# METADATA
+# title: harm.outside
+# description: |
+#   Holds a write outside the project by a command or a host's own tool, except to a temporary folder or to
+#   `files.writable`.
 _questions contains {
 	"rule": "harm.outside",
 	"message": sprintf("this writes to %q, outside the project", [path.short]),

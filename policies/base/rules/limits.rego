@@ -1,10 +1,18 @@
 # METADATA
 # title: limits
-# description: Sliding windows per agent, sender, recipient, thread, counterpart or message, on counts or on sums.
+# description: |
+#   Sliding windows per agent, sender, recipient, thread, counterpart or message, on counts or on sums. Each try of an
+#   allowed action is charged, unless it sent nothing, and each agent has its own counters.
 package writ.rules.limits
 
 import data.writ.lib
 
+# METADATA
+# title: limits.NAME
+# scope: rule
+# description: |
+#   Denies an action that does not fit the limit of that name. The work is deferred to `retry_at`, unless the limit has
+#   `closes: true`. A limit with `sum` also denies an action that has no number from 0 to 1e12 there.
 deny contains object.union(reason, _retry(limit, counter.key)) if {
 	some [name, counter] in _meters
 	not _fits(counter)

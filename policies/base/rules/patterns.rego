@@ -1,13 +1,28 @@
 # METADATA
 # title: patterns
 # description: |
-#   What must not leave: credentials, forbidden keywords, and empty or over-long prose; and what must not reach a
-#   model: known injection phrases. All patterns run on the folded copy of a text.
+#   What must not leave: credentials, forbidden keywords, and empty or over-long prose; and what must not reach a model:
+#   known injection phrases. Credentials are sought in reads too. Keywords are sought only in writes and in tool calls
+#   that send, and never in prompts.
+#
+#   All patterns run on a folded copy of the text. Folding undoes letter case, invisible characters, compatibility forms
+#   (NFKC), combining marks on ASCII characters, and `%XX`, `\uXXXX` and `\/` to any depth. Writ folds the patterns too
+#   as it loads them, which the stock `opa` does not.
+#
+#   Patterns do not find Base64 or any other encoding, a value that is split by visible characters or over actions,
+#   look-alikes from other scripts, joined or inflected words such as `clientSecret`, a value whose first letter
+#   completes an escape, an AWS secret key without its label, or an injection in other words.
+#
+#   Redaction puts `[REDACTED]` over a keyword and its value. A value follows `:`, `=`, `is` or `Bearer`, or is the next
+#   word and has a digit. It runs to its closing quote, or else to the next space.
 package writ.rules.patterns
 
 import data.writ.lib
 import data.writ.rules.autonomy
 
+# METADATA
+# title: patterns.held_credential
+# description: Denies an action that carries one of the secrets that Writ holds.
 deny contains {
 	"rule": "patterns.held_credential",
 	"message": sprintf("the action carries one of Writ's own credentials, at %q", [path]),
@@ -17,6 +32,12 @@ deny contains {
 	not _in_prompt(path)
 }
 
+# METADATA
+# title: patterns.credential
+# description: |
+#   Denies a match of `patterns.credentials`, or the marker that replaced one. In a tool call that does not send,
+#   writing a credential is held, and taking one out of a file or writing an obvious example passes. A private key in a
+#   command or a patch is always denied. In a prompt to a local model the credential is masked instead.
 deny contains {
 	"rule": "patterns.credential",
 	"message": sprintf("the text at %q holds a credential (%s)", [hit.path, hit.name]),
@@ -32,6 +53,9 @@ deny contains reason if {
 	some reason in _leaving_examples
 }
 
+# METADATA
+# title: patterns.empty
+# description: Denies prose that has only white space or invisible characters.
 deny contains {
 	"rule": "patterns.empty",
 	"message": sprintf("the text at %q is empty", [path]),
@@ -40,6 +64,9 @@ deny contains {
 	some path in _found.empty
 }
 
+# METADATA
+# title: patterns.too_long
+# description: Denies prose that is longer than `patterns.max_prose`, before or after redaction.
 deny contains {
 	"rule": "patterns.too_long",
 	"message": sprintf("the text at %q is longer than %v characters", [path, _max_prose]),
@@ -82,6 +109,12 @@ hold contains _keyword_reason(hit) if {
 	not hit.prose
 }
 
+# METADATA
+# title: patterns.keyword
+# description: |
+#   Finds `patterns.keywords` and `patterns.words` in a write. At `guarded` it denies the action, or holds it with
+#   `unlisted: hold`. At the other tiers it redacts prose, and holds any other text, such as a URL. A tool call is never
+#   rewritten, and one that sends without writing is always held. A mail reply may repeat its subject and addresses.
 redact contains {"rule": "patterns.keyword", "path": hit.path, "pattern": hit.pattern, "with": "[REDACTED]"} if {
 	autonomy.tier != "guarded"
 
@@ -92,6 +125,9 @@ redact contains {"rule": "patterns.keyword", "path": hit.path, "pattern": hit.pa
 	hit.prose
 }
 
+# METADATA
+# title: patterns.injection
+# description: Puts `[FILTERED]` over each of `patterns.injections` in the untrusted text of a prompt.
 redact contains {"rule": "patterns.injection", "path": hit.path, "pattern": hit.pattern, "with": "[FILTERED]"} if {
 	count(_credentials) == 0
 	some hit in _found.injections

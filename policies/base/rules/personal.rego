@@ -7,6 +7,12 @@ package writ.rules.personal
 
 import data.writ.lib
 
+# METADATA
+# title: personal.card, personal.iban, personal.email
+# scope: rule
+# description: |
+#   Denies, holds or redacts that sort of data in what an action sends, as `agents.NAME.personal_data.outgoing` says.
+#   What cannot be redacted is denied: a JSON number, a hook's call, or a large body from a sandbox.
 deny contains _reason(hit) if {
 	some hit in _leaving
 	not hit.mode in {"hold", "redact"}

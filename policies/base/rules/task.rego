@@ -5,6 +5,9 @@ package writ.rules.task
 
 import data.writ.lib
 
+# METADATA
+# title: task.unjudged
+# description: Denies a write whose exact params the judge has not seen, unless a person has edited them.
 deny contains {
 	"rule": "task.unjudged",
 	"message": "the judge has not approved this exact call",
@@ -14,6 +17,9 @@ deny contains {
 	count(_verdicts) == 0
 }
 
+# METADATA
+# title: task.judge_refused
+# description: Denies a write that the judge has refused.
 deny contains {
 	"rule": "task.judge_refused",
 	"message": sprintf("the judge refused the call: %q", [object.get(verdict, "reason", "")]),
