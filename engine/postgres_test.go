@@ -3,10 +3,7 @@
 package engine_test
 
 import (
-	"fmt"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -20,7 +17,7 @@ import (
 const twoAnHour = "limits: {two: {kinds: [note.post], per: agent, max: 2, window: 1h}}"
 
 func TestACommitWhoseAnswerWasLostDoublesNothing(t *testing.T) {
-	relay := newRelay(t, enginetest.Source(t), 0)
+	relay := enginetest.NewRelay(t, enginetest.Source(t), 0)
 	r := newRig(t, enginetest.Options{Ledger: relay.Source, Settings: twoAnHour})
 	hold := r.approved(keyed("a", "1"))
 
@@ -92,46 +89,4 @@ func newHost(t testing.TB, source, settings string, b *board) *engine.Agent {
 	e, err := engine.New(engine.Config{Bundle: bundle, Ledger: l, Kinds: b.kinds()})
 	must(t, err)
 	return e.Agent("bot", engine.Auto)
-}
-
-// BenchmarkFleet carries out keyed writes of 1 KB under one limit. Each host has 16 submitters.
-func BenchmarkFleet(b *testing.B) {
-	const limit = "limits: {many: {kinds: [note.post], per: agent, max: 1000000, window: 24h}}"
-	text := strings.Repeat("Thursday suits me. ", 54)
-	for _, c := range []struct {
-		hosts, ledgers int
-		delay          time.Duration
-	}{{1, 1, 0}, {4, 1, 0}, {1, 1, time.Millisecond}, {4, 1, time.Millisecond}, {4, 4, time.Millisecond}} {
-		b.Run(fmt.Sprintf("hosts=%d/ledgers=%d/delay=%s", c.hosts, c.ledgers, c.delay), func(b *testing.B) {
-			var hosts []*engine.Agent
-			var relays []*databaseRelay
-			for range c.ledgers {
-				source := enginetest.Source(b)
-				if c.delay > 0 {
-					relays = append(relays, newRelay(b, source, c.delay))
-					source = relays[len(relays)-1].Source
-				}
-				for range c.hosts / c.ledgers {
-					hosts = append(hosts, newHost(b, source, limit, &board{}))
-				}
-			}
-			b.ResetTimer()
-			var n atomic.Int64
-			var wg sync.WaitGroup
-			for i := range 16 * len(hosts) {
-				wg.Go(func() {
-					for key := n.Add(1); key <= int64(b.N); key = n.Add(1) {
-						if d := hosts[i%len(hosts)].Submit(b.Context(), keyed(text, fmt.Sprint(key))); d.Outcome != action.Done {
-							b.Errorf("got %+v", d)
-						}
-					}
-				})
-			}
-			wg.Wait()
-			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "actions/s")
-			if len(relays) == 1 {
-				b.ReportMetric(float64(relays[0].Trips.Load())/float64(b.N), "trips/op")
-			}
-		})
-	}
 }

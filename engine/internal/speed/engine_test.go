@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -17,40 +16,29 @@ import (
 	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
-func durable(b *testing.B) []row {
+func (with *builds) durable(b *testing.B) []row {
 	r := newRig(b, enginetest.Options{})
 	log, err := os.OpenFile(r.Path+".raw", os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	must(b, err)
 	defer log.Close()
 	record := []byte(prose(2048))
-	ms := interleave(b, 20, r.submit, r.evaluating(), r.deciding(usual), timed(func() {
+	ms := interleave(b, often(r.submit), with.worker(b, "durable"), often(timed(func() {
 		_, err := log.Write(record)
 		must(b, errors.Join(err, log.Sync()))
-	}))
-	b.ReportMetric(ms[3], "ms/fsync")
+	})))
 	return []row{
-		{"a durable decision; evaluation + append and fsync", ms[0], ms[1] + ms[3], "ms", 1.5, false},
-		{"  the same; a decision in process + append and fsync", ms[0], ms[2] + ms[3], "ms", 0, false},
+		{"a durable decision; " + release, ms[0], ms[1], "ms", timesFaster(2.5)},
+		{"  the same; a 2 KB append and fsync", ms[0], ms[2], "ms", noTarget},
 	}
 }
 
-func submitters(b *testing.B) []row {
-	r, each := newRig(b, enginetest.Options{}), sized(4)
-	crowd := func(size int) side {
-		return timed(func() {
-			var all sync.WaitGroup
-			for range size {
-				all.Go(func() {
-					for range 64 * each / size {
-						r.submit()
-					}
-				})
-			}
-			all.Wait()
-		})
+func (with *builds) submitters(b *testing.B) []row {
+	r := newRig(b, enginetest.Options{})
+	ms := interleave(b, r.crowd(64), with.worker(b, "submitters"), r.crowd(1))
+	return []row{
+		{"64 submitters; " + release, 1e3 / ms[0], 1e3 / ms[1], "/s", atLeast(3)},
+		{"  the same; one submitter", 1e3 / ms[0], 1e3 / ms[2], "/s", noTarget},
 	}
-	ms, actions := interleave(b, 1, crowd(64), crowd(1)), float64(64*each)
-	return []row{{"64 submitters; one", 1e3 * actions / ms[0], 1e3 * actions / ms[1], "/s", 1.5, true}}
 }
 
 func records(b *testing.B) []row {
@@ -62,8 +50,9 @@ func records(b *testing.B) []row {
 		fmt.Sprintf(`{"used":%d}`, recent)) {
 		b.Fatalf("policy does not see %d charges in the window: %s", recent, input)
 	}
-	ms := interleave(b, 20, timed(func() { full.submit() }), timed(func() { empty.submit() }))
-	return []row{{fmt.Sprintf("a submission after %d records; after none", 2*decisions), ms[0], ms[1], "ms", 1.2, false}}
+	ms := interleave(b, often(timed(func() { full.submit() })), often(timed(func() { empty.submit() })))
+	what := fmt.Sprintf("a submission after %d records; after none", 2*decisions)
+	return []row{{what, ms[0], ms[1], "ms", atMost(1.2)}}
 }
 
 // fill writes copies of one real decision, each with its own id, charge and outcome, through the store's own methods.
@@ -123,11 +112,11 @@ func growth(b *testing.B) []row {
 		}
 	}
 	r, size, contacts := newRig(b, enginetest.Options{}), sized(100_000), sized(10_000)
-	ms := interleave(b, 1, r.deciding(note(origin, prose(10*size))), r.deciding(note(origin, prose(size))),
+	ms := interleave(b, r.deciding(note(origin, prose(10*size))), r.deciding(note(origin, prose(size))),
 		withBook(10*contacts), withBook(contacts))
 	return []row{
-		{fmt.Sprintf("a decision on %d KB of text; on a tenth", size/100), ms[0], ms[1], "ms", 11, false},
-		{fmt.Sprintf("a decision with %d contacts; with a tenth", 10*contacts), ms[2], ms[3], "ms", 1.2, false},
+		{fmt.Sprintf("a decision on %d KB of text; on a tenth", size/100), ms[0], ms[1], "ms", atMost(11)},
+		{fmt.Sprintf("a decision with %d contacts; with a tenth", 10*contacts), ms[2], ms[3], "ms", atMost(1.2)},
 	}
 }
 
@@ -137,7 +126,7 @@ func limits(b *testing.B) []row {
 	for i := range sized(1000) {
 		fmt.Fprintf(&many, "  other%d: {%s, per: agent, max: 1, window: 1h}\n", i, others[i%len(others)])
 	}
-	ms := interleave(b, 20, newRig(b, enginetest.Options{Settings: many.String()}).deciding(usual),
-		newRig(b, enginetest.Options{}).deciding(usual))
-	return []row{{fmt.Sprintf("%d limits that do not apply; none", sized(1000)), ms[0], ms[1], "ms", 1.5, false}}
+	ms := interleave(b, often(newRig(b, enginetest.Options{Settings: many.String()}).deciding(usual)),
+		often(newRig(b, enginetest.Options{}).deciding(usual)))
+	return []row{{fmt.Sprintf("%d limits that do not apply; none", sized(1000)), ms[0], ms[1], "ms", atMost(1.5)}}
 }

@@ -70,11 +70,11 @@ func scan(b *testing.B) []row {
 		}
 	}
 	found := long + " password: hunter2" // its pattern has to read all of the text
-	ms := interleave(b, 1, scanning(shipped, long), scanning(plain, long),
+	ms := interleave(b, scanning(shipped, long), scanning(plain, long),
 		scanning(shipped, found), scanning(plain, found))
 	return []row{
-		{"scanning 100 KB; one regex per pattern", 1e3 / ms[0], 1e3 / ms[1], "/s", 20, true},
-		{"  the same, with a keyword at its end", 1e3 / ms[2], 1e3 / ms[3], "/s", 0, true},
+		{"scanning 100 KB; one regex per pattern", 1e3 / ms[0], 1e3 / ms[1], "/s", atLeast(20)},
+		{"  the same, with a keyword at its end", 1e3 / ms[2], 1e3 / ms[3], "/s", noTarget},
 	}
 }
 

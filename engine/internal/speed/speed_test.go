@@ -3,55 +3,70 @@
 package speed
 
 import (
-	"cmp"
 	"fmt"
 	"os"
-	"slices"
 	"testing"
 	"text/tabwriter"
 	"time"
-
-	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
-
-var must = enginetest.Must
 
 // A row is one line of the table.
 type row struct {
 	what          string
 	ours, against float64
 	unit          string
-	target        float64 // of ours / against; 0 if the line only explains the one above
-	atLeast       bool
+	target        target
 }
 
+// A target bounds the ratio of a row. Without one, a line only explains the one above.
+type target struct {
+	words string
+	met   func(ratio float64) bool
+}
+
+func atMost(bound float64) target {
+	return target{fmt.Sprint("at most ", bound), func(ratio float64) bool { return ratio <= bound }}
+}
+
+func atLeast(bound float64) target {
+	return target{fmt.Sprint("at least ", bound), func(ratio float64) bool { return ratio >= bound }}
+}
+
+func timesFaster(times float64) target {
+	return target{fmt.Sprintf("%v times faster: %.2f", times, 1/times), atMost(1 / times).met}
+}
+
+var noTarget target
+
 func (r row) verdict() string {
-	bound, met := "at most", r.ours/r.against <= r.target
-	if r.atLeast {
-		bound, met = "at least", r.ours/r.against >= r.target
-	}
 	switch {
-	case r.target == 0:
+	case r.target.met == nil:
 		return "\t"
-	case met:
-		return fmt.Sprintf("%s %v\tmet", bound, r.target)
+	case r.target.met(r.ours / r.against):
+		return r.target.words + "\tmet"
 	}
-	return fmt.Sprintf("%s %v\tmissed", bound, r.target)
+	return r.target.words + "\tmissed"
 }
 
 func BenchmarkSpeed(b *testing.B) {
 	var rows []row
+	with := &builds{dir: b.TempDir()}
 	for _, part := range []struct {
 		name    string
 		measure func(*testing.B) []row
 	}{
-		{"decision", decision}, {"durable", durable}, {"submitters", submitters}, {"records", records},
-		{"scan", scan}, {"growth", growth}, {"limits", limits}, {"cold", cold}, {"memory", memory},
+		{"decision", with.decision}, {"durable", with.durable}, {"submitters", with.submitters},
+		{"hook", with.hook}, {"cold", with.cold}, {"gateway", with.gateway}, {"result", with.largeResult},
+		{"limits", limits}, {"fleet", with.fleet},
+		{"records", records}, {"scan", scan}, {"growth", growth}, {"memory", with.memory},
 	} {
 		b.Run(part.name, func(b *testing.B) {
 			rows = append(rows, part.measure(b)...)
 			b.ReportMetric(0, "ns/op") // a round has both sides in it
 		})
+	}
+	if testing.Short() {
+		fmt.Printf("\nUnder -short the work is smaller, and this build stands in for %s.\n", release)
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\nwhat\twrit\tagainst\tratio\ttarget\t")
@@ -62,28 +77,15 @@ func BenchmarkSpeed(b *testing.B) {
 	must(b, table.Flush())
 }
 
-// A side does its work once, and says how long the part that counts took.
-type side func() time.Duration
-
-func timed(do func()) side {
-	return func() time.Duration {
-		start := time.Now()
-		do()
-		return time.Since(start)
-	}
-}
-
-// interleave gives each side turns of so many runs until -benchtime is over, and returns their medians in ms.
-func interleave(b *testing.B, turn int, sides ...side) []float64 {
+// interleave gives each side turns until -benchtime is over, and returns their medians in ms.
+func interleave(b *testing.B, sides ...side) []float64 {
 	times := make([][]time.Duration, len(sides))
 	for _, run := range sides {
 		run() // it prepares statements, connects, or fills the page cache
 	}
 	for b.Loop() {
 		for i, run := range sides {
-			for range turn {
-				times[i] = append(times[i], run())
-			}
+			times[i] = append(times[i], run())
 		}
 	}
 	medians := make([]float64, len(sides))
@@ -91,14 +93,4 @@ func interleave(b *testing.B, turn int, sides ...side) []float64 {
 		medians[i] = median(all).Seconds() * 1e3
 	}
 	return medians
-}
-
-func median[T cmp.Ordered](all []T) T { return slices.Sorted(slices.Values(all))[len(all)/2] }
-
-// sized is a hundredth of n under -short.
-func sized(n int) int {
-	if testing.Short() {
-		return max(1, n/100)
-	}
-	return n
 }

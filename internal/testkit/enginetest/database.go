@@ -2,6 +2,7 @@ package enginetest
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"fmt"
 	"maps"
@@ -14,6 +15,18 @@ import (
 
 // IsPostgres tells the two kinds of source apart.
 func IsPostgres(source string) bool { return strings.HasPrefix(source, "postgres://") }
+
+// PostgresSource names a new ledger: a schema in the database of WRIT_TEST_POSTGRES, which lasts as long as the test.
+func PostgresSource(t testing.TB) string {
+	t.Helper()
+	database, schema := os.Getenv("WRIT_TEST_POSTGRES"), "test_"+strings.ToLower(rand.Text())
+	if !IsPostgres(database) || strings.Contains(database, "?") {
+		t.Fatal("set WRIT_TEST_POSTGRES to postgres://USER@HOST:PORT/DATABASE, as .ci/run does")
+	}
+	Exec(t, database, `CREATE SCHEMA `+schema)
+	t.Cleanup(func() { Exec(t, database, `DROP SCHEMA `+schema+` CASCADE`) })
+	return database + "?search_path=" + schema
+}
 
 // Connect opens a ledger's database behind the engine's back.
 func Connect(t testing.TB, source string) *sql.DB {

@@ -1,6 +1,4 @@
-//go:build postgres
-
-package engine_test
+package enginetest
 
 import (
 	"bytes"
@@ -10,12 +8,10 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
-
-	"github.com/writ-engine/writ/internal/testkit/enginetest"
 )
 
-// A databaseRelay stands between Writ and PostgreSQL, as a network does.
-type databaseRelay struct {
+// A Relay stands between Writ and PostgreSQL, as a network does.
+type Relay struct {
 	Source string       // the ledger, by way of the relay
 	Trips  atomic.Int64 // how often a client has spoken
 
@@ -23,17 +19,17 @@ type databaseRelay struct {
 	commits atomic.Int64 // to go until the one whose answer is lost
 }
 
-// newRelay relays to a ledger, and adds a delay to each round trip.
-func newRelay(t testing.TB, source string, delay time.Duration) *databaseRelay {
+// NewRelay relays to a ledger, and adds a delay to each round trip.
+func NewRelay(t testing.TB, source string, delay time.Duration) *Relay {
 	t.Helper()
 	u, err := url.Parse(source)
-	enginetest.Must(t, err)
+	Must(t, err)
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	enginetest.Must(t, err)
+	Must(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	server := u.Host
 	u.Host, u.RawQuery = listener.Addr().String(), u.RawQuery+"&sslmode=disable"
-	r := &databaseRelay{Source: u.String(), delay: delay}
+	r := &Relay{Source: u.String(), delay: delay}
 	go func() {
 		for {
 			client, err := listener.Accept()
@@ -51,9 +47,9 @@ func newRelay(t testing.TB, source string, delay time.Duration) *databaseRelay {
 }
 
 // LoseAnswer lets the nth commit from now reach the database, and cuts its connection when the answer comes.
-func (r *databaseRelay) LoseAnswer(n int64) { r.commits.Store(n) }
+func (r *Relay) LoseAnswer(n int64) { r.commits.Store(n) }
 
-func (r *databaseRelay) relay(client, database net.Conn) {
+func (r *Relay) relay(client, database net.Conn) {
 	var lost atomic.Bool
 	var wg sync.WaitGroup
 	pump := func(from, to net.Conn, pass func([]byte) bool) {
