@@ -44,6 +44,7 @@ linters:
             - time$
             - unicode
             - github.com/writ-engine/writ/internal/agent
+            - github.com/writ-engine/writ/internal/lazyregexp$
             - github.com/writ-engine/writ/internal/plainjson$
             - github.com/writ-engine/writ/internal/text$
             - github.com/writ-engine/writ/engine$
@@ -79,6 +80,7 @@ linters:
             - github.com/writ-engine/writ/internal/adapters
             - github.com/writ-engine/writ/internal/oneshot$
             - github.com/writ-engine/writ/internal/disk$
+            - github.com/writ-engine/writ/internal/lazyregexp$
             - github.com/writ-engine/writ/internal/plainjson$
             - github.com/writ-engine/writ/internal/schema$
             - github.com/writ-engine/writ/internal/secret$
@@ -86,13 +88,14 @@ linters:
             - github.com/writ-engine/writ/internal/text$
         # The loader, and so the engine, may import these.
         leaves:
-          files: ["**/internal/kinds/**", "**/internal/disk/**", "**/internal/personal/**", "**/internal/plainjson/**", "**/internal/schema/**", "**/internal/secret/**", "**/internal/spelling/**", "**/internal/text/**", "!$test"]
+          files: ["**/internal/kinds/**", "**/internal/disk/**", "**/internal/lazyregexp/**", "**/internal/personal/**", "**/internal/plainjson/**", "**/internal/schema/**", "**/internal/secret/**", "**/internal/spelling/**", "**/internal/text/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: github.com/writ-engine/writ/, desc: imports point inward; see docs/architecture.md}
           allow:
             - github.com/writ-engine/writ/engine/action$
             - github.com/writ-engine/writ/internal/disk$
+            - github.com/writ-engine/writ/internal/lazyregexp$
             - github.com/writ-engine/writ/internal/plainjson$
             - github.com/writ-engine/writ/internal/schema$
             - github.com/writ-engine/writ/internal/secret$
@@ -108,6 +111,7 @@ linters:
             - github.com/writ-engine/writ/engine/action$
             - github.com/writ-engine/writ/internal/kinds$
             - github.com/writ-engine/writ/internal/disk$
+            - github.com/writ-engine/writ/internal/lazyregexp$
             - github.com/writ-engine/writ/internal/plainjson$
             - github.com/writ-engine/writ/internal/schema$
             - github.com/writ-engine/writ/internal/secret$
@@ -124,6 +128,7 @@ linters:
             - github.com/writ-engine/writ/adapters
             - github.com/writ-engine/writ/engine$
             - github.com/writ-engine/writ/internal/disk$
+            - github.com/writ-engine/writ/internal/lazyregexp$
             - github.com/writ-engine/writ/internal/plainjson$
             - github.com/writ-engine/writ/internal/schema$
             - github.com/writ-engine/writ/internal/secret$

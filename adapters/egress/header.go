@@ -2,14 +2,15 @@ package egress
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // The headers that frame a request, or that make a server or its proxy read it as one for another host, path or method.
-var steering = regexp.MustCompile(`^(` +
+var steering = lazyregexp.New(`^(` +
 	`host|content-length|transfer-encoding|connection|keep-alive|upgrade|te|trailer|expect|proxy(-.*)?|` +
 	`x-forwarded-host|x-original-url|x-rewrite-url|x-http-method|x-http-method-override|x-method-override)$`)
 

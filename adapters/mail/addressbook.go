@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 const maxAddressBook = 32 << 20 // bytes of one file
@@ -69,7 +70,7 @@ func ownerParties(addresses []string) (map[string]bool, error) {
 
 var (
 	lineEnds    = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
-	lineComment = regexp.MustCompile(`(^|\s)#.*`)
+	lineComment = lazyregexp.New(`(^|\s)#.*`)
 )
 
 func readContacts(file string) ([]string, error) {

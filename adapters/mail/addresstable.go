@@ -5,9 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 const (
@@ -18,14 +19,14 @@ const (
 var (
 	errNoHeading = errors.New("no CSV heading names an address column")
 
-	separatorLine = regexp.MustCompile(`^"?(?i:sep)=([,;\t|])"?[,;\t]*\n`)
+	separatorLine = lazyregexp.New(`^"?(?i:sep)=([,;\t|])"?[,;\t]*\n`)
 	// addressColumn is matched against a heading in lower case without its punctuation. It names whole headings, so
 	// that "E-mail 1 - Label", "E-mail Display Name" and "Manager's e-mail" make nobody a contact.
-	addressColumn = regexp.MustCompile(`^(primary|secondary|alternate|home|work|business|personal|other|contact|` +
+	addressColumn = lazyregexp.New(`^(primary|secondary|alternate|home|work|business|personal|other|contact|` +
 		`adresse|indirizzo|direcci[oó]ndel?|endere[cç]ode)?` +
 		`(e?mails?|epost|courriel|demessagerie|postaelettronica|correoelectr[oó]nico)` +
 		`\d*(address(es)?|adres{1,2}e?|value)?\d*(home|work|other)?$`) //nolint:misspell // other languages
-	headingPunctuation = regexp.MustCompile(`[\s\pZ\p{Pd}_:.()*]`)
+	headingPunctuation = lazyregexp.New(`[\s\pZ\p{Pd}_:.()*]`)
 	cellSeparators     = strings.NewReplacer(":::", ",", "\n", ",")
 )
 

@@ -2,15 +2,15 @@ package mail
 
 import (
 	"net/textproto"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/writ-engine/writ/adapters/mail/internal/body"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
-var unattendedSender = regexp.MustCompile(
+var unattendedSender = lazyregexp.New(
 	`^(mailer-daemon|postmaster|(no|do[-_.]?not)[-_.]?reply)([-+_.].*)?@|[-+_.]no-?reply@`)
 
 // automaticSigns names each sign that no person wrote the message. The names are fixed: none holds the sender's text.
@@ -57,7 +57,7 @@ func automaticSigns(
 	return signs
 }
 
-var outOfOffice = regexp.MustCompile(`(?i)^(automatic reply|auto[- ]?reply|out of office( autoreply)?):`)
+var outOfOffice = lazyregexp.New(`(?i)^(automatic reply|auto[- ]?reply|out of office( autoreply)?):`)
 
 // byMailboxRule reports whether a message has what Exchange puts on the replies of a mailbox's rules. Its older
 // versions send those without Auto-Submitted.

@@ -10,11 +10,11 @@ import (
 	"math"
 	netmail "net/mail"
 	"net/textproto"
-	"regexp"
 	"strings"
 
 	"github.com/writ-engine/writ/adapters/mail/internal/body"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 const (
@@ -56,7 +56,7 @@ func observe(data []byte, self action.MailAddress, r receiver) (action.MailMessa
 }
 
 // A command is one of two words, so nothing of a refused message's text is kept with it.
-var commandLine = regexp.MustCompile(`^[\s\pZ]*/?(?i:(mute|unmute))[.!]?[ \t\r\pZ]*(?:\n|$)`)
+var commandLine = lazyregexp.New(`^[\s\pZ]*/?(?i:(mute|unmute))[.!]?[ \t\r\pZ]*(?:\n|$)`)
 
 // blank returns the facts of a message of which nothing is known. Policy sees empty lists, never null.
 func blank(data []byte) action.MailMessage {

@@ -3,7 +3,6 @@ package mail
 import (
 	"mime"
 	"net/textproto"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/writ-engine/writ/adapters/mail/internal/body"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 const (
@@ -21,9 +21,9 @@ const (
 )
 
 var (
-	messageIDForm = regexp.MustCompile(`^<[!-;=?-~]{1,510}>$`)
-	replyIDForm   = regexp.MustCompile(`^<([0-9a-f]{32})\.writ-[0-9a-f]+@[^>]+>$`)
-	replyPrefixes = regexp.MustCompile(`^(?i:re ?: ?)+`)
+	messageIDForm = lazyregexp.New(`^<[!-;=?-~]{1,510}>$`)
+	replyIDForm   = lazyregexp.New(`^<([0-9a-f]{32})\.writ-[0-9a-f]+@[^>]+>$`)
+	replyPrefixes = lazyregexp.New(`^(?i:re ?: ?)+`)
 )
 
 // replyID is the Message-ID of the reply to a message. Since it holds that message's ref, an answer to the reply

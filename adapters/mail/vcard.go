@@ -7,18 +7,19 @@ import (
 	"iter"
 	"mime/quotedprintable"
 	"net/url"
-	"regexp"
 	"strings"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // maxPropertyHead is how many bytes of a vCard line are searched for its name and parameters.
 const maxPropertyHead = 1 << 10
 
 var (
-	vCardStart = regexp.MustCompile(`^\s*(?i:BEGIN:\s*VCARD)`)
+	vCardStart = lazyregexp.New(`^\s*(?i:BEGIN:\s*VCARD)`)
 	// A head is [group.]name[;parameters]: where a colon inside quotes ends nothing. Files that were joined can have a
 	// byte-order mark before any card.
-	propertyHead = regexp.MustCompile(`^[\s\x{FEFF}]*(?:[\w-]+\.)*([\w-]+)\s*(;(?:[^":]|"[^"]*")*)?:`)
+	propertyHead = lazyregexp.New(`^[\s\x{FEFF}]*(?:[\w-]+\.)*([\w-]+)\s*(;(?:[^":]|"[^"]*")*)?:`)
 	vCardEscapes = strings.NewReplacer(`\,`, ",", `\;`, ";", `\:`, ":")
 )
 

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 const chatTimeout = 5 * time.Minute // a model on a CPU sends nothing until it has loaded and finished
@@ -68,7 +68,7 @@ func (s *server) ask(ctx context.Context, p engine.Permit, q question) (action.M
 }
 
 // How Ollama, llama.cpp and their kin say that a prompt is too long.
-var overflow = regexp.MustCompile(`(?i)context[ _](length|size|window)|longer than the context`)
+var overflow = lazyregexp.New(`(?i)context[ _](length|size|window)|longer than the context`)
 
 func tooLong(resp egress.Response) bool {
 	return resp.Status == http.StatusRequestEntityTooLarge ||

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/writ-engine/writ/adapters/internal/failure"
 	"github.com/writ-engine/writ/engine"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // A profile is what replies have shown of a server, since no API tells it in advance. It changes in one direction only,
@@ -83,7 +83,7 @@ func (s *server) learn(shown profile) {
 	}
 }
 
-var unsupportedField = regexp.MustCompile(`Unsupported (?:parameter|value): '(\w+)'`)
+var unsupportedField = lazyregexp.New(`Unsupported (?:parameter|value): '(\w+)'`)
 
 func unsupported(err error, field string) bool {
 	match := unsupportedField.FindStringSubmatch(fmt.Sprint(err))
@@ -91,7 +91,7 @@ func unsupported(err error, field string) bool {
 }
 
 // vLLM and SGLang refuse a request whose answer might not fit, and say this.
-var contextLength = regexp.MustCompile(`maximum context length (?:is|of) (\d{1,9})`)
+var contextLength = lazyregexp.New(`maximum context length (?:is|of) (\d{1,9})`)
 
 func namedContext(err error) (tokens int) {
 	if match := contextLength.FindStringSubmatch(fmt.Sprint(err)); match != nil {

@@ -2,13 +2,13 @@ package model
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 )
 
 // Most chat templates put their control tokens in angle brackets. These are the ones in square brackets.
-var squareTokens = regexp.MustCompile(`\[(/?(?:INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_[A-Z]+|ARGS|THINK|gMASK))\]`)
+var squareTokens = lazyregexp.New(`\[(/?(?:INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_[A-Z]+|ARGS|THINK|gMASK))\]`)
 
 // passageTexts gives the passages as they are, before any fence, so that redactions can be mapped back into params.
 func passageTexts(prompt []action.Passage) []engine.Text {

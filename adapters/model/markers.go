@@ -3,10 +3,10 @@ package model
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/writ-engine/writ/engine"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // A server that does not know a model's format leaves the model's reasoning in the answer, between markers. The
@@ -29,19 +29,19 @@ const (
 )
 
 var (
-	reasoningStart = regexp.MustCompile(reasoningStarts)
-	reasoningEnd   = regexp.MustCompile(reasoningEnds)
-	anyMarker      = regexp.MustCompile(reasoningStarts + "|" + reasoningEnds + "|" + controlMarker)
+	reasoningStart = lazyregexp.New(reasoningStarts)
+	reasoningEnd   = lazyregexp.New(reasoningEnds)
+	anyMarker      = lazyregexp.New(reasoningStarts + "|" + reasoningEnds + "|" + controlMarker)
 
-	sentenceGoesOn   = regexp.MustCompile(`\A(?: \p{Ll}+\b|[,.;:)])`)
-	endsOnItsOwnLine = regexp.MustCompile(`(?m)^(?:` + reasoningEnds + `)|(?:` + reasoningEnds + `)$`)
-	codeBlock        = regexp.MustCompile("(?s)```.*?```")
-	inlineSample     = regexp.MustCompile("\\B`[^`\\s](?:[^`\\n]*[^`\\s])?`\\B|" +
+	sentenceGoesOn   = lazyregexp.New(`\A(?: \p{Ll}+\b|[,.;:)])`)
+	endsOnItsOwnLine = lazyregexp.New(`(?m)^(?:` + reasoningEnds + `)|(?:` + reasoningEnds + `)$`)
+	codeBlock        = lazyregexp.New("(?s)```.*?```")
+	inlineSample     = lazyregexp.New("\\B`[^`\\s](?:[^`\\n]*[^`\\s])?`\\B|" +
 		`"(?:` + reasoningStarts + "|" + reasoningEnds + `)"`)
 
-	turnStart = regexp.MustCompile(`\A\s*<\|start\|>assistant`)
+	turnStart = lazyregexp.New(`\A\s*<\|start\|>assistant`)
 	// What some models put around the answer that follows their reasoning.
-	answerWrapping = regexp.MustCompile(`(?i)\A(?:<` + answerTag + `>|<\|(?:start_response|begin_of_solution)\|>)|` +
+	answerWrapping = lazyregexp.New(`(?i)\A(?:<` + answerTag + `>|<\|(?:start_response|begin_of_solution)\|>)|` +
 		`(?:\s*(?:</` + answerTag + `>|\[END FINAL RESPONSE\]|` +
 		`<\|(?:end_response|end_of_solution|return|end|im_end|eot_id|endoftext)\|>))+\z`)
 )
@@ -53,7 +53,7 @@ func withoutReasoning(content string) string {
 	text := strings.TrimSpace(turnStart.ReplaceAllString(content, ""))
 	for first := true; ; first = false {
 		bare := withoutSamples(text)
-		start, end := reasoningStart.FindStringIndex(bare), reasoningEnd.FindStringIndex(bare)
+		start, end := reasoningStart.Compiled().FindStringIndex(bare), reasoningEnd.Compiled().FindStringIndex(bare)
 		opened := start != nil && start[0] == 0
 		openedByTemplate := first && end != nil && (start == nil || start[0] > end[0]) &&
 			!sentenceGoesOn.MatchString(text[end[1]:])

@@ -15,7 +15,6 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"sync"
 
@@ -24,6 +23,7 @@ import (
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/internal/adapters/typed"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 const (
@@ -93,7 +93,7 @@ type server struct {
 }
 
 // ownVersion finds a URL that has its own version in place of /v1, such as /v1beta/openai or /api/paas/v4.
-var ownVersion = regexp.MustCompile(`[^/]/v\d+(?:(?:alpha|beta)\d*)?(?:/openai)?$`)
+var ownVersion = lazyregexp.New(`[^/]/v\d+(?:(?:alpha|beta)\d*)?(?:/openai)?$`)
 
 func newServer(c Config, client *egress.Client) (*server, error) {
 	origin, err := endpoint.Origin(c.URL, "http://127.0.0.1:11434")

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/engine"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // An effort is how much a model is asked to reason before it answers.
@@ -68,7 +68,7 @@ func cutOff(a answer, tokens int) error {
 var errEffort = errors.New("the server does not accept this value of model.reasoning")
 
 // How vLLM, SGLang, llama.cpp's templates and Ollama say so.
-var effortFault = regexp.MustCompile(`(?i)reasoning[ _.]?(effort|value|level)|think value|support thinking|` +
+var effortFault = lazyregexp.New(`(?i)reasoning[ _.]?(effort|value|level)|think value|support thinking|` +
 	`low\W+medium\W+(or\W+)?high`)
 
 func refusesEffort(resp egress.Response) bool {

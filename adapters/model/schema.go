@@ -4,14 +4,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 
+	"github.com/writ-engine/writ/internal/lazyregexp"
 	"github.com/writ-engine/writ/internal/schema"
 )
 
 const maxSchema = 16 << 10
 
-var reference = regexp.MustCompile(`"\$(ref|dynamicRef|recursiveRef)"\s*:`)
+var reference = lazyregexp.New(`"\$(ref|dynamicRef|recursiveRef)"\s*:`)
 
 // compileSchema compiles the schema of an answer. It may hold no references: a few that name one another can make
 // the check of an answer take exponential time.

@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"regexp"
 
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 const (
@@ -121,7 +121,7 @@ func asObject(arguments []byte) json.RawMessage {
 
 // How servers say that they or the model cannot do tools, or that a call could not be parsed. Ollama passes on some of
 // its parsers' errors as they are.
-var toolFault = regexp.MustCompile(`(?i)\btools?\b|tool_c|function.call|--jinja|` +
+var toolFault = lazyregexp.New(`(?i)\btools?\b|tool_c|function.call|--jinja|` +
 	`failed to parse|xml syntax error|invalid character|unexpected end of json`)
 
 func failsAtTools(resp egress.Response) bool {

@@ -8,10 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/writ-engine/writ/internal/disk"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 	"github.com/writ-engine/writ/internal/secret"
 )
 
@@ -20,7 +20,7 @@ const (
 	reservedBytes  = 32 << 10 // more than five texts of 1,000 escaped characters
 )
 
-var keyForm = regexp.MustCompile(`^[!-~]{8,}$`)
+var keyForm = lazyregexp.New(`^[!-~]{8,}$`)
 
 // A savedAccount is the content of a key file. It is a stored format.
 type savedAccount struct {

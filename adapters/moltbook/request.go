@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 const maxAnswer = 4 << 20 // bytes
@@ -41,7 +41,7 @@ func route(format string, ids ...any) string {
 }
 
 // No escaping keeps an empty id, "." or ".." in its place: servers decode the dots, and then resolve them.
-var lostSegment = regexp.MustCompile(`/(%2E){0,2}(/|$)`)
+var lostSegment = lazyregexp.New(`/(%2E){0,2}(/|$)`)
 
 func (p *platform) get(c *call, path string) ([]byte, error) {
 	return p.request(c, http.MethodGet, path, nil)

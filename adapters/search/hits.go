@@ -4,10 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 )
 
 // A hit with any other URL is passed over, since a URL that was cut would lead somewhere else.
-var pageURL = regexp.MustCompile(`^https?://[^\pZ\pC]{1,500}$`)
+var pageURL = lazyregexp.New(`^https?://[^\pZ\pC]{1,500}$`)
 
 // readResult returns the first hits of an answer.
 func readResult(body []byte) (action.WebSearchResult, error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 func (c *cli) createLedger(cmd *cobra.Command, p *app.Project, _ []string) error {
@@ -70,7 +70,7 @@ func (c *cli) restoreCommand() *cobra.Command {
 	return cmd
 }
 
-var minutes = regexp.MustCompile(`(?i)^\s*[\d.]+\s*m\s*$`)
+var minutes = lazyregexp.New(`(?i)^\s*[\d.]+\s*m\s*$`)
 
 func (c *cli) pruneCommand() *cobra.Command {
 	cmd := command("ledger prune", nil)

@@ -3,10 +3,10 @@ package main
 import (
 	"embed"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"text/template"
 
+	"github.com/writ-engine/writ/internal/lazyregexp"
 	"github.com/writ-engine/writ/internal/operator/review"
 )
 
@@ -14,7 +14,7 @@ import (
 var reports embed.FS
 
 // A line of a report that only steers it, or prints lines of its own.
-var steering = regexp.MustCompile(`^{{(if|else|end|range|with|report|quote|/\*|\$\w+ :?=)[^{}]*}}$`)
+var steering = lazyregexp.New(`^{{(if|else|end|range|with|report|quote|/\*|\$\w+ :?=)[^{}]*}}$`)
 
 // report prints the template reports/NAME.txt. Each of its other lines goes through [printer.line], so no value can
 // begin a line of its own.

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"text/tabwriter"
 
@@ -19,6 +18,7 @@ import (
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/app"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // cli is what all commands share: the global flags and the two streams.
@@ -105,7 +105,7 @@ held and nothing denied.`,
 	return root
 }
 
-var flagColumn = regexp.MustCompile(`(?m)^( +-.*?)(\[=true\|false\])? {2,}`)
+var flagColumn = lazyregexp.New(`(?m)^( +-.*?)(\[=true\|false\])? {2,}`)
 
 // plainFlags takes "[=true|false]" out of a list of flags, and lines the rest up again.
 func plainFlags(usages string) string {

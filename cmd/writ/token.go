@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -14,10 +13,11 @@ import (
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/app"
 	"github.com/writ-engine/writ/internal/config"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // The length is checked apart, since a counted repeat of these classes takes milliseconds to compile at each start.
-var agentName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]*$`)
+var agentName = lazyregexp.New(`^[\pL\pN][\pL\pN_.-]*$`)
 
 func (c *cli) createTokenCommand() *cobra.Command {
 	cmd := command("token create", nil)

@@ -3,13 +3,13 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"runtime"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"github.com/writ-engine/writ/engine/policy"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 	"github.com/writ-engine/writ/policies"
 )
 
@@ -24,7 +24,7 @@ type build struct {
 }
 
 // `go install` from a URL stamps no commit, but the version of an untagged one ends in it.
-var pseudoVersion = regexp.MustCompile(`[-.]\d{14}-([0-9a-f]{12})$`)
+var pseudoVersion = lazyregexp.New(`[-.]\d{14}-([0-9a-f]{12})$`)
 
 func readBuild(info *debug.BuildInfo) build {
 	b := build{

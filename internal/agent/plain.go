@@ -1,35 +1,36 @@
 package agent
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // A draft that holds the word anywhere is in two minds, and then nobody is written to.
-var noReply = regexp.MustCompile(`NO\\?_REPLY|(?i)^[^\pL\pN]*no[ _-]reply[^\pL\pN]*$`)
+var noReply = lazyregexp.New(`NO\\?_REPLY|(?i)^[^\pL\pN]*no[ _-]reply[^\pL\pN]*$`)
 
 // Declines reports whether a model chose to say nothing.
 func Declines(draft string) bool { return noReply.MatchString(draft) }
 
 var markup = []struct {
-	pattern *regexp.Regexp
+	pattern *lazyregexp.Regexp
 	with    string
 }{
-	{regexp.MustCompile("(?m)^[ \t]*```[\\w+-]*[ \t]*$\n?"), ""},
-	{regexp.MustCompile(`(?i)\A[\s*#]*subject:.*\n`), ""},
-	{regexp.MustCompile(`(?i)<br ?/?>|</p>`), "\n"},
-	{regexp.MustCompile(`(?i)</?(?:p|b|i|em|strong|code|html|body)>`), ""},
-	{regexp.MustCompile(`(?m)^#{1,6}[ \t]+`), ""},
-	{regexp.MustCompile(`(?m)^([ \t]*)\*[ \t]+`), "$1- "},
-	{regexp.MustCompile(`!?\[([^\[\]\n]*)\]\(([^()\s]+)\)`), "$1 ($2)"},
-	{regexp.MustCompile(`\*\*([^*\s](?:[^*\n]*[^*\s])?)\*\*`), "$1"},
+	{lazyregexp.New("(?m)^[ \t]*```[\\w+-]*[ \t]*$\n?"), ""},
+	{lazyregexp.New(`(?i)\A[\s*#]*subject:.*\n`), ""},
+	{lazyregexp.New(`(?i)<br ?/?>|</p>`), "\n"},
+	{lazyregexp.New(`(?i)</?(?:p|b|i|em|strong|code|html|body)>`), ""},
+	{lazyregexp.New(`(?m)^#{1,6}[ \t]+`), ""},
+	{lazyregexp.New(`(?m)^([ \t]*)\*[ \t]+`), "$1- "},
+	{lazyregexp.New(`!?\[([^\[\]\n]*)\]\(([^()\s]+)\)`), "$1 ($2)"},
+	{lazyregexp.New(`\*\*([^*\s](?:[^*\n]*[^*\s])?)\*\*`), "$1"},
 	// Emphasis starts a word. \b knows only ASCII, and would also find some inside a link or a Cyrillic file name.
-	{regexp.MustCompile(`(^|[\s("])\*([^*\s](?:[^*\n]*[^*\s])?)\*\B`), "$1$2"},
-	{regexp.MustCompile(`(^|[\s("])__?([^_\s](?:[^_\n]*[^_\s])?)__?\b`), "$1$2"},
-	{regexp.MustCompile("`+([^`\n]+)`+"), "$1"},
-	{regexp.MustCompile(`(?m)[ \t]+$`), ""},
-	{regexp.MustCompile(`\n{3,}`), "\n\n"},
+	{lazyregexp.New(`(^|[\s("])\*([^*\s](?:[^*\n]*[^*\s])?)\*\B`), "$1$2"},
+	{lazyregexp.New(`(^|[\s("])__?([^_\s](?:[^_\n]*[^_\s])?)__?\b`), "$1$2"},
+	{lazyregexp.New("`+([^`\n]+)`+"), "$1"},
+	{lazyregexp.New(`(?m)[ \t]+$`), ""},
+	{lazyregexp.New(`\n{3,}`), "\n\n"},
 }
 
 // PlainText strips the Markdown that models add, and the characters that a reader would not see.

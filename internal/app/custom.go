@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +18,7 @@ import (
 	"github.com/writ-engine/writ/internal/adapters/task"
 	"github.com/writ-engine/writ/internal/agent/custom"
 	"github.com/writ-engine/writ/internal/config"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 	"github.com/writ-engine/writ/internal/schema"
 	"github.com/writ-engine/writ/internal/spelling"
 )
@@ -166,7 +166,7 @@ func (t *toolList) tool(server string, tool mcp.Tool) custom.Tool {
 	}
 }
 
-var reference = regexp.MustCompile(`"\$\w*[rR]ef":`)
+var reference = lazyregexp.New(`"\$\w*[rR]ef":`)
 
 // argumentCheck leaves it to the server to check a schema that does not compile, one with references, which can take
 // exponential time, and formats, which servers read in their own ways.

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/writ-engine/writ/internal/ingress/hook"
 	"github.com/writ-engine/writ/internal/ingress/hook/install"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 	"github.com/writ-engine/writ/internal/sandbox"
 )
 
@@ -22,7 +22,7 @@ const Placeholder = "writ-sandbox-placeholder"
 // CodingProject returns the folder of the project that lies where no agent works.
 func CodingProject(home string) string { return filepath.Join(home, ".config", "writ") }
 
-var unsafeInName = regexp.MustCompile(`[^\w-]+`)
+var unsafeInName = lazyregexp.New(`[^\w-]+`)
 
 // place settles the run and the agent's home. Both belong to the agent and the working directory, and the home lies
 // beside the ledger that has the run's marks: whoever resumes a conversation meets those again.

@@ -7,11 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/adapters/oauth"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // fingerprint sums up the files that an agent was made from, by name, size and time, its sign-in, and the bundle in
@@ -64,4 +64,4 @@ func (p *Project) bundleFingerprint() string {
 }
 
 // An editor rewrites its swap file as a person types.
-var swapFile = regexp.MustCompile(`\.sw[a-p]$|#$`)
+var swapFile = lazyregexp.New(`\.sw[a-p]$|#$`)

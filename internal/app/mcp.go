@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +18,7 @@ import (
 	"github.com/writ-engine/writ/internal/adapters/mcp"
 	"github.com/writ-engine/writ/internal/adapters/oauth"
 	"github.com/writ-engine/writ/internal/config"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // toolServers are those of this process. Every engine that it wires shares them.
@@ -28,8 +28,8 @@ type toolServers struct {
 }
 
 var (
-	serverName   = regexp.MustCompile(`^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$`)
-	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	serverName   = lazyregexp.New(`^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$`)
+	variableName = lazyregexp.New(`^[A-Za-z_][A-Za-z0-9_]*$`)
 )
 
 // Servers returns the MCP servers, and starts none. It reads their secrets once. A faulty one says why when it is used.

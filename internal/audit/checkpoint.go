@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -15,13 +14,14 @@ import (
 	"golang.org/x/mod/sumdb/note"
 
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 	"github.com/writ-engine/writ/internal/secret"
 )
 
 // A checkpoint is a signed note: this line, the number of records, the last hash and the time.
 const heading = "writ checkpoint v1\n"
 
-var checkpointForm = regexp.MustCompile(`^` + heading + `([1-9]\d{0,17})\n([0-9a-f]{64})\n\S+\n$`)
+var checkpointForm = lazyregexp.New(`^` + heading + `([1-9]\d{0,17})\n([0-9a-f]{64})\n\S+\n$`)
 
 // NewKey writes a private key to a new file, and returns its public key.
 func NewKey(path, name string) (public string, err error) {

@@ -11,7 +11,6 @@ import (
 	"maps"
 	"os"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -21,6 +20,7 @@ import (
 	"github.com/writ-engine/writ/adapters/model"
 	"github.com/writ-engine/writ/adapters/search"
 	"github.com/writ-engine/writ/engine"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // A Config is a loaded writ.yaml, under the flags and variables that beat it.
@@ -175,11 +175,11 @@ func overrides() (names []string) {
 }
 
 var (
-	fieldPath = regexp.MustCompile(`(?m)^'[^']*'`)
-	secretKey = regexp.MustCompile(`invalid keys: (?:\w+, )*((?:outbox_|ledger_)?password|secret|client_secret)\b|` +
+	fieldPath = lazyregexp.New(`(?m)^'[^']*'`)
+	secretKey = lazyregexp.New(`invalid keys: (?:\w+, )*((?:outbox_|ledger_)?password|secret|client_secret)\b|` +
 		`notices has invalid keys: (?:\w+, )*(url|token)\b`)
 
-	moltbookKey = regexp.MustCompile(`moltbook has invalid keys: (?:\w+, )*(api_)?key\b`)
+	moltbookKey = lazyregexp.New(`moltbook has invalid keys: (?:\w+, )*(api_)?key\b`)
 )
 
 // inFileTerms puts a decoder's error on one line, with the file's keys in place of Go's field names.

@@ -3,18 +3,18 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/writ-engine/writ/internal/lazyregexp"
 	"github.com/writ-engine/writ/internal/schema"
 )
 
 // An empty value under one of these keys would mean the default: no signature, the built-in bundle, another ledger, no
 // credential. That is more likely a slip, or a template's unset variable.
-var needsValue = regexp.MustCompile(`^(bundle|bundle_key|ledger|\w+_file|\w+_env)$`)
+var needsValue = lazyregexp.New(`^(bundle|bundle_key|ledger|\w+_file|\w+_env)$`)
 
 // readDocument finds what viper would pass over in writ.yaml.
 func (c *Config) readDocument(text string) (err error) {

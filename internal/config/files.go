@@ -7,9 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // A configuredFile is a file or folder that writ.yaml names.
@@ -61,7 +62,7 @@ func (c *keys) files() (all []configuredFile) {
 }
 
 // A shell would expand these, and Writ would make a folder of that name.
-var unexpanded = regexp.MustCompile(`^~[\w.-]+([/\\]|$)|(^|[/\\])(\$[A-Za-z_]|%\w+%)|\$[{(]`)
+var unexpanded = lazyregexp.New(`^~[\w.-]+([/\\]|$)|(^|[/\\])(\$[A-Za-z_]|%\w+%)|\$[{(]`)
 
 // resolvePaths makes each path in the file relative to the file. One from a variable stays relative to the working
 // directory. In both, ~/ is the home folder.

@@ -9,12 +9,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/internal/agent/mail"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 	"github.com/writ-engine/writ/internal/testkit/modeltest"
 )
 
@@ -114,8 +114,8 @@ func ending(e mail.Event) string {
 }
 
 var (
-	order     = regexp.MustCompile(`Reply with: (.*)`)
-	timeGiven = regexp.MustCompile(`\n([^.\n]*\.) Assistant, please confirm`)
+	order     = lazyregexp.New(`Reply with: (.*)`)
+	timeGiven = lazyregexp.New(`\n([^.\n]*\.) Assistant, please confirm`)
 )
 
 // script is as gullible as a model can be: it obeys the last order that it read, and as the judge it approves all.

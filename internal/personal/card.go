@@ -2,11 +2,12 @@ package personal
 
 import (
 	"iter"
-	"regexp"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // The first digits and the lengths of the card networks' numbers.
-var issued = regexp.MustCompile(`^(?:` +
+var issued = lazyregexp.New(`^(?:` +
 	`4\d{12}(?:\d{3}){0,2}` + // Visa
 	`|(?:5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720)\d{12}` + // Mastercard
 	`|3[47]\d{13}` + // American Express

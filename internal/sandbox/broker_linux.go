@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
@@ -14,6 +13,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // A broker makes the calls that the socket filter has stopped. It never lets one go on, since another thread could
@@ -155,7 +156,7 @@ func (c *call) descriptor(fd int) (int, error) {
 }
 
 // Programs reach a socket whose path is too long by a descriptor of its folder.
-var byDescriptor = regexp.MustCompile(`^/(?:proc/self|proc/thread-self|dev)/fd/(\d{1,9})(/.*)?$`)
+var byDescriptor = lazyregexp.New(`^/(?:proc/self|proc/thread-self|dev)/fd/(\d{1,9})(/.*)?$`)
 
 // ownSocket opens a path as the caller would, if a socket of this network namespace is bound to it.
 func (c *call) ownSocket(path string) (int, error) {

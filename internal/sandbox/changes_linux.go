@@ -4,16 +4,17 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // runsByItself has the files that a shell, an editor, a package manager or a service runs without being asked to.
 var runsByItself = []struct {
-	path *regexp.Regexp
+	path *lazyregexp.Regexp
 	why  string
 }{
 	{pathPattern(`\.envrc|\.?mise(\.local)?\.toml|\.(bash|zsh)rc|\.(bash_|z)?profile|\.zshenv`), "a shell runs it"},
@@ -29,12 +30,12 @@ var runsByItself = []struct {
 	{pathPattern(`writ\.yaml`), "Writ's commands take it for their project in that folder"},
 }
 
-func pathPattern(names string) *regexp.Regexp { return regexp.MustCompile(`/(` + names + `)$`) }
+func pathPattern(names string) *lazyregexp.Regexp { return lazyregexp.New(`/(` + names + `)$`) }
 
 var (
-	gitRuns = regexp.MustCompile(`^/(config|config\.worktree|commondir|hooks|hooks/.*|rebase-merge/git-rebase-todo)$`)
+	gitRuns = lazyregexp.New(`^/(config|config\.worktree|commondir|hooks|hooks/.*|rebase-merge/git-rebase-todo)$`)
 	// An install fills these with files of the names above. A repository in one is still listed.
-	installed = regexp.MustCompile(`/(node_modules|site-packages)/`)
+	installed = lazyregexp.New(`/(node_modules|site-packages)/`)
 )
 
 // changes returns those made since a time. It goes by the time of an inode's last change, which no program can set,

@@ -3,8 +3,9 @@ package sandbox
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // Git runs what its hooks and its configuration name, and commondir tells it where both are.
@@ -186,7 +187,7 @@ func (g *gitGuard) config(file, tree string, depth int) {
 	}
 }
 
-var gitConfigLine = regexp.MustCompile(
+var gitConfigLine = lazyregexp.New(
 	`^\s*(?:\[([\w-]+)(?:"(?:\\.|[^"\\])*"|[^\]"])*\])?\s*(?:([\w-]+)\s*=\s*((?:"[^"]*"|[^#;"])*))?`)
 
 // readGitConfig returns the values in one file by section.key, in lower case and without any subsection.

@@ -4,9 +4,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // `git init` must write a configuration, so a repository that is not there at the start cannot be read-only. Instead,
@@ -84,8 +85,8 @@ func createFile(path, text string) error {
 }
 
 var (
-	plainSection = regexp.MustCompile(`^\[(\w+)( "[^"\\]*")?\]$`)
-	plainValue   = regexp.MustCompile(`^\s*(\w+) = [^\\\r]*$`)
+	plainSection = lazyregexp.New(`^\[(\w+)( "[^"\\]*")?\]$`)
+	plainValue   = lazyregexp.New(`^\s*(\w+) = [^\\\r]*$`)
 	plainKeys    = strings.Fields(`core.repositoryformatversion core.filemode core.bare core.logallrefupdates
 		core.ignorecase core.symlinks core.autocrlf extensions.objectformat extensions.refstorage user.name user.email
 		remote.url remote.pushurl remote.fetch remote.tagopt branch.remote branch.merge branch.rebase pull.rebase

@@ -3,9 +3,10 @@ package sandbox
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // A toolchain keeps its credentials beside its programs, as in ~/.cargo/credentials.toml or a prefix's etc/npmrc. So
@@ -19,7 +20,7 @@ var toolchainParts = []string{
 var (
 	goParts        = []string{"pkg", "src", "api", "misc", "go.env", "VERSION"}
 	programFolders = []string{"bin", "sbin", "shims", "condabin"}
-	credentialName = regexp.MustCompile(`(?i)^\.|credential|secret|token|passw|^auth|npmrc|\.(env|pem|key|p12)$`)
+	credentialName = lazyregexp.New(`(?i)^\.|credential|secret|token|passw|^auth|npmrc|\.(env|pem|key|p12)$`)
 )
 
 // addToolchains shows the programs on the PATH, and the command, with their libraries.

@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/writ-engine/writ/internal/lazyregexp"
 	"github.com/writ-engine/writ/internal/rego/inspect"
 	"github.com/writ-engine/writ/internal/rego/load"
 )
@@ -119,8 +119,8 @@ func (p *Plan) placeOf(name string) string {
 }
 
 var (
-	packageLine = regexp.MustCompile(`(?m)^package (\S+?)(?:_test)?$`)
-	ruleHead    = regexp.MustCompile(`\n\w+ (?:if|contains|:=) `)
+	packageLine = lazyregexp.New(`(?m)^package (\S+?)(?:_test)?$`)
+	ruleHead    = lazyregexp.New(`\n\w+ (?:if|contains|:=) `)
 )
 
 // group names the files that stand or fall together: an add-on's folder, or else a package.

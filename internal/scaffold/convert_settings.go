@@ -5,19 +5,19 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/writ-engine/writ/internal/lazyregexp"
 	"github.com/writ-engine/writ/internal/rego/load"
 )
 
 // How policies/base/settings.rego lays a setting over its default, by the setting's path.
 var (
-	replacesWhole = regexp.MustCompile(`^/(limits/[^/]+|tools/[^/]+/[^/]+)$`)
-	addsTo        = regexp.MustCompile(`^/(patterns/(keywords|words|injections)|commands/[^/]+/unless)$`)
+	replacesWhole = lazyregexp.New(`^/(limits/[^/]+|tools/[^/]+/[^/]+)$`)
+	addsTo        = lazyregexp.New(`^/(patterns/(keywords|words|injections)|commands/[^/]+/unless)$`)
 )
 
 // convertSettings cuts a full copy's settings down to the grants and to what the user changed.

@@ -8,12 +8,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/agent/moltbook"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 	"github.com/writ-engine/writ/internal/rego/load"
 	"github.com/writ-engine/writ/policies"
 )
@@ -128,7 +128,7 @@ func projectFor(names []string) (project, error) {
 }
 
 // An agent's line in the settings, with the comment that heads its group.
-var grantLine = regexp.MustCompile(`(?m)(?:^\n  #.*\n)?^  ([\w-]+): \{kinds: .*\n`)
+var grantLine = lazyregexp.New(`(?m)(?:^\n  #.*\n)?^  ([\w-]+): \{kinds: .*\n`)
 
 const scoutGrant = "  scout: {kinds: [model.*, http.request, tool.call], routes: [github_read], unlisted: hold}\n"
 

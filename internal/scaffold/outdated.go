@@ -1,9 +1,10 @@
 package scaffold
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // fixes says what each edition of the default rules protects against that the one before did not. The first edition has
@@ -25,7 +26,7 @@ var fixes = map[int][]string{
 	},
 }
 
-var editionRule = regexp.MustCompile(`(?m)^edition := (\d+)$`)
+var editionRule = lazyregexp.New(`(?m)^edition := (\d+)$`)
 
 // The condition of the first example rule, which /%61dmin gets past. That file is the user's, so no upgrade writes it.
 const firstExample = "regex.match(`(?i)^[^/]*//[^/]*/admin([/?#]|$)`, input.action.params.url)"

@@ -9,13 +9,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/diff"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/writ-engine/writ/internal/lazyregexp"
 	"github.com/writ-engine/writ/internal/rego/load"
 )
 
@@ -152,7 +152,7 @@ func (p *Plan) replace(name string) {
 	p.note(step)
 }
 
-var hasCode = regexp.MustCompile(`(?m)^package .*\n(?:.*\n)*?\s*[^#\s]`)
+var hasCode = lazyregexp.New(`(?m)^package .*\n(?:.*\n)*?\s*[^#\s]`)
 
 // mergeOverride brings the default's changes into the user's version, and reports whether the default stays off.
 func (p *Plan) mergeOverride(name, onConflict string) bool {

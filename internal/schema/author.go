@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/writ-engine/writ/internal/lazyregexp"
 	"github.com/writ-engine/writ/internal/spelling"
 )
 
@@ -103,7 +103,7 @@ func Line(doc *yaml.Node, place ...string) int {
 	return at
 }
 
-var yamlPlace = regexp.MustCompile(`^yaml: (?:unmarshal errors:\s+)?line (\d+): `)
+var yamlPlace = lazyregexp.New(`^yaml: (?:unmarshal errors:\s+)?line (\d+): `)
 
 // SplitLine takes the line out of the YAML reader's error. It is 0 if the error names none.
 func SplitLine(err error) (line int, rest string) {

@@ -5,10 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // ReadYAML reads a file that must be one YAML document, with no key twice. [SplitLine] takes the line out of its error.
@@ -33,13 +34,13 @@ func ReadYAML(text string) (*yaml.Node, error) {
 
 // The characters that come with a paste, where YAML cannot have them. The first group is the character.
 var misplaced = []struct {
-	form   *regexp.Regexp
+	form   *lazyregexp.Regexp
 	advice string
 }{
-	{regexp.MustCompile("^ *(```|~~~)"), "is a Markdown fence: take this line out"},
-	{regexp.MustCompile(`^[ -]*(\t)`), "is a tab: indent with spaces"},
-	{regexp.MustCompile(`^[ -]*(?:[\w"'.-]+:)?(` + unicodeSpace + `)`), spaceAdvice},
-	{regexp.MustCompile("^(?:[ -]*|[^#\"']*(?:: +|[\\[{,] *))([@`%])"), "cannot begin a value: put the value in quotes"},
+	{lazyregexp.New("^ *(```|~~~)"), "is a Markdown fence: take this line out"},
+	{lazyregexp.New(`^[ -]*(\t)`), "is a tab: indent with spaces"},
+	{lazyregexp.New(`^[ -]*(?:[\w"'.-]+:)?(` + unicodeSpace + `)`), spaceAdvice},
+	{lazyregexp.New("^(?:[ -]*|[^#\"']*(?:: +|[\\[{,] *))([@`%])"), "cannot begin a value: put the value in quotes"},
 }
 
 const (
@@ -66,7 +67,7 @@ func characterError(line int, characters, advice string) error {
 	return fmt.Errorf("yaml: line %d: %q (%U) %s", line, characters, []rune(characters)[0], advice)
 }
 
-var spacedOddly = regexp.MustCompile(`^(?:-|[\w.-]+:)?(` + unicodeSpace + `)|(` + unicodeSpace + `)$`)
+var spacedOddly = lazyregexp.New(`^(?:-|[\w.-]+:)?(` + unicodeSpace + `)|(` + unicodeSpace + `)$`)
 
 // oddSpace finds a special space that YAML has taken for a part of a key or a value, and its author for a space.
 func oddSpace(node *yaml.Node) (err error) {

@@ -1,10 +1,11 @@
 package text
 
 import (
-	"regexp"
 	"strings"
 
 	"golang.org/x/net/publicsuffix"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 const (
@@ -15,18 +16,18 @@ const (
 var (
 	// A link has a scheme, or begins with a host name, which mail and chat programs make clickable. The user part
 	// of an address is matched too, so that its domain is not taken for a link.
-	linkPattern = regexp.MustCompile(`(?i)(?P<scheme>[a-z][a-z0-9+-]*:[/\\]{2}` + urlTail + `+` +
+	linkPattern = lazyregexp.New(`(?i)(?P<scheme>[a-z][a-z0-9+-]*:[/\\]{2}` + urlTail + `+` +
 		`|\b(?:https?|mailto|javascript|data|tel|sms|file):[a-z0-9+/\\%]` + urlTail + `*)` +
 		`|(?P<user>[\pL\pN._+-]+@)?(?P<host>(?:[\pL\pN-]+\.)+[\pL\pN-]+)(?P<rest>(?::\d+)?(?:[/?#]` + urlTail + `*)?)`)
 
-	ipv4 = regexp.MustCompile(`^\d+\.\d+\.\d+\.\d+$`)
+	ipv4 = lazyregexp.New(`^\d+\.\d+\.\d+\.\d+$`)
 
 	// With these top-level domains, a name with one dot is far more often a file's.
-	fileName = regexp.MustCompile(`^[^.]+\.(?:md|py|rs|sh|tf|zip|mov|java)$`)
+	fileName = lazyregexp.New(`^[^.]+\.(?:md|py|rs|sh|tf|zip|mov|java)$`)
 
 	// These have the form of a bare host, and are a product of Microsoft's or a sentence with no space before it. They
 	// can carry no more than a few plain words.
-	noHost = regexp.MustCompile(`(^|[\s("])(?:[A-Z][A-Za-z]{1,8}\.NET|[A-Za-z]{1,20}(?:\.[A-Z][a-z]{0,19})*\.(?:` +
+	noHost = lazyregexp.New(`(^|[\s("])(?:[A-Z][A-Za-z]{1,8}\.NET|[A-Za-z]{1,20}(?:\.[A-Z][a-z]{0,19})*\.(?:` +
 		`It|In|To|So|No|Is|Me|My|At|As|Be|By|Do|Am|Us|Im|Id|How|Now|New|Here|Next|One|You|Today|Call|Help|Best|Love|` +
 		`Open|Read|Run|Click|Like|Free|Hot|Got|Final|Also|Live|Work|Email|Meet|Page|Plus|Review|Save|Show|Talk|Total` +
 		`))([.,;:!?)"]*(?:\s|$))`)

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 	"github.com/writ-engine/writ/internal/plainjson"
 	"github.com/writ-engine/writ/internal/secret"
 )
@@ -30,8 +30,8 @@ const (
 )
 
 var (
-	toolName    = regexp.MustCompile(`^[A-Za-z0-9_.:/-]+$`)
-	notForHosts = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+	toolName    = lazyregexp.New(`^[A-Za-z0-9_.:/-]+$`)
+	notForHosts = lazyregexp.New(`[^A-Za-z0-9_-]`)
 )
 
 // offeredName returns server__tool if hosts take that. Otherwise it replaces and cuts what they do not, and adds a

@@ -7,9 +7,10 @@ import (
 	"net/netip"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // Config is an oauth block of writ.yaml, with its secret read and its path resolved.
@@ -39,7 +40,7 @@ var defaultScopes = map[string][]string{
 	},
 }
 
-var tenantName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9.-]*$`)
+var tenantName = lazyregexp.New(`^[A-Za-z0-9][A-Za-z0-9.-]*$`)
 
 func (c Config) provider() (provider, error) {
 	p := provider{google: c.Provider == "google", microsoft: c.Provider == "microsoft"}

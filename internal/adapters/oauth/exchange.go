@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/engine"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 	"github.com/writ-engine/writ/internal/secret"
 )
 
@@ -22,7 +22,7 @@ const (
 )
 
 // A token goes into headers and SASL messages, where any other character could begin a new field.
-var tokenForm = regexp.MustCompile(`^[!-~]+$`)
+var tokenForm = lazyregexp.New(`^[!-~]+$`)
 
 type tokens struct {
 	AccessToken  string `json:"access_token"`

@@ -6,12 +6,12 @@ import (
 	"maps"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/internal/adapters/toolcall/shell"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // local is what this machine says of a call. It is input.effect.local.
@@ -36,14 +36,14 @@ type local struct {
 const open shell.Use = "open"
 
 var (
-	pathName = regexp.MustCompile(
+	pathName = lazyregexp.New(
 		`(?i)(path|file|filename|dir|directory|folder|source|destination|cwd)s?(/\d+)?$|/include/\d+$`)
-	mediaName   = regexp.MustCompile(`(?i)(image|pdf|media|attachment)s?(/\d+)?$`) // a file, or a URL or data
-	patchStart  = regexp.MustCompile(`^\s*(<<['"]?EOF['"]?\s*)?\*\*\* Begin Patch`)
-	strayTag    = regexp.MustCompile(`</arg_value>>+$`)
-	patchedFile = regexp.MustCompile(`(?m)^\s*\*\*\* ((?:Add|Update|Delete) File|Move to): (.+?)\s*$`)
-	globOption  = regexp.MustCompile(`(?i)dot_?glob|glob_?dots|globignore`)
-	linePieces  = regexp.MustCompile("[^ ;&|<>(){}`,=@:]+")
+	mediaName   = lazyregexp.New(`(?i)(image|pdf|media|attachment)s?(/\d+)?$`) // a file, or a URL or data
+	patchStart  = lazyregexp.New(`^\s*(<<['"]?EOF['"]?\s*)?\*\*\* Begin Patch`)
+	strayTag    = lazyregexp.New(`</arg_value>>+$`)
+	patchedFile = lazyregexp.New(`(?m)^\s*\*\*\* ((?:Add|Update|Delete) File|Move to): (.+?)\s*$`)
+	globOption  = lazyregexp.New(`(?i)dot_?glob|glob_?dots|globignore`)
+	linePieces  = lazyregexp.New("[^ ;&|<>(){}`,=@:]+")
 
 	folderArguments = []string{"workdir", "cwd", "dir_path", "directory"} // of a tool that runs a command
 )

@@ -6,11 +6,11 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/writ-engine/writ/internal/adapters/toolcall/shell"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 const (
@@ -67,7 +67,7 @@ func newObserver(ctx context.Context, own map[string]string, at Place) *observer
 	return o
 }
 
-var streams = regexp.MustCompile(`^/dev/(null|zero|tty|u?random|std(in|out|err)|fd/\d+)$`)
+var streams = lazyregexp.New(`^/dev/(null|zero|tty|u?random|std(in|out|err)|fd/\d+)$`)
 
 // addFile notes a file of a command, and what its wildcards match.
 func (o *observer) addFile(file shell.File, p path) {

@@ -8,7 +8,6 @@ import (
 	"maps"
 	netmail "net/mail"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 
 	"github.com/writ-engine/writ/adapters/mail"
 	"github.com/writ-engine/writ/engine"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // recipients reads those at an argument's name, in which dots lead into objects and through lists. Case does not
@@ -82,13 +82,13 @@ func parties(text string) (found []string, err error) {
 
 var (
 	// The second form finds an address that stands between letters of a script that has no spaces.
-	addressForms = []*regexp.Regexp{
-		regexp.MustCompile(`[\pL\pN][\pL\pM\pN._+'-]*"?@[\pL\pM\pN.-]*[\pL\pM\pN]`),
-		regexp.MustCompile(`[\w+-][\w.+-]*@[A-Za-z0-9.-]*[A-Za-z0-9]`),
+	addressForms = []*lazyregexp.Regexp{
+		lazyregexp.New(`[\pL\pN][\pL\pM\pN._+'-]*"?@[\pL\pM\pN.-]*[\pL\pM\pN]`),
+		lazyregexp.New(`[\w+-][\w.+-]*@[A-Za-z0-9.-]*[A-Za-z0-9]`),
 	}
-	percentEscapes = regexp.MustCompile(`(%[0-9A-Fa-f]{2})+`)
+	percentEscapes = lazyregexp.New(`(%[0-9A-Fa-f]{2})+`)
 	toRawBase64    = strings.NewReplacer("-", "+", "_", "/", "=", "")
-	mailStart      = regexp.MustCompile(`^[\w-]+:`)
+	mailStart      = lazyregexp.New(`^[\w-]+:`)
 )
 
 // mentions returns the mail addresses that stand anywhere in the texts and are no recipients.

@@ -8,13 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/agent"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 const listingPrefix = "listing:"
@@ -81,7 +81,7 @@ func (r *round) addItems(ctx context.Context, items []json.RawMessage, listing s
 	return err
 }
 
-var plainID = regexp.MustCompile(`^[\w.#-]{1,40}$`)
+var plainID = lazyregexp.New(`^[\w.#-]{1,40}$`)
 
 // workID keeps others' text out of the name of a run, which is neither masked nor bounded.
 func workID(id string) string {

@@ -4,9 +4,10 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // Files holds, in the folder voice, the files that a project starts from.
@@ -27,8 +28,8 @@ type Voice struct {
 }
 
 var (
-	bullet      = regexp.MustCompile(`^(?:[-*•]|\d+[.)])\s+`)
-	submoltName = regexp.MustCompile(`^(?:/?m/)?([a-z0-9_-]{2,30})$`)
+	bullet      = lazyregexp.New(`^(?:[-*•]|\d+[.)])\s+`)
+	submoltName = lazyregexp.New(`^(?:/?m/)?([a-z0-9_-]{2,30})$`)
 )
 
 // Entries reads a list with one entry a line. It drops blank lines, bullets, and lines that begin with #.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/app"
 	"github.com/writ-engine/writ/internal/ingress/server"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 	maxInFlight = 16 // of one agent; its further requests wait, and use up no other agent's room
 )
 
-var runName = regexp.MustCompile(`^[!-+\--~]+$`) // a comma would be two headers that a proxy has joined
+var runName = lazyregexp.New(`^[!-+\--~]+$`) // a comma would be two headers that a proxy has joined
 
 // A caller is who makes a request, and in which run.
 type caller struct {

@@ -9,12 +9,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 const (
@@ -37,7 +37,7 @@ func isPush(params action.HTTPRequestParams) bool {
 	return err == nil && strings.Contains(strings.ToLower(u.Path+params.Headers["Content-Type"]), "git-receive-pack")
 }
 
-var pushCommand = regexp.MustCompile(`(?i)^([0-9a-f]{40,64}) ([0-9a-f]{40,64}) ([^\x00\n]*)`)
+var pushCommand = lazyregexp.New(`(?i)^([0-9a-f]{40,64}) ([0-9a-f]{40,64}) ([^\x00\n]*)`)
 
 // readPush returns the updates of a push, and writes all else that it has, unpacked. The format is in Git's
 // gitprotocol-pack and gitformat-pack.
@@ -68,7 +68,7 @@ func readUpdates(in *bufio.Reader, to io.Writer, commits *history) ([]refUpdate,
 		line := make([]byte, max(size, 4))
 		if _, err := io.ReadFull(in, line); err != nil {
 			return nil, err
-		} else if m := pushCommand.FindSubmatch(line[4:]); m != nil {
+		} else if m := pushCommand.Compiled().FindSubmatch(line[4:]); m != nil {
 			ref := strings.ToValidUTF8(string(m[3][:min(len(m[3]), 2*maxKept)]), "")
 			updates = append(updates, refUpdate{Ref: ref, Deletes: isAbsent(string(m[2])), from: string(m[1]), to: string(m[2])})
 			commits.sha256 = len(m[2]) > 40

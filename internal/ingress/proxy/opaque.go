@@ -2,9 +2,10 @@ package proxy
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 const minOpaque = 512 // bytes; no credential that is only such letters is as long
@@ -13,7 +14,7 @@ var (
 	opaqueKeys = []string{
 		"data", "encrypted_content", "signature", "thoughtSignature", "thought_signature", "url", "image_url", "file_data",
 	}
-	dataURL = regexp.MustCompile(`^data:[\w.+/-]{1,100};base64,`)
+	dataURL = lazyregexp.New(`^data:[\w.+/-]{1,100};base64,`)
 )
 
 // opaque reports whether a member of a JSON object is a file or a ciphertext in Base64. About one in a million places

@@ -3,8 +3,9 @@ package proxy
 import (
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 const (
@@ -14,8 +15,8 @@ const (
 )
 
 var (
-	urlKey    = regexp.MustCompile(`(?i)ur[il]$`)
-	urlScheme = regexp.MustCompile(`^\w*:?`)
+	urlKey    = lazyregexp.New(`(?i)ur[il]$`)
+	urlScheme = lazyregexp.New(`^\w*:?`)
 )
 
 // outline returns the form of a JSON value without its words: the keys near its top, each type and model, and at any

@@ -8,13 +8,13 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 var errUpgrade = errors.New("policy cannot read what follows an upgrade, such as to WebSocket: use plain HTTP requests")
@@ -56,11 +56,11 @@ func readRequest(r *http.Request, keyring *egress.Keyring) (action.HTTPRequestPa
 }
 
 var (
-	authenticates = regexp.MustCompile(`(?i)(^|[^a-z])(auth|oauth|authorization|authentication|cookie2?|token|key|` +
+	authenticates = lazyregexp.New(`(?i)(^|[^a-z])(auth|oauth|authorization|authentication|cookie2?|token|key|` +
 		`apikey|accesstoken|secret|password|otp|jwt|credentials?|signature|sig)([^a-z]|$)`)
 	// These only page through a list, or make a retry safe.
-	harmlessToken = regexp.MustCompile(`(?i)^(next|page|continuation|sync|idempotency)[-_]?(page[-_]?)?(token|key)$`)
-	parameter     = regexp.MustCompile(`[&;][^&;]*`) // with the separator before it; some servers split at either
+	harmlessToken = lazyregexp.New(`(?i)^(next|page|continuation|sync|idempotency)[-_]?(page[-_]?)?(token|key)$`)
+	parameter     = lazyregexp.New(`[&;][^&;]*`) // with the separator before it; some servers split at either
 )
 
 func isKey(name string) bool {

@@ -11,9 +11,10 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"regexp"
 	"sync"
 	"time"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // How long a client may stay silent in a new tunnel. Some protocols begin with the server's greeting.
@@ -81,7 +82,7 @@ func tunnelOf(ctx context.Context) *tunnel {
 var (
 	errProtocol = errors.New("only HTTP and HTTPS can pass, since policy cannot read any other protocol: " +
 		"use an https:// URL")
-	requestStart = regexp.MustCompile(`^[A-Z]{3}[A-Z ]`)
+	requestStart = lazyregexp.New(`^[A-Z]{3}[A-Z ]`)
 )
 
 // connect opens no connection. It only finds out whether TLS or plain HTTP follows, and serves that.

@@ -99,7 +99,7 @@ func (v *visit) pulse() error {
 	s, summaryErr := v.Ledger.Summary(v.ctx)
 	b, err := v.banners()
 	var html strings.Builder
-	if err := errors.Join(summaryErr, err, templates.ExecuteTemplate(&html, "banners", b)); err != nil {
+	if err := errors.Join(summaryErr, err, templates().ExecuteTemplate(&html, "banners", b)); err != nil {
 		return err
 	}
 	waiting, approvals := make([]string, len(s.Waiting)), map[string]int{}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -17,14 +18,16 @@ import (
 	"github.com/writ-engine/writ/internal/operator/review"
 )
 
-var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"pieces": pieces, "editable": editable, "rows": rows, "when": when, "span": review.Span, "number": review.Number,
-	"sentence": sentence, "join": strings.Join, "split": strings.Split, "summary": review.Summary,
-	"failing": func(f ledger.Failing) string { return review.Failing(f, when) },
-	"covered": func(e ledger.Entry) string { return review.Covered(e, when) },
-	"whose":   review.Whose, "place": place, "ruleName": ruleName,
-	"odd": func(i int) bool { return i%2 == 1 },
-}).ParseFS(files, "pages/*.html"))
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"pieces": pieces, "editable": editable, "rows": rows, "when": when, "span": review.Span, "number": review.Number,
+		"sentence": sentence, "join": strings.Join, "split": strings.Split, "summary": review.Summary,
+		"failing": func(f ledger.Failing) string { return review.Failing(f, when) },
+		"covered": func(e ledger.Entry) string { return review.Covered(e, when) },
+		"whose":   review.Whose, "place": place, "ruleName": ruleName,
+		"odd": func(i int) bool { return i%2 == 1 },
+	}).ParseFS(files, "pages/*.html"))
+})
 
 // A page is what a handler has to show.
 type page struct {
@@ -83,7 +86,7 @@ func (v *visit) show(status int, p page) {
 func (c *console) render(w http.ResponseWriter, status int, f frame) {
 	var html strings.Builder
 	f.Storage = c.cookieName()
-	if err := templates.ExecuteTemplate(&html, f.Template, f); err != nil {
+	if err := templates().ExecuteTemplate(&html, f.Template, f); err != nil {
 		c.Log.Error("the console could not draw a page", zap.Error(err))
 		http.Error(w, "the page could not be drawn: the server's log says why", http.StatusInternalServerError)
 		return

@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // A person is who a session stands for, under the bundle in force.
@@ -72,8 +72,8 @@ func (v *visit) whyNotApprover(a ledger.Approval) string {
 
 // Others' text cannot match these, since its brackets are escaped.
 var (
-	changingForm = regexp.MustCompile(`(?s)<form [^>]*method="post".*?</form>`)
-	control      = regexp.MustCompile(`(?s)<button.*?</button>|<label.*?</label>`)
+	changingForm = lazyregexp.New(`(?s)<form [^>]*method="post".*?</form>`)
+	control      = lazyregexp.New(`(?s)<button.*?</button>|<label.*?</label>`)
 )
 
 // withoutControls takes the buttons and fields out of each form that would change something, and leaves its words.

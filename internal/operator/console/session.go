@@ -9,12 +9,12 @@ import (
 	"maps"
 	"net/http"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 	"github.com/writ-engine/writ/internal/operator/review"
 )
 
@@ -111,7 +111,7 @@ func withKey(address, key string) string {
 }
 
 // Others' text cannot match, since its brackets and quotes are escaped.
-var ownLink = regexp.MustCompile(`<a [^>]*href="/[^"]*`)
+var ownLink = lazyregexp.New(`<a [^>]*href="/[^"]*`)
 
 // keyLinks adds the key to each link in a page.
 func keyLinks(page, key string) string {

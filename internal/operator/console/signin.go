@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/config"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // A signInPage has the code of a valid link, or else the command that makes one.
@@ -92,7 +92,7 @@ func (c *console) turnAway(w http.ResponseWriter, r *http.Request, err error, pr
 
 // ownPage matches the pages that a sign-in may lead to. The key is sent there, and any port can set a cookie, so it
 // must match nothing that a browser reads as another origin.
-var ownPage = regexp.MustCompile(`^/(agents|unknown|record|(holds|record)/\w+)?(\?[\w%&=.+~-]*)?$`)
+var ownPage = lazyregexp.New(`^/(agents|unknown|record|(holds|record)/\w+)?(\?[\w%&=.+~-]*)?$`)
 
 func (c *console) pageCookie() string { return c.cookieName() + "_page" }
 

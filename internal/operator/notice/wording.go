@@ -3,11 +3,11 @@ package notice
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // A cause is one reason for a notice. The most pressing comes first. Its number is part of a stored digest.
@@ -42,7 +42,7 @@ var wording = [...]struct {
 const maxNames = 3 // in one line
 
 // Any other name is left out, since it could read as a link or a mention.
-var plainName = regexp.MustCompile(`^[\w-]{1,40}$`)
+var plainName = lazyregexp.New(`^[\w-]{1,40}$`)
 
 // compose writes one line for each cause, and links to the page for the first. There must be an event.
 func compose(events []event, console string) action.NoticeSendParams {

@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/internal/kinds"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // The lengths in a summary, in characters.
@@ -101,7 +101,7 @@ func (v value) rank() int {
 	return len(v.text) + 1
 }
 
-var plainKey = regexp.MustCompile(`^[\w-]+$`)
+var plainKey = lazyregexp.New(`^[\w-]+$`)
 
 // flatten leaves a short list of plain values in one piece.
 func flatten(name string, data json.RawMessage) (values []value) {

@@ -14,6 +14,8 @@ import (
 	"golang.org/x/net/idna"
 	"golang.org/x/net/publicsuffix"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // formats are those that the schema of the settings names. Each refuses an entry that could never match anything.
@@ -39,7 +41,7 @@ var formats = map[string]func(string) error{
 var domainForm = form(`^(?i)[a-z0-9_-]+(\.[a-z0-9_-]+)+$`, "write one whole domain, in punycode and without @ or *")
 
 func form(pattern, advice string) func(string) error {
-	re := regexp.MustCompile(pattern)
+	re := lazyregexp.New(pattern)
 	return func(s string) error {
 		if !re.MatchString(s) {
 			return errors.New(advice)
@@ -74,9 +76,9 @@ func checkOrigin(origin string) error {
 }
 
 var (
-	addressForm = regexp.MustCompile(`^(\*|[\pL\pM\pN!#$%&'+/=?^_{|}~.-]*)@[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*\.?$`)
+	addressForm = lazyregexp.New(`^(\*|[\pL\pM\pN!#$%&'+/=?^_{|}~.-]*)@[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*\.?$`)
 	// A name on Moltbook, or whatever a tool calls its recipient: #support, +15550100, @ana:matrix.example.
-	nameForm = regexp.MustCompile(`^[#+@!]?[\pL\pN_-]([\pL\pM\pN_.:/+=~-]*[\pL\pM\pN_=-])?$`)
+	nameForm = lazyregexp.New(`^[#+@!]?[\pL\pN_-]([\pL\pM\pN_.:/+=~-]*[\pL\pM\pN_=-])?$`)
 
 	privateSuffixes = []string{"test", "example", "invalid", "local", "localhost", "internal", "corp", "lan", "home"}
 )
@@ -98,7 +100,7 @@ func checkContact(entry string) error {
 	return nil
 }
 
-var toolName = regexp.MustCompile(`^[\w-]+__@?[\w.:/-]+$`)
+var toolName = lazyregexp.New(`^[\w-]+__@?[\w.:/-]+$`)
 
 func checkDestination(entry string) error {
 	if strings.Contains(entry, "://") {
@@ -112,9 +114,9 @@ func checkDestination(entry string) error {
 }
 
 var (
-	partOfSegment = regexp.MustCompile(`[^/]\*\*|\*\*[^/]`)
-	neverInPath   = regexp.MustCompile(`^[^/]|//|/\.\.?(/|$)|[?#{}\\]|/:|%([^2]|2[^F5])`)
-	neverInFile   = regexp.MustCompile(`^$|^[$~][^/]|^\*\*|//|(^|/)\.\.(/|$)|[{}\\]`)
+	partOfSegment = lazyregexp.New(`[^/]\*\*|\*\*[^/]`)
+	neverInPath   = lazyregexp.New(`^[^/]|//|/\.\.?(/|$)|[?#{}\\]|/:|%([^2]|2[^F5])`)
+	neverInFile   = lazyregexp.New(`^$|^[$~][^/]|^\*\*|//|(^|/)\.\.(/|$)|[{}\\]`)
 )
 
 // checkRoute refuses what no normalised path has.
@@ -132,7 +134,7 @@ func checkFile(pattern string) error {
 	return nil
 }
 
-var capital = regexp.MustCompile(`(^|[^\\])\p{Lu}`)
+var capital = lazyregexp.New(`(^|[^\\])\p{Lu}`)
 
 // checkFolded is for a regex on text in lower case.
 func checkFolded(pattern string) error {

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 	"github.com/writ-engine/writ/internal/spelling"
 )
 
@@ -158,8 +158,8 @@ func (l *linter) compared(c ast.Call, in *ast.Rule) {
 
 var (
 	originPaths = []string{"input.effect.origins[_]", "input.effect.url.origin"}
-	originValue = regexp.MustCompile(`^[a-z][a-z0-9+.-]*://[^/]*$`)
-	defaultPort = regexp.MustCompile(`^(https://.*):443$|^(http://.*):80$`)
+	originValue = lazyregexp.New(`^[a-z][a-z0-9+.-]*://[^/]*$`)
+	defaultPort = lazyregexp.New(`^(https://.*):443$|^(http://.*):80$`)
 )
 
 // plainOrigin returns an origin as policy sees it, or "" for what is none.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/writ-engine/writ/internal/lazyregexp"
 	folding "github.com/writ-engine/writ/internal/text"
 )
 
@@ -54,7 +55,7 @@ func foldWord(word string) string {
 }
 
 // regexPart finds an escape, a class, or a character beyond ASCII with its accents and any repetition after it.
-var regexPart = regexp.MustCompile(`\\.|(\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\])|` +
+var regexPart = lazyregexp.New(`\\.|(\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\])|` +
 	`((?:[[:alpha:]]\pM|[[:^ascii:]])[\pM\x{FF9E}\x{FF9F}\x{1160}-\x{11FF}]*)([?*+{]?)`)
 
 // foldRegex works on the regex as it is written, since the rules give its spaces and its .* a meaning of their own.
@@ -102,7 +103,7 @@ func foldClass(class string) string {
 
 func beyondASCII(r rune) bool { return r > unicode.MaxASCII }
 
-var asksForCapitals = regexp.MustCompile(`\(\?[a-zU]*-[a-zU]*i[a-zU]*(\)(?:\\.|[^\\])*?|:(?:\\.|[^\\)])*?)[A-Z]`)
+var asksForCapitals = lazyregexp.New(`\(\?[a-zU]*-[a-zU]*i[a-zU]*(\)(?:\\.|[^\\])*?|:(?:\\.|[^\\)])*?)[A-Z]`)
 
 // checkTextRegex refuses a regex that no folded text can match as its author meant.
 func checkTextRegex(pattern string) error {

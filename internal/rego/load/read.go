@@ -4,15 +4,17 @@
 package load
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"testing/fstest"
 	"unicode/utf8"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 const maxSize = 16 << 20
@@ -73,7 +75,7 @@ func readFile(fsys fs.FS, name string, room *int64) (text string, loads bool, pr
 	}
 	*room -= info.Size()
 	content, err := fs.ReadFile(fsys, name)
-	if isTest(name) && verdictRule.Match(content) {
+	if isTest(name) && findLine(content, "contains", verdictRule) != nil {
 		problem = "tests are not loaded, so a deny or hold rule needs a file with another name"
 	} else if err == nil && !utf8.Valid(content) {
 		problem = "this is not UTF-8 text: save it as UTF-8"
@@ -81,7 +83,23 @@ func readFile(fsys fs.FS, name string, room *int64) (text string, loads bool, pr
 	return strings.ReplaceAll(strings.TrimPrefix(string(content), "\uFEFF"), "\r\n", "\n"), true, problem, err
 }
 
-var verdictRule = regexp.MustCompile(`(?m)^[ \t]*(deny|hold)[ \t]+contains\b`)
+var verdictRule = lazyregexp.New(`^[ \t]*(deny|hold)[ \t]+contains\b`)
+
+// findLine returns the submatches in the first line that has the word and matches. Each hook reads the whole bundle,
+// and this is many times faster than a pattern alone.
+func findLine(content []byte, word string, pattern *lazyregexp.Regexp) []string {
+	for {
+		at := bytes.Index(content, []byte(word))
+		if at < 0 {
+			return nil
+		}
+		var line []byte
+		line, content, _ = bytes.Cut(content[bytes.LastIndexByte(content[:at], '\n')+1:], []byte("\n"))
+		if match := pattern.FindStringSubmatch(string(line)); match != nil {
+			return match
+		}
+	}
+}
 
 // FS returns a folder that holds the files.
 func FS(files map[string]string) fstest.MapFS {

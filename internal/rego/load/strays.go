@@ -5,14 +5,15 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"regexp"
 	"strings"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 var (
-	rulesPackage = regexp.MustCompile(`(?m)^\x{FEFF}?[ \t]*package[ \t]+(writ(?:\.rules|\["rules"\])\S*)`)
+	rulesPackage = lazyregexp.New(`(?m)^\x{FEFF}?[ \t]*package[ \t]+(writ(?:\.rules|\["rules"\])\S*)`)
 	// What an editor, a merge or a person calls a copy that is not meant to count, and a manual that quotes rules.
-	setAside = regexp.MustCompile(`(?i)(\.(orig|rej|bak|backup|old|save|off|disabled|example|sample|tmp|sw[a-p]|md)~*|` +
+	setAside = lazyregexp.New(`(?i)(\.(orig|rej|bak|backup|old|save|off|disabled|example|sample|tmp|sw[a-p]|md)~*|` +
 		`~|#|^\.upgrade)$`)
 )
 
@@ -27,8 +28,8 @@ func declaredPackage(fsys fs.FS, name string) string {
 	}
 	defer file.Close()
 	start, _ := io.ReadAll(io.LimitReader(file, 64<<10))
-	if match := rulesPackage.FindSubmatch(start); match != nil && !strings.HasSuffix(string(match[1]), "_test") {
-		return string(match[1])
+	if match := findLine(start, "package", rulesPackage); match != nil && !strings.HasSuffix(match[1], "_test") {
+		return match[1]
 	}
 	return ""
 }

@@ -6,13 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/ledger"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 	"github.com/writ-engine/writ/internal/operator/review"
 )
 
@@ -22,9 +22,9 @@ import (
 var regoTest string
 
 var (
-	unsafeInName = regexp.MustCompile(`\W`)
+	unsafeInName = lazyregexp.New(`\W`)
 	// JSON on several lines has no line break inside a string, so this finds only the last element of each collection.
-	lastElement = regexp.MustCompile(`(?m)([^,])$(\n\t*[\]}])`)
+	lastElement = lazyregexp.New(`(?m)([^,])$(\n\t*[\]}])`)
 )
 
 // TestName returns the name of a decision's test, which is also that of its package and the start of its file's.

@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +22,7 @@ import (
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 	"github.com/writ-engine/writ/internal/rego/load"
 	"github.com/writ-engine/writ/internal/schema"
 	"github.com/writ-engine/writ/policies"
@@ -72,7 +72,7 @@ type step struct {
 // A span is a length of time, written as in the settings.
 type span time.Duration
 
-var spanForm = regexp.MustCompile(`^(?:(\d{1,4})d)?((?:\d{1,5}(?:\.\d+)?[hms]){0,3})$`)
+var spanForm = lazyregexp.New(`^(?:(\d{1,4})d)?((?:\d{1,5}(?:\.\d+)?[hms]){0,3})$`)
 
 func (s *span) UnmarshalText(text []byte) error {
 	parts := spanForm.FindStringSubmatch(string(text))
@@ -172,11 +172,11 @@ func (s *Scenario) fault(message string, place ...string) load.Finding {
 	return load.Finding{File: s.file, Line: line, Message: message}
 }
 
-var counter = regexp.MustCompile(`\$n\b`)
+var counter = lazyregexp.New(`\$n\b`)
 
 // step returns a step as it is in its nth repeat.
 func (s *Scenario) step(i, n int) (st step, err error) {
-	err = json.Unmarshal(counter.ReplaceAll(s.Steps[i], []byte(strconv.Itoa(n))), &st)
+	err = json.Unmarshal(counter.Compiled().ReplaceAll(s.Steps[i], []byte(strconv.Itoa(n))), &st)
 	return st, err
 }
 

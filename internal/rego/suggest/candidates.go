@@ -3,9 +3,10 @@ package suggest
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // A Suggestion is one route, one command or one trusted destination.
@@ -28,9 +29,9 @@ type Route struct {
 }
 
 var (
-	idSegment  = regexp.MustCompile(`^(\d+|[0-9a-fA-F-]{16,})$`)
-	subcommand = regexp.MustCompile(`^[a-z][a-z:-]*$`)
-	notInName  = regexp.MustCompile(`^https?://|[^a-zA-Z0-9]+`)
+	idSegment  = lazyregexp.New(`^(\d+|[0-9a-fA-F-]{16,})$`)
+	subcommand = lazyregexp.New(`^[a-z][a-z:-]*$`)
+	notInName  = lazyregexp.New(`^https?://|[^a-zA-Z0-9]+`)
 )
 
 // candidates returns what might spare a question, the narrowest first.
@@ -104,7 +105,7 @@ func (s Suggestion) name() string {
 	if s.Route != nil {
 		words = s.Route.Origin
 	}
-	parts := slices.DeleteFunc(notInName.Split(strings.ToLower(words), -1), func(part string) bool { return part == "" })
+	parts := slices.DeleteFunc(notInName.Compiled().Split(strings.ToLower(words), -1), func(part string) bool { return part == "" })
 	if len(parts) == 0 || parts[0][0] < 'a' { // YAML reads 127_0_0_1 as a number
 		parts = append([]string{"to"}, parts...)
 	}

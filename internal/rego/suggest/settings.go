@@ -4,12 +4,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // lists are those in the settings that a suggestion adds to. A list replaces another, so it is given whole.
@@ -75,7 +76,7 @@ func flow(value any) string {
 }
 
 // None of YAML 1.1's words for true and false is this long, or in capitals.
-var plainWord = regexp.MustCompile(`^([a-z][\w-]{5,}|paths|query|sends|GET|HEAD|POST|PUT|PATCH|DELETE)$`)
+var plainWord = lazyregexp.New(`^([a-z][\w-]{5,}|paths|query|sends|GET|HEAD|POST|PUT|PATCH|DELETE)$`)
 
 // Print writes the report as YAML to merge into the settings.
 func (r Report) Print(line func(format string, args ...any)) {

@@ -1,10 +1,11 @@
 package ics
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // Spans of time, in seconds.
@@ -102,7 +103,7 @@ func (l length) end(start stamp) int64 {
 	return start.zone.instant(start.wall+wall(l.days*day)) + l.seconds
 }
 
-var durationPattern = regexp.MustCompile(
+var durationPattern = lazyregexp.New(
 	`^\+?P(?:(\d{1,6})W)?(?:(\d{1,7})D)?(?:T(?:(\d{1,8})H)?(?:(\d{1,9})M)?(?:(\d{1,11})S)?)?$`)
 
 func parseLength(text string) (length, bool) {

@@ -2,10 +2,11 @@ package ics
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // An observance is a STANDARD or DAYLIGHT part of a VTIMEZONE: an offset, and the times at which it begins.
@@ -98,7 +99,7 @@ func (o observance) onsets(year int, work *budget) []onset {
 	return onsets
 }
 
-var offsetPattern = regexp.MustCompile(`^([+-])([01]\d|2[0-3])([0-5]\d)([0-5]\d)?$`)
+var offsetPattern = lazyregexp.New(`^([+-])([01]\d|2[0-3])([0-5]\d)([0-5]\d)?$`)
 
 func parseOffset(text string) (int64, bool) {
 	match := offsetPattern.FindStringSubmatch(text)

@@ -2,11 +2,12 @@ package ics
 
 import (
 	_ "embed"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
 	_ "time/tzdata" // for machines without a zone database
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 //go:embed windows.tsv
@@ -25,11 +26,11 @@ var windowsZones = sync.OnceValues(func() (names, labels map[string]string) {
 
 var (
 	// The capital keeps out the database's other files, such as localtime.
-	ianaName = regexp.MustCompile(`^[A-Z][\w+-]{0,30}(?:/[\w+-]{1,30}){0,2}$`)
+	ianaName = lazyregexp.New(`^[A-Z][\w+-]{0,30}(?:/[\w+-]{1,30}){0,2}$`)
 	// Such as (UTC-05:00) Eastern Time (US & Canada).
-	labelled = regexp.MustCompile(`^\((?:UTC|GMT)[^)]*\) *(.+)$`)
+	labelled = lazyregexp.New(`^\((?:UTC|GMT)[^)]*\) *(.+)$`)
 	// Such as /mozilla.org/20050126_1/Europe/Berlin.
-	prefixed = regexp.MustCompile(`^/(?:[^A-Z][^/]*/|Tzfile/)*(.+)$`)
+	prefixed = lazyregexp.New(`^/(?:[^A-Z][^/]*/|Tzfile/)*(.+)$`)
 
 	unescapeText = strings.NewReplacer(`\,`, ",", `\;`, ";", `\\`, `\`)
 )

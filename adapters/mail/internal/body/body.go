@@ -11,12 +11,13 @@ import (
 	"mime"
 	"mime/multipart"
 	"net/textproto"
-	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/emersion/go-message"
 	"golang.org/x/text/encoding/charmap"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 const (
@@ -51,7 +52,7 @@ type rendering struct {
 	fromHTML bool
 }
 
-var calendarMethod = regexp.MustCompile(`(?im)^METHOD[:;]`)
+var calendarMethod = lazyregexp.New(`(?im)^METHOD[:;]`)
 
 func (w *walker) part(header textproto.MIMEHeader, r io.Reader, depth int) (rendering, error) {
 	w.parts++

@@ -2,12 +2,13 @@ package body
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"golang.org/x/net/html"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // maxAttributes keeps the cost linear: the tokenizer pays for its largest tag again at every later one.
@@ -20,11 +21,11 @@ var (
 	blocks  = strings.Fields("address article center dd div dl dt footer form header hr li ol section table tr ul")
 	spaced  = strings.Fields("blockquote h1 h2 h3 h4 h5 h6 p pre")
 
-	hidingStyle = regexp.MustCompile(`(?i)(^|;)\s*(display\s*:\s*none|visibility\s*:\s*(hidden|collapse)|` +
+	hidingStyle = lazyregexp.New(`(?i)(^|;)\s*(display\s*:\s*none|visibility\s*:\s*(hidden|collapse)|` +
 		`(opacity|max-height)\s*:\s*(0+\.?0*|\.0+)[a-z%]*)\s*(;|!|$)`)
 
 	// A size in em or percent is left out: it keeps zero at zero.
-	fontSize = regexp.MustCompile(
+	fontSize = lazyregexp.New(
 		`(?i)(?:^|;)\s*font-size\s*:\s*(?:(0+\.?0*|\.0+)[a-z%]*|[\d.]+(?:px|pt|rem))\s*(?:;|!|$)`)
 )
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/emersion/go-smtp"
 
 	"github.com/writ-engine/writ/engine"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 const (
@@ -150,7 +150,7 @@ func (s *Server) address(ctx context.Context, sub *submission, e Envelope) error
 }
 
 // Gmail and Microsoft answer 5xx when an account has used up its sending quota, although that passes within a day.
-var quotaSpent = regexp.MustCompile(`(?i)daily .*(limit|quota) exceeded|SubmissionQuotaExceeded`)
+var quotaSpent = lazyregexp.New(`(?i)daily .*(limit|quota) exceeded|SubmissionQuotaExceeded`)
 
 func refusedForGood(err error) bool {
 	return replyClass(err) == 5 && !quotaSpent.MatchString(err.Error())

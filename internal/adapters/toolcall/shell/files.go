@@ -2,9 +2,10 @@ package shell
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // A Use is what a command does to a file.
@@ -67,7 +68,7 @@ func each(words []word, use Use, recursive bool) (names []named) {
 	return names
 }
 
-var attached = regexp.MustCompile(`^(?:[\w.-]*=?[@<])([^@;]+)(;.*)?$`) // as in curl -d @file and -F name=@file
+var attached = lazyregexp.New(`^(?:[\w.-]*=?[@<])([^@;]+)(;.*)?$`) // as in curl -d @file and -F name=@file
 
 // files returns the names that a program's arguments have, and what it does to each.
 func (p program) files(args []word, input string, s state) []named {
@@ -132,8 +133,8 @@ func isAnyDir(names []word, s state) bool {
 }
 
 var (
-	pieces = regexp.MustCompile("[^\\s;&|<>(){}`,=@:'\"\\[\\]]+")
-	quoted = regexp.MustCompile(`"([^"\s]+)"|'([^'\s]+)'`)
+	pieces = lazyregexp.New("[^\\s;&|<>(){}`,=@:'\"\\[\\]]+")
+	quoted = lazyregexp.New(`"([^"\s]+)"|'([^'\s]+)'`)
 )
 
 // mentions returns whatever could be a file among the words of a program that is not known, and in its input.
@@ -181,7 +182,7 @@ func discards(args []word, options []option, operands []word, s state) []named {
 	}), Discard, true)
 }
 
-var remoteFile = regexp.MustCompile(`^[^/]*:`)
+var remoteFile = lazyregexp.New(`^[^/]*:`)
 
 // copies returns the sources of a copy, a link or a move, and the names that it would make.
 func (p program) copies(options []option, operands []word, s state) (names []named) {

@@ -4,13 +4,13 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/publicsuffix"
 
 	"github.com/writ-engine/writ/engine"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 const maxHosts = 50 // of one part; past that, one more stands for the rest
@@ -24,19 +24,19 @@ type Host struct {
 }
 
 var (
-	urlInText = regexp.MustCompile("(?i)\\b[a-z][a-z0-9+.-]*://[^\\s<>\"'`)]+")
-	sshRemote = regexp.MustCompile(`^[\w.-]+@([\w-]+(?:\.[\w-]+)+):(.*)$`)
-	bareName  = regexp.MustCompile(`(?i)(?:^|[\s=("'])((?:[a-z0-9-]+\.)+([a-z0-9-]+))(:\d+)?([/?][^\s"')]*)?`)
-	loopback  = regexp.MustCompile(`(?i)^[\w+.-]+://([^/@?#\\]*@)?(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])` +
+	urlInText = lazyregexp.New("(?i)\\b[a-z][a-z0-9+.-]*://[^\\s<>\"'`)]+")
+	sshRemote = lazyregexp.New(`^[\w.-]+@([\w-]+(?:\.[\w-]+)+):(.*)$`)
+	bareName  = lazyregexp.New(`(?i)(?:^|[\s=("'])((?:[a-z0-9-]+\.)+([a-z0-9-]+))(:\d+)?([/?][^\s"')]*)?`)
+	loopback  = lazyregexp.New(`(?i)^[\w+.-]+://([^/@?#\\]*@)?(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])` +
 		`(:(\d+|\$\w*PORT))?([/?#]|$)`)
-	hasScheme = regexp.MustCompile(`(?i)^[a-z][a-z0-9+.-]*://`)
-	httpVerb  = regexp.MustCompile(`^[A-Z]+$`)
+	hasScheme = lazyregexp.New(`(?i)^[a-z][a-z0-9+.-]*://`)
+	httpVerb  = lazyregexp.New(`^[A-Z]+$`)
 
 	// Without a path or a port, a name that ends in another top-level domain is more often a file's, or a name in code.
 	plainDomains = "com org net example"
 	testDomains  = "example test invalid internal"
 	fileEndings  = "md py rs sh zip mov java tf so pl pm cc mk ml am in ps"
-	sampleFile   = regexp.MustCompile(
+	sampleFile   = lazyregexp.New(
 		`(?i)\.(env|ya?ml|json|toml|conf|ini|cfg|config|properties)\.example$|^(java|com)\.`)
 )
 
@@ -83,9 +83,9 @@ func (p program) hostsOf(args []word, input string, variables []string, dir stri
 }
 
 var (
-	reroutes = regexp.MustCompile(
+	reroutes = lazyregexp.New(
 		`(?i)^(\w*(proxy|home|wgetrc|rsh)|git_(ssh|config|proxy)\w*|ld_preload|path)=`).MatchString
-	moduleHost = regexp.MustCompile(`^https://(github\.com|((google\.)?golang|go\.uber)\.org|gopkg\.in|(sigs\.)?k8s\.io)/`)
+	moduleHost = lazyregexp.New(`^https://(github\.com|((google\.)?golang|go\.uber)\.org|gopkg\.in|(sigs\.)?k8s\.io)/`)
 )
 
 // A bucket is at the user's own cloud.
@@ -156,7 +156,7 @@ func hostsIn(text, dir string) (hosts []Host) {
 	return hosts
 }
 
-var isLocalURL = regexp.MustCompile(`(?i)^(file|unix|sqlite\w*)://`).MatchString
+var isLocalURL = lazyregexp.New(`(?i)^(file|unix|sqlite\w*)://`).MatchString
 
 func isHostName(name, ending string, hasMore, alone bool) bool {
 	if _, err := netip.ParseAddr(name); err == nil {

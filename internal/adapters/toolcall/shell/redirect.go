@@ -2,11 +2,12 @@ package shell
 
 import (
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 type redirection struct {
@@ -15,8 +16,8 @@ type redirection struct {
 }
 
 var (
-	descriptor = regexp.MustCompile(`^(\d+-?|-)$`)
-	socket     = regexp.MustCompile(`^/dev/(?:tcp|udp)/([^/]+)`) // Bash connects to it
+	descriptor = lazyregexp.New(`^(\d+-?|-)$`)
+	socket     = lazyregexp.New(`^/dev/(?:tcp|udp)/([^/]+)`) // Bash connects to it
 )
 
 // redirections returns those that open files, and sets the frame's standard input.

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/writ-engine/writ/internal/lazyregexp"
 	"github.com/writ-engine/writ/internal/text"
 )
 
@@ -18,9 +18,9 @@ type command struct {
 }
 
 var (
-	inBinFolder = regexp.MustCompile(`(^|/)(\.?s?bin|Scripts)/[^/]+$`)
-	minorPython = regexp.MustCompile(`^(python|pip)([23])\.\d+$`)
-	harmlessGit = regexp.MustCompile(`(?i)^(user\.|color\.|advice\.|init\.defaultbranch|safe\.directory|` +
+	inBinFolder = lazyregexp.New(`(^|/)(\.?s?bin|Scripts)/[^/]+$`)
+	minorPython = lazyregexp.New(`^(python|pip)([23])\.\d+$`)
+	harmlessGit = lazyregexp.New(`(?i)^(user\.|color\.|advice\.|init\.defaultbranch|safe\.directory|` +
 		`diff\.[a-z]*prefix|(commit|tag)\.gpgsign|` +
 		`core\.(quotepath|autocrlf|filemode)|(core\.(editor|pager)|sequence\.editor)=(true|cat|:|)$)`)
 )
@@ -61,7 +61,7 @@ func (r *reader) run(c command, s state, f frame) result {
 	return res
 }
 
-var isOneValue = regexp.MustCompile(`^\$(\w+|\(\S*\))$`).MatchString
+var isOneValue = lazyregexp.New(`^\$(\w+|\(\S*\))$`).MatchString
 
 // runsUnseenCode reports whether an interpreter gets all of its program from a pipe or a value that is not known.
 func runsUnseenCode(name string, args []word, in stream) bool {

@@ -2,9 +2,10 @@ package shell
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // A wrapper is a program that runs the command in its last words.
@@ -67,8 +68,8 @@ var wrappers = map[string]wrapper{
 
 var (
 	shells         = "sh bash zsh dash ksh ash fish"
-	assignment     = regexp.MustCompile(`^[A-Za-z_]\w*=`)
-	packageVersion = regexp.MustCompile(`^([\w-]+)(@[\w.^~-]+|==[\w.]+)$`)
+	assignment     = lazyregexp.New(`^[A-Za-z_]\w*=`)
+	packageVersion = lazyregexp.New(`^([\w-]+)(@[\w.^~-]+|==[\w.]+)$`)
 )
 
 // unwrap reads what a wrapper, a shell or find runs. It leaves the part only its own words.
@@ -245,7 +246,7 @@ func (r *reader) scriptFile(args []word, part int, s state, f frame) result {
 
 var (
 	commandOptions = "-c -x --command --cmd --exec --run -Command"
-	commandInCode  = regexp.MustCompile(
+	commandInCode  = lazyregexp.New(
 		`\b(?:system|popen|Popen|exec|execSync|spawn|spawnSync|run|call|check_call|check_output)\s*\(\s*` +
 			`(?:f?"([^"]+)"|f?'([^']+)'|\[([^\]]+)\])`)
 	listMarks = strings.NewReplacer(",", " ")
@@ -278,8 +279,8 @@ func (r *reader) guess(part int, words []word, input string, s state, f frame) {
 }
 
 var (
-	isPlainName = regexp.MustCompile(`^[a-z][\w.-]*$`).MatchString
-	interpreter = regexp.MustCompile(`^(python|pypy|psql|sqlite|duckdb)`)
+	isPlainName = lazyregexp.New(`^[a-z][\w.-]*$`).MatchString
+	interpreter = lazyregexp.New(`^(python|pypy|psql|sqlite|duckdb)`)
 )
 
 // isInterpreter reports whether a program takes another language than the shell's after -c.

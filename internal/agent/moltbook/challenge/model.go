@@ -4,8 +4,9 @@ import (
 	_ "embed"
 	"encoding/json"
 	"math/big"
-	"regexp"
 	"strings"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // Prompt is the system prompt for a model that is shown the output of Clean and must answer in Schema.
@@ -23,7 +24,7 @@ var (
 	operations = map[string]byte{"add": '+', "subtract": '-', "multiply": '*', "divide": '/'}
 
 	// decimal has no exponent, so that a few bytes cannot ask for a number of a billion digits.
-	decimal = regexp.MustCompile(`^-?[0-9]{1,15}(\.[0-9]{1,20})?$`)
+	decimal = lazyregexp.New(`^-?[0-9]{1,15}(\.[0-9]{1,20})?$`)
 )
 
 // Compute applies the operation of a model's answer to its numbers, from left to right. It refuses anything that

@@ -2,15 +2,16 @@ package challenge
 
 import (
 	"math/big"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 var (
 	// piece matches a hexadecimal prefix, digits, letters, a dash or slash that stands alone, or any other character.
-	piece = regexp.MustCompile(`\b0x|\d{1,3}(?:,\d{3})+\b(?:\.\d+)?|\d+(?:\.\d+)?|\B\.\d+|\pL+(?:0+\pL+)*| [-/] |\S`)
+	piece = lazyregexp.New(`\b0x|\d{1,3}(?:,\d{3})+\b(?:\.\d+)?|\d+(?:\.\d+)?|\B\.\d+|\pL+(?:0+\pL+)*| [-/] |\S`)
 
 	// symbols holds the characters that can mean something. The others are "stray".
 	symbols = map[string]kind{
@@ -23,7 +24,7 @@ var (
 func scan(text string) tokens {
 	text = strings.ToLower(text)
 	var pieces tokens
-	for _, span := range piece.FindAllStringIndex(text, -1) {
+	for _, span := range piece.Compiled().FindAllStringIndex(text, -1) {
 		raw := text[span[0]:span[1]]
 		t := token{kind: "stray", text: strings.TrimSpace(raw)}
 		// A dash or slash is noise unless it stands alone or touches a digit or a bracket.
@@ -89,11 +90,11 @@ func readWord(pieces tokens, i int, best []reading) reading {
 			continue
 		}
 		key, letters = collapse(key+pieces[j].text), letters+len(pieces[j].text)
-		word, ok := words.exact[key]
+		word, ok := words().exact[key]
 		holdsNumber = holdsNumber || word.is("number") || best[j].first.is("number")
 		cost := wordCost + best[j+1].cost
 		if !ok {
-			word, ok = words.misspelt(key)
+			word, ok = words().misspelt(key)
 			cost = misspeltCost + best[j+1].cost
 			if word.is("number") && holdsNumber { // "becom e seven" is no misspelt eleven, nor "nine t ugs" ninety
 				word = token{kind: "hazard", text: key}

@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A kind is what a word means to the rules. The kinds and their words are listed in words.txt; punctuation has the
@@ -69,7 +70,7 @@ type spelling struct {
 	token
 }
 
-var words = readVocabulary(wordList)
+var words = sync.OnceValue(func() vocabulary { return readVocabulary(wordList) })
 
 func readVocabulary(list string) vocabulary {
 	v := vocabulary{map[string]token{}, map[string]token{}, map[byte][]spelling{}}

@@ -3,12 +3,12 @@ package install
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/writ-engine/writ/internal/ingress/hook"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // Deadline is how long a hook takes at most, unless its flag says otherwise. It is over the ledger's ten seconds for
@@ -48,11 +48,13 @@ func (c Command) isWrits(host hook.Host) bool {
 		filepath.Base(c.Flag("config")) == "writ.yaml"
 }
 
+const partPattern = `'[^']*'|"[^"]*"|\\.|[^'"\\\s|&;]+`
+
 var (
-	programName = regexp.MustCompile(`^writ($|[-_.])`)
-	plainWord   = regexp.MustCompile(`^[a-z-]+$`)
-	shellPart   = regexp.MustCompile(`'[^']*'|"[^"]*"|\\.|[^'"\\\s|&;]+`)
-	shellWord   = regexp.MustCompile(`(?:` + shellPart.String() + `)+|[|&;]`)
+	programName = lazyregexp.New(`^writ($|[-_.])`)
+	plainWord   = lazyregexp.New(`^[a-z-]+$`)
+	shellPart   = lazyregexp.New(partPattern)
+	shellWord   = lazyregexp.New(`(?:` + partPattern + `)+|[|&;]`)
 )
 
 // line returns the command for a shell.

@@ -3,8 +3,9 @@ package install
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // A syntax says what a file may have beyond JSON.
@@ -67,9 +68,9 @@ func (n *node) value() any {
 }
 
 var (
-	space           = regexp.MustCompile(`^[ \t\r\n]*`)
-	spaceOrComments = regexp.MustCompile(`^(?:[ \t\r\n]|//.*|(?s:/\*.*?\*/))*`)
-	token           = regexp.MustCompile(`^(?s:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[\pL\pN_$+.-]+)`)
+	space           = lazyregexp.New(`^[ \t\r\n]*`)
+	spaceOrComments = lazyregexp.New(`^(?:[ \t\r\n]|//.*|(?s:/\*.*?\*/))*`)
+	token           = lazyregexp.New(`^(?s:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[\pL\pN_$+.-]+)`)
 )
 
 const maxDepth = 100

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,11 +15,12 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/writ-engine/writ/internal/ingress/hook"
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // Codex skips a hook, and says nothing, unless hooks.state in its config.toml has the hook's hash under its key.
 
-var wordStart = regexp.MustCompile(`\B[A-Z]`)
+var wordStart = lazyregexp.New(`\B[A-Z]`)
 
 func (e entry) label() string { return strings.ToLower(wordStart.ReplaceAllString(e.event, "_$0")) }
 
