@@ -137,6 +137,9 @@ linters:
         # It decides nothing, and knows nothing of Writ.
         sandbox:
           files: ["**/internal/sandbox/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/writ-engine/writ/internal/lazyregexp$
           deny:
             - {pkg: github.com/writ-engine/writ/, desc: imports point inward; see docs/architecture.md}
         app:

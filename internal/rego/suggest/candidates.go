@@ -105,7 +105,8 @@ func (s Suggestion) name() string {
 	if s.Route != nil {
 		words = s.Route.Origin
 	}
-	parts := slices.DeleteFunc(notInName.Compiled().Split(strings.ToLower(words), -1), func(part string) bool { return part == "" })
+	parts := notInName.Compiled().Split(strings.ToLower(words), -1)
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
 	if len(parts) == 0 || parts[0][0] < 'a' { // YAML reads 127_0_0_1 as a number
 		parts = append([]string{"to"}, parts...)
 	}
