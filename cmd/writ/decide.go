@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"os"
-	"runtime/debug"
 	"strings"
 	"time"
 
@@ -48,10 +47,6 @@ type proposeFunc func(ctx context.Context, as *engine.Agent, line []byte) action
 
 func (c *cli) proposing(cmd *cobra.Command, propose proposeFunc) *cobra.Command {
 	name := cmd.Flags().String("agent", "default", "the agent's `name` in the settings")
-	cmd.PreRun = func(*cobra.Command, []string) { // a short run is mostly compiling, and need not collect its garbage
-		usual := debug.SetGCPercent(800)
-		time.AfterFunc(time.Second, func() { debug.SetGCPercent(usual) })
-	}
 	cmd.RunE = c.withLedger(func(ctx context.Context, o opened) error {
 		if err := checkProposer(*name); err != nil {
 			return err

@@ -9,9 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -76,8 +74,6 @@ func (c *cli) exec(ctx context.Context, live *app.Live, e app.Exec) error {
 	if term.IsTerminal(int(os.Stderr.Fd())) { // and so is the screen
 		release = c.errs.hold()
 	}
-	usual := debug.SetGCPercent(800) // to start is mostly to compile
-	time.AfterFunc(time.Second, func() { debug.SetGCPercent(usual) })
 	summary, err := live.Exec(ctx, e)
 	if release(); summary == nil {
 		return err

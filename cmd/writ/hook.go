@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 	"sync/atomic"
 
@@ -48,7 +47,6 @@ that file. --print-config prints what "writ hook install" adds to the host's set
 		if *show {
 			return c.printHostConfig(cmd, host)
 		}
-		debug.SetGCPercent(800) // it lives for one call, most of which is compiling
 		// Nothing is waited for past the deadline, be it stdin, a lock or a file system.
 		ctx, cancel := context.WithTimeoutCause(cmd.Context(), *deadline, fmt.Errorf("no decision within %s", *deadline))
 		defer cancel()

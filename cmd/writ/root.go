@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/app"
 	"github.com/writ-engine/writ/internal/lazyregexp"
+	"github.com/writ-engine/writ/internal/startup"
 )
 
 // cli is what all commands share: the global flags and the two streams.
@@ -59,7 +61,12 @@ held and nothing denied.`,
 		}
 		return cmd.Help()
 	}
-	root.PersistentPreRunE = refuseInside
+	root.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
+		if !slices.Contains([]string{hookName, execName, "decide", "submit"}, cmd.Name()) { // these start for each task
+			startup.End()
+		}
+		return refuseInside(cmd, args)
+	}
 	root.SetFlagErrorFunc(misuse)
 	flags := root.PersistentFlags()
 	flags.StringVar(&c.options.Config, "config", "", "the project's `file` (default ./writ.yaml)")
