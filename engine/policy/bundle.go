@@ -38,11 +38,21 @@ type Bundle struct {
 // Load compiles the bundle at the root of fsys: each .rego file but the tests, and each data.yaml or data.json.
 // An error names the file, within the bundle, and the place.
 func Load(ctx context.Context, fsys fs.FS) (*Bundle, error) {
+	return Reload(ctx, fsys, "")
+}
+
+// Reload is [Load], and is faster if the bundle still has the digest passed: it then repeats no check of the rules and
+// the settings. That must be the [Bundle.Digest] of a bundle that [Load] has accepted in this very build.
+func Reload(ctx context.Context, fsys fs.FS, passed string) (*Bundle, error) {
 	files, err := load.Read(fsys)
 	if err != nil {
 		return nil, err
 	}
-	b, err := newBundle(ctx, files, load.CompileChecked)
+	compile := load.CompileChecked
+	if passed != "" && digestOf(files) == passed {
+		compile = load.CompilePassed
+	}
+	b, err := newBundle(ctx, files, compile)
 	if err != nil {
 		return nil, err
 	}

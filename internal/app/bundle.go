@@ -59,7 +59,11 @@ func (p *Project) readBundle(ctx context.Context, etag string) (*policy.Bundle, 
 	if err != nil {
 		return nil, etag, err
 	}
-	bundle, err := policy.Load(ctx, files)
+	passed := p.passedBundle()
+	bundle, err := policy.Reload(ctx, files, passed)
+	if err == nil && bundle.Digest() != passed {
+		p.notePassed(bundle.Digest())
+	}
 	return bundle, etag, err
 }
 

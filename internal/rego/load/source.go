@@ -28,7 +28,8 @@ type ruleSource struct {
 	broken   ast.Errors // the first fault of each file that does not parse
 	unmerged []Finding  // the rules that read one layer alone
 
-	compiled func() (*ast.Compiler, error) // against the schema of the input, when it is first asked for
+	compiled   func() (*ast.Compiler, error) // against the schema of the input, when it is first asked for
+	recompiled func() (*ast.Compiler, error) // the same, for rules that are known to pass the compiler's checks
 }
 
 func newSource(files map[string]string, readRules func(map[string]string) *ruleSource) *bundleSource {
@@ -64,6 +65,7 @@ func newRuleSource(files map[string]string, with *ast.Capabilities) *ruleSource 
 		}
 		return compiler, nil
 	})
+	s.recompiled = sync.OnceValues(s.recompile)
 	return s
 }
 
