@@ -16,9 +16,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
-	"github.com/open-policy-agent/opa/v1/rego"
+	"github.com/open-policy-agent/opa/v1/storage"
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
 
 	"github.com/writ-engine/writ/internal/rego/load"
@@ -29,10 +30,15 @@ type Bundle struct {
 	files   map[string]string
 	digest  string
 	release Release
-	queries map[Query]rego.PreparedEvalQuery
-	memo    *memo
 	people  map[string][]string
 	agents  []string
+
+	compiler   *ast.Compiler
+	store      storage.Store
+	snapshot   storage.Transaction // nothing writes to the store
+	queries    map[Query]ast.Body
+	footprints *footprints
+	ended      sync.Map // a pool of evaluations for each name
 }
 
 // Load compiles the bundle at the root of fsys: each .rego file but the tests, and each data.yaml or data.json.
@@ -102,8 +108,8 @@ func digestOf(files map[string]string) string {
 
 // prepare readies the queries. It only reads the compiler and the data.
 func (b *Bundle) prepare(ctx context.Context, compiler *ast.Compiler, data map[string]any) (err error) {
-	b.queries, b.memo = map[Query]rego.PreparedEvalQuery{}, newMemo(compiler)
-	store := inmem.NewFromObjectWithOpts(data, inmem.OptReturnASTValuesOnRead(true))
+	b.compiler, b.queries, b.footprints = compiler, map[Query]ast.Body{}, newFootprints(compiler)
+	b.store = inmem.NewFromObjectWithOpts(data, inmem.OptReturnASTValuesOnRead(true))
 	for _, q := range []Query{Needs, Decision, Mask, Status, Tool, scan} {
 		if len(compiler.GetRules(q.ref())) == 0 {
 			if q == Status || q == Tool || q == scan {
@@ -111,13 +117,10 @@ func (b *Bundle) prepare(ctx context.Context, compiler *ast.Compiler, data map[s
 			}
 			return fmt.Errorf("no rule defines %s: a bundle needs the main.rego that `writ init` writes", q)
 		}
-		b.queries[q], err = rego.New(rego.Query(string(q)), rego.Compiler(compiler), rego.Store(store),
-			rego.StrictBuiltinErrors(true)).PrepareForEval(ctx)
-		if err != nil {
-			return err
-		}
+		b.queries[q] = queryFor(q.ref())
 	}
-	return nil
+	b.snapshot, err = b.store.NewTransaction(ctx)
+	return err
 }
 
 // Digest names the bundle: it is the SHA-256, in hex, of [Bundle.Files] written as JSON.

@@ -2,164 +2,214 @@ package policy
 
 import (
 	"cmp"
+	"math/big"
 	"slices"
-	"sync/atomic"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/topdown"
 )
 
-// A rule's value follows from the bundle and from the input that it reads, since no built-in that would add anything
-// else is allowed. So an evaluation keeps a value from one query to the next, until a field that it read is set anew.
-// Only the value of a rule that reads no input at all outlives its evaluation: that is a constant of the bundle.
+// A rule's value follows from the bundle and from the input, since no built-in that would add anything else is allowed.
+// So OPA need not work it out again while the input paths that it names, and the values of the rules that it names,
+// are what they were. That is all that is assumed here: OPA evaluates, and this file only remembers.
 
-// A footprint is all of the input that a rule could read, by itself or through others.
-type footprint struct {
-	fields []string
-	whole  bool // any field
+// A snapshot has the input's value at each path of the footprints. A value that has not changed is the same pointer.
+type snapshot struct {
+	serial int
+	values []*ast.Term
+
+	changed  big.Int // the paths at which it differs from the snapshot with this serial:
+	compared int
 }
 
-func (f *footprint) constant() bool { return !f.whole && len(f.fields) == 0 }
-
-func (f *footprint) add(other footprint) {
-	f.whole = f.whole || other.whole
-	for _, field := range other.fields {
-		if !slices.Contains(f.fields, field) {
-			f.fields = append(f.fields, field)
-		}
-	}
-}
-
-// A memo has the footprints and the constants of one bundle's rules. It is safe for concurrent use.
-type memo struct {
-	root       *ast.TreeNode              // of all rules
-	slots      map[*ast.TreeNode]int      // of each rule, with those whose paths go on below its own
-	footprints []footprint                // by slot
-	constants  []atomic.Pointer[ast.Term] // by slot: the rules that read no input, such as tables made from settings
-}
-
-func newMemo(compiler *ast.Compiler) *memo {
-	m := &memo{root: compiler.RuleTree, slots: map[*ast.TreeNode]int{}}
-	known := map[*ast.Rule]footprint{}
-	m.root.DepthFirst(func(node *ast.TreeNode) (skipBelow bool) {
-		if len(node.Values) == 0 {
-			return false
-		}
-		var all footprint
-		node.DepthFirst(func(below *ast.TreeNode) bool {
-			for _, rule := range below.Values {
-				all.add(footprintOf(rule, compiler, known))
-			}
-			return false
-		})
-		m.slots[node] = len(m.footprints)
-		m.footprints = append(m.footprints, all)
-		return true
-	})
-	m.constants = make([]atomic.Pointer[ast.Term], len(m.footprints))
-	return m
-}
-
-// footprintOf does not use the compiler's graph, which leaves out the rules that it thinks a variable cannot name.
-func footprintOf(rule *ast.Rule, compiler *ast.Compiler, known map[*ast.Rule]footprint) footprint {
-	f, seen := known[rule]
-	if seen {
-		return f
-	}
-	known[rule] = footprint{whole: true}        // for a reference that leads back here
-	ast.WalkRefs(rule, func(ref ast.Ref) bool { // and those of its else
-		if ref.HasPrefix(ast.DefaultRootRef) {
-			for _, used := range compiler.GetRulesDynamicWithOpts(ref, ast.RulesOptions{IncludeHiddenModules: true}) {
-				f.add(footprintOf(used, compiler, known))
-			}
-		} else if ref.HasPrefix(ast.InputRootRef) {
-			if field, _ := ref[min(1, len(ref)-1)].Value.(ast.String); field != "" {
-				f.add(footprint{fields: []string{string(field)}})
-			} else {
-				f.whole = true
-			}
-		}
-		return false
-	})
-	known[rule] = f
-	return f
-}
-
-// slot finds the rule that has exactly this path.
-func (m *memo) slot(path ast.Ref) (slot int, found bool) {
-	if !path[0].Equal(ast.DefaultRootDocument) || slices.ContainsFunc(path[1:], inexact) { // as in a function's call
-		return 0, false
-	}
-	slot, found = m.slots[m.root.Find(path)]
-	return slot, found
+// A kept is a rule's value for one input.
+type kept struct {
+	value *ast.Term
+	input *snapshot
+	used  []*ast.Term // the values for that input of the footprint's uses, or nil where they are not known
 }
 
 // noValue is kept for a rule that is undefined.
 var noValue = &ast.Term{Value: ast.Null{}}
 
-// An evalCache is OPA's cache of rule values for one evaluation.
-type evalCache struct {
-	*memo
-	own []*ast.Term // by slot
+// A memo is OPA's cache of rule values for one evaluation.
+type memo struct {
+	*footprints
+	input  *snapshot
+	latest []*ast.Term // by path: the last value that it had
+	kept   []kept      // by slot
 
 	// For one query.
-	rest  topdown.VirtualCache // functions, single keys of a rule, and all under a `with`
-	depth int                  // of `with`
+	evaluate func(ast.Body) (*ast.Term, error)
+	rest     topdown.VirtualCache // functions, single keys of a rule, and all under a `with`
+	depth    int                  // of `with`
+	learnt   []int                // the slots of new constants
 }
 
-// forget drops the values that could have read a field.
-func (c *evalCache) forget(field string) {
-	for slot, value := range c.own {
-		if f := &c.footprints[slot]; value != nil && (f.whole || slices.Contains(f.fields, field)) {
-			c.own[slot] = nil
+func newMemo(f *footprints) memo {
+	return memo{
+		footprints: f, input: &snapshot{}, latest: make([]*ast.Term, len(f.paths)), kept: make([]kept, len(f.rules)),
+	}
+}
+
+// see takes a new input.
+func (m *memo) see(input *ast.Term) {
+	m.input = &snapshot{serial: m.input.serial + 1, values: make([]*ast.Term, len(m.paths))}
+	for i, path := range m.paths {
+		value := input
+		for _, key := range path {
+			if value = value.Get(key); value == nil {
+				break
+			}
+		}
+		if value != nil {
+			if !identical(value, m.latest[i]) {
+				m.latest[i] = value
+			}
+			m.input.values[i] = m.latest[i]
 		}
 	}
 }
 
-func (c *evalCache) begin() { c.rest, c.depth = topdown.NewVirtualCache(), 0 }
-
-// end keeps nothing after a failure: OPA goes on past a failed built-in as if it were undefined, and reports it last.
-func (c *evalCache) end(failed bool) {
-	if failed {
-		clear(c.own)
+// identical is stricter than Rego's equality, since 5 and 5.0 print differently.
+func identical(a, b *ast.Term) bool {
+	if a == b || a == nil || b == nil || a == noValue || b == noValue {
+		return a == b
 	}
-	for slot, value := range c.own {
-		if value != nil && c.footprints[slot].constant() {
-			c.constants[slot].CompareAndSwap(nil, value)
+	switch x := a.Value.(type) {
+	case ast.String, ast.Number, ast.Boolean, ast.Null:
+		return x == b.Value
+	case *ast.Array:
+		y, same := b.Value.(*ast.Array)
+		same = same && x.Len() == y.Len()
+		for i := 0; same && i < x.Len(); i++ {
+			same = identical(x.Elem(i), y.Elem(i))
 		}
+		return same
+	case ast.Set:
+		y, same := b.Value.(ast.Set)
+		return same && slices.EqualFunc(x.Slice(), y.Slice(), identical)
+	case ast.Object:
+		y, same := b.Value.(ast.Object)
+		return same && x.Len() == y.Len() && !x.Until(func(key, value *ast.Term) bool {
+			return inexact(key) || !identical(value, y.Get(key))
+		})
+	}
+	return false
+}
+
+// differs reports whether the input has changed at one of the paths since an earlier snapshot.
+func (m *memo) differs(paths *big.Int, since *snapshot) bool {
+	if since.compared != m.input.serial {
+		since.compared = m.input.serial
+		since.changed.SetInt64(0)
+		for i, value := range since.values {
+			if value != m.input.values[i] {
+				since.changed.SetBit(&since.changed, i, 1)
+			}
+		}
+	}
+	a, b := paths.Bits(), since.changed.Bits()
+	for i := range min(len(a), len(b)) {
+		if a[i]&b[i] != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// known returns a rule's value for the present input, or nil if it must be worked out.
+func (m *memo) known(slot int) *ast.Term {
+	f, k := &m.rules[slot], m.kept[slot]
+	if k.input == nil && f.constant() {
+		return m.constants[slot].Load()
+	} else if k.input == nil {
+		return nil
+	}
+	if m.differs(&f.all, k.input) {
+		m.kept[slot].input = nil // its value stays, so that an equal one can be the same pointer
+		if f.with || m.differs(&f.own, k.input) {
+			return nil
+		}
+		for i, used := range f.uses {
+			if m.differs(&m.rules[used].all, k.input) && (k.used[i] == nil || m.value(used) != k.used[i]) {
+				return nil
+			}
+		}
+	}
+	k.input = m.input
+	m.kept[slot] = k
+	return k.value
+}
+
+// value works a rule out if it is not known. It returns nil after an error, which the query may or may not meet too.
+func (m *memo) value(slot int) *ast.Term {
+	if value := m.known(slot); value != nil {
+		return value
+	}
+	value, err := m.evaluate(m.rules[slot].query)
+	if err != nil {
+		m.forget()
+		return nil
+	} else if m.kept[slot].input != m.input { // OPA does not say when its index has found no definition
+		m.keep(slot, cmp.Or(value, noValue))
+	}
+	return m.kept[slot].value
+}
+
+func (m *memo) keep(slot int, value *ast.Term) {
+	f, k := &m.rules[slot], &m.kept[slot]
+	if !identical(value, k.value) {
+		k.value = value
+	}
+	k.input, k.used = m.input, make([]*ast.Term, len(f.uses))
+	for i, used := range f.uses {
+		if m.kept[used].input == m.input {
+			k.used[i] = m.kept[used].value
+		}
+	}
+	if f.constant() {
+		m.learnt = append(m.learnt, slot)
 	}
 }
 
-func (c *evalCache) Push()           { c.depth++; c.rest.Push() }
-func (c *evalCache) Pop()            { c.depth--; c.rest.Pop() }
-func (c *evalCache) Keys() []ast.Ref { return c.rest.Keys() } // only a tracer asks
+// forget follows a failure: OPA goes on past a failed built-in as if it were undefined, and reports it last.
+func (m *memo) forget() {
+	clear(m.kept)
+	m.rest, m.learnt = topdown.NewVirtualCache(), nil
+}
 
-func (c *evalCache) Get(path ast.Ref) (value *ast.Term, undefined bool) {
-	slot, ok := c.slot(path)
-	if !ok || c.depth > 0 {
-		return c.rest.Get(path)
+// answer evaluates a query.
+func (m *memo) answer(query ast.Body, evaluate func(ast.Body) (*ast.Term, error)) (*ast.Term, error) {
+	m.evaluate, m.rest, m.depth, m.learnt = evaluate, topdown.NewVirtualCache(), 0, nil
+	value, err := evaluate(query)
+	if err != nil {
+		m.forget()
 	}
-	value = c.own[slot]
-	if value == nil {
-		value = c.constants[slot].Load()
+	for _, slot := range m.learnt {
+		m.constants[slot].CompareAndSwap(nil, m.kept[slot].value)
 	}
-	if value == noValue {
+	return value, err
+}
+
+func (m *memo) Push()           { m.depth++; m.rest.Push() }
+func (m *memo) Pop()            { m.depth--; m.rest.Pop() }
+func (m *memo) Keys() []ast.Ref { return m.rest.Keys() } // only a tracer asks
+
+func (m *memo) Get(path ast.Ref) (value *ast.Term, undefined bool) {
+	slot, ok := m.slot(path)
+	if !ok || m.depth > 0 {
+		return m.rest.Get(path)
+	} else if value = m.known(slot); value == noValue {
 		return nil, true
 	}
 	return value, false
 }
 
-func (c *evalCache) Put(path ast.Ref, value *ast.Term) {
-	if slot, ok := c.slot(path); ok && c.depth == 0 {
-		c.own[slot] = cmp.Or(value, noValue)
+func (m *memo) Put(path ast.Ref, value *ast.Term) {
+	if slot, ok := m.slot(path); ok && m.depth == 0 {
+		m.keep(slot, cmp.Or(value, noValue))
 	} else if !slices.ContainsFunc(path[1:], inexact) {
-		c.rest.Put(path, value)
+		m.rest.Put(path, value)
 	}
-}
-
-// inexact reports whether a key may hold a number. OPA's cache takes f(5.0) for f(5), though they print differently, so
-// a proposer's spelling could get into a constant.
-func inexact(key *ast.Term) bool {
-	_, isString := key.Value.(ast.String)
-	return !isString
 }

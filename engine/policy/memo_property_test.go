@@ -9,7 +9,6 @@ import (
 	"testing/fstest"
 
 	"github.com/open-policy-agent/opa/v1/ast"
-	"github.com/open-policy-agent/opa/v1/rego"
 	"pgregory.net/rapid"
 )
 
@@ -28,6 +27,8 @@ var ruleForms = []struct{ rule, uses string }{
 	{`NAME[k] := [k, A] if some k in ["a", "b"]`, `NAME NAME.a [x|x:=NAME[_]]`},
 	{"NAME.a.b := A\nNAME[k].c := B if some k in [\"a\"]", `NAME NAME.a NAME.a.b NAME.a.c`},
 	{"NAME.a := A\nNAME[7] := B", `NAME NAME.a NAME[7]`},
+	{`NAME := count([A])`, `NAME`}, // its value stays when its operand changes
+	{`NAME[k] := A if some k in [1, B]`, `NAME NAME[1]`},
 	{`NAME(x) := [x, A]`, `NAME(1) NAME(input.now)`},
 	{`NAME if { every x in [A] { x == B } }`, `NAME`},
 	{`NAME := [x | x := A]`, `NAME`},
@@ -107,15 +108,23 @@ func TestAKeptValueNeverChangesAnAnswer(t *testing.T) {
 			}
 			e := b.Begin()
 			for range 60 {
-				if rapid.IntRange(0, 4).Draw(t, "begin") == 4 {
+				switch rapid.IntRange(0, 19).Draw(t, "begin") {
+				case 19:
 					e = b.Begin()
+				case 18, 17:
+					e.End()
+					e = b.BeginLike("one")
+				case 16, 15:
+					e.Keep("action", "effect")
+				case 14:
+					_ = e.Guess("now", "1")
 				}
 				setSomeField(t, e)
 				q := rapid.SampledFrom([]Query{Needs, Decision, Mask}).Draw(t, "query")
 				got, err := e.evalCached(t.Context(), q)
-				want, wantErr := e.eval(t.Context(), q, rego.EvalVirtualCache(forgetful{}))
+				want, wantErr := e.eval(t.Context(), b.queries[q], forgetful{}, nil)
 				if (err == nil) != (wantErr == nil) || err == nil && got.String() != want.String() {
-					t.Fatalf("%s on %s:\n got %v, %v\nwant %v, %v", q, e.parsed, got, err, want, wantErr)
+					t.Fatalf("%s on %s:\n got %v, %v\nwant %v, %v", q, e.input, got, err, want, wantErr)
 				}
 				if answers++; err != nil {
 					failures++
@@ -138,7 +147,7 @@ func setSomeField(t *rapid.T, e *Evaluation) {
 	}
 }
 
-func TestOnlyConstantsOutliveAnEvaluationAndEachIsWorkedOutOnce(t *testing.T) {
+func TestOnlyConstantsAreSharedAndEachIsWorkedOutOnce(t *testing.T) {
 	b, err := Load(t.Context(), fstest.MapFS{"main.rego": {Data: []byte(`package writ
 needs := {n: m | some n in [1, 2]; m := n * 2}
 mask := {"for": input.agent.name}
@@ -151,7 +160,7 @@ _all := input`)}})
 	var constants []ast.Value
 	for range 2 {
 		e := b.Begin()
-		e.parsed = ast.MustParseTerm(`{"agent": {"name": "a"}, "action": {"params": "hunter2"}}`).Value.(ast.Object)
+		_, _ = e.Set("agent", map[string]string{"name": "a"}), e.Set("action", map[string]string{"params": "hunter2"})
 		value, err := e.evalCached(t.Context(), Decision)
 		if err != nil {
 			t.Fatal(err)
@@ -161,8 +170,8 @@ _all := input`)}})
 	if constants[0] != constants[1] {
 		t.Error("the constant was worked out twice")
 	}
-	for slot := range b.memo.constants {
-		if kept := b.memo.constants[slot].Load(); kept != nil && kept.Value != constants[0] {
+	for slot := range b.footprints.constants {
+		if kept := b.footprints.constants[slot].Load(); kept != nil && kept.Value != constants[0] {
 			t.Errorf("%s is kept", kept)
 		}
 	}
