@@ -124,6 +124,7 @@ func (a *Agent) resume(ctx context.Context, p *proposal) action.Decision {
 
 // propose is the whole path. Only execute can cause an effect, and only after decide has committed an allow.
 func (p *proposal) propose(ctx context.Context) store.DecisionRecord {
+	defer p.endEvaluation()
 	if err := p.read(ctx); err != nil {
 		return p.refuse(ctx, err)
 	}
@@ -141,6 +142,7 @@ func (p *proposal) propose(ctx context.Context) store.DecisionRecord {
 			return p.refuse(ctx, err)
 		}
 		if d := &r.Decision; d.Verdict == action.Allow && !d.Repeat && !p.dry && !p.delegated && !p.edit.queues {
+			p.endEvaluation()
 			p.execute(ctx, d)
 		}
 		return r

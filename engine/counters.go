@@ -73,7 +73,7 @@ func (e *Engine) countersOf(ctx context.Context, r store.DecisionRecord) []store
 	}
 	ctx, cancel := context.WithTimeout(ctx, scanDeadline)
 	defer cancel()
-	eval, err := scan(ctx, e.bundle, input["action"], input["effect"])
+	eval, err := scan(ctx, e.bundle.Begin(), input["action"], input["effect"])
 	for _, field := range []string{"now", "agent", "approval", "facts"} {
 		err = cmp.Or(err, eval.Set(field, input[field]))
 	}

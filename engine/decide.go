@@ -22,11 +22,18 @@ func stoppedByName(agent string) error {
 
 // decide is the one transaction: it reads the ledger, asks policy, and commits all that follows from the answer.
 // It commits nothing on an error, on a dry run, or when the action is to be rewritten first.
+//
+// A rehearsal comes first, with no lock and a guess for all that the ledger would say. Its answer is dropped. It leaves
+// to the transaction only the rules that read what the guess got wrong, and tells the ledger what to lock and fetch.
 func (p *proposal) decide(ctx context.Context) (r store.DecisionRecord, err error) {
-	p.answer = answer{}
-	err = p.engine.db.Write(ctx, func(t *store.Tx) (err error) {
-		t.Sweep()
-		if r, err = p.decideIn(ctx, t); err == nil && (p.dry || p.needsRewrite() || p.onlyQueues(r)) {
+	db := p.engine.db
+	transact := db.WriteAs
+	if p.dry {
+		transact = db.Try
+	}
+	plan := db.Rehearse(p.plan(), func(t *store.Tx) { _, _ = p.decideIn(ctx, t) })
+	err = transact(ctx, plan, func(t *store.Tx) (err error) {
+		if r, err = p.decideIn(ctx, t); err == nil && !p.dry && (p.needsRewrite() || p.onlyQueues(r)) {
 			return store.ErrDiscard
 		}
 		return err
@@ -34,7 +41,13 @@ func (p *proposal) decide(ctx context.Context) (r store.DecisionRecord, err erro
 	return r, err
 }
 
+// plan locks the agent, and the one whose run it is in.
+func (p *proposal) plan() *store.Plan { return store.For(p.actor.Agent, p.actor.Owner) }
+
 func (p *proposal) decideIn(ctx context.Context, t *store.Tx) (store.DecisionRecord, error) {
+	p.answer = answer{}
+	t.Sweep()
+	p.recordBundle(t)
 	r := store.DecisionRecord{Decision: p.newDecision(t.Now), Owner: p.actor.Owner, Asks: p.asks}
 	if key, reserved := t.Key(p.actor.Agent, p.action.Key); reserved {
 		if p.proposed != key.Proposed && p.binding.Digest != key.Digest {
@@ -55,11 +68,12 @@ func (p *proposal) decideIn(ctx context.Context, t *store.Tx) (store.DecisionRec
 		holds[i] = p.rebind(t, holds[i])
 	}
 	hold := p.applicableHold(t, holds)
-	if err := cmp.Or(p.mayProceed(t), p.followEdit(t, &hold, &holds)); err != nil || p.needsRewrite() {
+	if err := cmp.Or(p.mayProceed(t), p.followEdit(t, &hold, &holds), t.Err()); err != nil || p.needsRewrite() {
 		return r, err
 	}
 	var err error
-	if p.answer, err = p.ask(ctx, t, p.approval(t, hold, holds)); err != nil || len(p.answer.Redact) > 0 {
+	p.answer, err = p.ask(ctx, t, p.approval(t, hold, holds))
+	if err != nil || len(p.answer.Redact) > 0 || t.Rehearsal() {
 		return r, policyFailure(err)
 	}
 	p.answer.writeTo(&r)
@@ -128,7 +142,7 @@ func (p *proposal) mayProceed(t *store.Tx) error {
 		return nil
 	}
 	// A rejection that still stands is policy's to report.
-	if h, _ := t.Hold(p.resumed); !h.Open() && (h.State != store.HoldRejected || !h.Expires.After(t.Now)) {
+	if h, _ := t.Hold(p.resumed); !t.Rehearsal() && !h.Open() && (h.State != store.HoldRejected || !h.Expires.After(t.Now)) {
 		return denial(action.RuleHoldEnded, fmt.Sprintf("hold %s is %s", h.ID, h.State), "propose the action anew")
 	}
 	return nil
@@ -181,7 +195,7 @@ func (p *proposal) commitAllow(t *store.Tx, r *store.DecisionRecord) {
 	}
 	id := r.Decision.ID
 	p.start(t, r)
-	if _, retried := t.Key(p.actor.Agent, p.action.Key); !retried {
+	if r.Retries == "" {
 		for _, party := range p.effect.Recipients {
 			t.Count(p.actor.Owner, store.TallyParty+party)
 		}
@@ -191,9 +205,14 @@ func (p *proposal) commitAllow(t *store.Tx, r *store.DecisionRecord) {
 	}
 }
 
+func (p *proposal) recordBundle(t *store.Tx) {
+	if !p.dry {
+		t.AppendOnce(store.TypeBundle, p.engine.bundle.Digest(), p.engine.files)
+	}
+}
+
 func (p *proposal) record(t *store.Tx, r store.DecisionRecord) {
 	if !p.dry {
-		t.AppendOnce(store.TypeBundle, r.Decision.Bundle, p.engine.files)
 		t.Record(withinBudget(t, r, p.action))
 	}
 }

@@ -53,6 +53,7 @@ type Engine struct {
 	book     AddressBook
 	patterns sync.Map // of the regexes that policy named
 	sifted   siftedParts
+	lease    lease
 }
 
 type kind struct {
@@ -75,6 +76,7 @@ func New(c Config) (*Engine, error) {
 		bundle: c.Bundle, files: c.Bundle.Files(), ledger: c.Ledger, db: (*store.DB)(c.Ledger),
 		kinds: map[string]kind{}, keyring: c.Keyring, book: c.AddressBook,
 	}
+	e.lease.db, e.lease.actions = e.db, map[string]leased{}
 	for _, k := range c.Kinds {
 		if _, taken := e.kinds[k.Name]; taken || k.Name == "" || k.Adapter == nil {
 			return nil, fmt.Errorf("kind %q needs a name of its own and an adapter", k.Name)

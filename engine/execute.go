@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/internal/store"
@@ -37,7 +36,7 @@ func (p *proposal) execute(ctx context.Context, d *action.Decision) {
 		}
 	}
 
-	if err := p.engine.db.Write(ctx, func(t *store.Tx) error {
+	if err := p.engine.db.WriteAs(ctx, p.plan().Blind(), func(t *store.Tx) error {
 		p.recordOutcome(t, d, o)
 		return nil
 	}); err != nil {
@@ -69,30 +68,11 @@ func (p *proposal) perform(ctx context.Context, id string) (Result, error) {
 
 	work, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	finished, renewed := make(chan struct{}), make(chan struct{})
-	defer func() { close(finished); <-renewed }()
-	go func() {
-		defer close(renewed)
-		for {
-			select {
-			case <-finished:
-				return
-			case <-time.After(store.Lease / 5):
-			}
-			// If this fails for long, the lease lapses: a write then counts as unknown until its outcome settles it.
-			_ = p.engine.db.Write(context.WithoutCancel(ctx), func(t *store.Tx) error {
-				t.Renew(id)
-				if p.writes() {
-					return nil
-				} else if t.Stopped {
-					cancel(errStopped)
-				} else if name := t.StoppedAgent(p.actor); name != "" {
-					cancel(stoppedByName(name))
-				}
-				return nil
-			})
-		}
-	}()
+	stop := cancel
+	if p.writes() { // to cut it short would leave its outcome unknown
+		stop = func(error) {}
+	}
+	defer p.engine.lease.cover(id, p.actor, stop)()
 	return recovering(work, p.engine.kinds[p.action.Kind].adapter.Execute, Permit{g})
 }
 

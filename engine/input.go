@@ -119,11 +119,10 @@ func (p *proposal) party(name string) (party partyInput) {
 	return party
 }
 
-// scan begins an evaluation with an action and its effect, and has policy read their texts. It needs no ledger.
-func scan(ctx context.Context, bundle *policy.Bundle, action, effect any) (*policy.Evaluation, error) {
+// scan gives an evaluation an action and its effect, and has policy read their texts. It needs no ledger.
+func scan(ctx context.Context, eval *policy.Evaluation, action, effect any) (*policy.Evaluation, error) {
 	ctx, cancel := context.WithTimeout(ctx, scanDeadline)
 	defer cancel()
-	eval := bundle.Begin()
 	if err := errors.Join(eval.Set("action", action), eval.Set("effect", effect)); err != nil {
 		return eval, err
 	}
@@ -143,8 +142,13 @@ type question struct {
 func (q question) ask(ctx context.Context, t *store.Tx) (answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, lockedDeadline)
 	defer cancel()
+	set := q.eval.Set
+	if t.Rehearsal() {
+		set = q.eval.Guess
+	}
+	q.eval.Keep("action", "effect")
 	for name, value := range q.fields {
-		if err := q.eval.Set(name, value); err != nil {
+		if err := set(name, value); err != nil {
 			return answer{}, err
 		}
 	}
@@ -166,7 +170,7 @@ func (q question) ask(ctx context.Context, t *store.Tx) (answer, error) {
 		party.Dealings = max(0, party.Dealings+t.Tally(q.scopes.Owner, store.TallyParty+name).Count)
 		parties[name] = party
 	}
-	if err := errors.Join(q.eval.Set("usage", usage), q.eval.Set("parties", parties)); err != nil {
+	if err := errors.Join(set("usage", usage), q.eval.Set("parties", parties)); err != nil {
 		return answer{}, err
 	}
 	a := answer{counters: n.Counters}

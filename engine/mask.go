@@ -95,7 +95,8 @@ func (e *Engine) maskTree(ctx context.Context, tree any, from source) (masking, 
 		Redact   []replacement `json:"redact"`
 		Keywords []string      `json:"keywords"`
 	}
-	eval := e.bundle.Begin()
+	eval := e.bundle.BeginLike("mask")
+	defer eval.End()
 	effect := map[string]any{"texts": []Text{{Folded: batch.Folded}}}
 	if from.body {
 		effect["local"] = map[string]struct{}{"body": {}}

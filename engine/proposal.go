@@ -121,8 +121,14 @@ func (p *proposal) describe(ctx context.Context) error {
 		Actor: p.actor, Key: p.action.Key, Digest: store.ActionDigest(described),
 		Effect: store.Digest(slices.Concat(shown, hidden)),
 	}
-	p.eval, err = scan(ctx, p.engine.bundle, p.action, json.RawMessage(shown))
+	p.endEvaluation()
+	p.eval, err = scan(ctx, p.engine.bundle.BeginLike(p.actor.Agent+" "+p.action.Kind), p.action, json.RawMessage(shown))
 	return policyFailure(err)
+}
+
+func (p *proposal) endEvaluation() {
+	p.eval.End()
+	p.eval = nil
 }
 
 // Policy checks links while the ledger is locked. Those past this many stand as one that no list can allow.

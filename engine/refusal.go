@@ -68,8 +68,9 @@ func (p *proposal) refuse(ctx context.Context, err error) store.DecisionRecord {
 	if p.dry || reason.Rule == action.RuleLedger {
 		return r
 	}
-	if err := p.engine.db.Write(ctx, func(t *store.Tx) error {
+	if err := p.engine.db.WriteAs(ctx, p.plan(), func(t *store.Tx) error {
 		r.Decision.At = t.Now
+		p.recordBundle(t)
 		p.record(t, r)
 		return nil
 	}); err != nil {

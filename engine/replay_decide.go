@@ -133,7 +133,7 @@ func (r *replay) ask(ctx context.Context, in recordedInput, scopes store.Scopes,
 		*guessed = *guessed || !found
 		return recorded
 	}
-	eval, err := scan(ctx, r.bundle, in.fields["action"], in.fields["effect"])
+	eval, err := scan(ctx, r.bundle.Begin(), in.fields["action"], in.fields["effect"])
 	if err == nil {
 		a, err = question{eval, fields, scopes, in.effect.Recipients, party}.ask(ctx, r.fork.Tx)
 	}

@@ -17,7 +17,7 @@ func (l *Ledger) ReportRan(ctx context.Context, agent, run string, a action.Acti
 	if err != nil {
 		return "", err
 	}
-	return within(ctx, l.db().Write, func(t *store.Tx) (string, error) {
+	return within(ctx, l.State(agent, nil).write, func(t *store.Tx) (string, error) {
 		return t.SettleDelegated(agent, run, proposed), nil
 	})
 }
@@ -43,7 +43,7 @@ func (l *Ledger) FixFolder(ctx context.Context, agent, run, offer string) (folde
 	if current, err := within(ctx, l.db().Read, look); current || err != nil { // most calls need no lock
 		return folder, err
 	}
-	err = l.db().Write(ctx, func(t *store.Tx) error {
+	err = l.db().WriteAs(ctx, store.For(agent), func(t *store.Tx) error {
 		if current, err := look(t); current || err != nil {
 			return err
 		}

@@ -34,7 +34,7 @@ func (l *Ledger) RunningAs(ctx context.Context, r Runner) (stop func()) {
 	id, stopped, ended := rand.Text(), make(chan struct{}), make(chan struct{})
 	// A ledger that cannot be written denies every action and says so there, so its errors are dropped here.
 	lease := func(length time.Duration) {
-		_ = l.db().Write(context.WithoutCancel(ctx), func(t *store.Tx) error {
+		_ = l.db().WriteAs(context.WithoutCancel(ctx), store.For(r.Agent).Blind(), func(t *store.Tx) error {
 			t.Exec(`DELETE FROM runners WHERE id = ? OR (agent = ? AND lease <= ?)`, id, r.Agent, t.Now)
 			t.Exec(`INSERT INTO runners (id, agent, lease, tier, command) VALUES (?, ?, ?, ?, ?)`,
 				id, r.Agent, t.Now.Add(length), r.Tier, r.Command)
@@ -60,7 +60,7 @@ func (l *Ledger) RunningAs(ctx context.Context, r Runner) (stop func()) {
 // GoodRound notes that the agent has just done all that there was to do, and met no failure. While it is
 // stopped, no round is good.
 func (s *State) GoodRound(ctx context.Context) error {
-	return s.db.Write(ctx, func(t *store.Tx) error {
+	return s.write(ctx, func(t *store.Tx) error {
 		if !t.Stopped && t.AgentStopAt(s.agent) == 0 {
 			t.Exec(`INSERT INTO rounds VALUES (?, ?) ON CONFLICT (agent) DO UPDATE SET at = excluded.at`, s.agent, t.Now)
 		}

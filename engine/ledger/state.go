@@ -30,6 +30,10 @@ type State struct {
 // State returns an agent's state. Most callers get it from the engine, which brings its own mask.
 func (l *Ledger) State(agent string, mask Masker) *State { return &State{l.db(), agent, mask} }
 
+func (s *State) write(ctx context.Context, do func(*store.Tx) error) error {
+	return s.db.WriteAs(ctx, store.For(s.agent), do)
+}
+
 // Get decodes the value under a key, and reports whether there is one.
 func (s *State) Get(ctx context.Context, key string, into any) (found bool, err error) {
 	return within(ctx, s.db.Read, func(t *store.Tx) (bool, error) {
@@ -59,7 +63,7 @@ func (s *State) Put(ctx context.Context, key string, value any) error {
 	if err != nil {
 		return err
 	}
-	return s.db.Write(ctx, func(t *store.Tx) error {
+	return s.write(ctx, func(t *store.Tx) error {
 		t.Exec(`INSERT INTO state VALUES (?, ?, ?, ?) ON CONFLICT (agent, key)
 			DO UPDATE SET value = excluded.value, at = excluded.at`, s.agent, key, string(data), t.Now)
 		t.Exec(`DELETE FROM state WHERE agent = ?1
@@ -72,8 +76,8 @@ func (s *State) Put(ctx context.Context, key string, value any) error {
 // it dropped.
 func (s *State) Forget(ctx context.Context, prefix string, keep int) (dropped int, err error) {
 	const those = ` FROM state WHERE agent = ?1 AND key >= ?2 AND key < ?3`
-	return within(ctx, s.db.Write, func(t *store.Tx) (int, error) {
-		return int(t.Exec(`DELETE`+those+` AND key NOT IN (SELECT key`+those+` ORDER BY at DESC LIMIT ?4)`,
+	return within(ctx, s.write, func(t *store.Tx) (int, error) {
+		return int(t.Change(`DELETE`+those+` AND key NOT IN (SELECT key`+those+` ORDER BY at DESC LIMIT ?4)`,
 			s.agent, prefix, prefix+"\U0010FFFF", keep)), nil
 	})
 }

@@ -127,7 +127,7 @@ func (l *Ledger) Tokens(ctx context.Context) ([]Token, error) {
 // Revoke ends a token at once.
 func (l *Ledger) Revoke(ctx context.Context, id string, act Act) error {
 	return l.act(ctx, &act, func(t *store.Tx) error {
-		if t.Exec(`DELETE FROM tokens WHERE id = ?`, id) == 0 { // the id is not quoted, since people paste the secret
+		if t.Change(`DELETE FROM tokens WHERE id = ?`, id) == 0 { // the id is not quoted, since people paste the secret
 			return fmt.Errorf("%w: no token has that id; `writ token list` shows the ids", ErrNotFound)
 		}
 		t.Append(store.TypeRevoke, id, act)

@@ -68,7 +68,8 @@ func (s *State) StartWork(ctx context.Context, id string, data any) (started boo
 }
 
 func (s *State) addWork(ctx context.Context, data string, ids ...string) (earlier []Work, err error) {
-	err = s.db.Write(ctx, func(t *store.Tx) error {
+	err = s.write(ctx, func(t *store.Tx) error {
+		earlier = nil
 		t.Exec(`DELETE FROM work WHERE agent = ? AND state IN (?, ?) AND updated < ? AND id NOT LIKE ?`,
 			s.agent, WorkDone, WorkClosed, t.Now.Add(-keepFinished), ItemPrefix+"%")
 		for _, id := range ids {
@@ -124,8 +125,8 @@ func (s *State) SaveWork(ctx context.Context, w *Work, data any) error {
 		return err
 	}
 	var changed int64
-	now, err := within(ctx, s.db.Write, func(t *store.Tx) (Work, error) {
-		changed = t.Exec(`UPDATE work SET version = version + 1, state = ?, updated = ?, not_before = ?, failures = ?,
+	now, err := within(ctx, s.write, func(t *store.Tx) (Work, error) {
+		changed = t.Change(`UPDATE work SET version = version + 1, state = ?, updated = ?, not_before = ?, failures = ?,
 			decision = ?, note = ?, data = ? WHERE agent = ? AND id = ? AND version = ?`,
 			w.State, t.Now, w.NotBefore, w.Failures, w.Decision, note, string(stored), s.agent, w.ID, w.version)
 		return s.work(t, w.ID)

@@ -30,7 +30,9 @@ type footprints struct {
 
 var result = ast.VarTerm("result")
 
-func queryFor(path ast.Ref) ast.Body { return ast.NewBody(ast.Equality.Expr(ast.NewTerm(path), result)) }
+func queryFor(path ast.Ref) ast.Body {
+	return ast.NewBody(ast.Equality.Expr(ast.NewTerm(path), result))
+}
 
 // A survey finds the footprints. It does not use the compiler's graph, which leaves out the rules that it thinks a
 // variable cannot name.

@@ -42,7 +42,8 @@ func (p *Project) guardedFiles() map[string]string {
 // ToolLookup asks a bundle for a tool's entry. A bundle that is too old to know of traits leaves the entry as it is.
 func ToolLookup(bundle *policy.Bundle) toolcall.Lookup {
 	return func(ctx context.Context, a action.Action, seen engine.Effect, entry *toolcall.Entry) error {
-		eval := bundle.Begin()
+		eval := bundle.BeginLike("tool")
+		defer eval.End()
 		err := errors.Join(ctx.Err(), eval.Set("action", a), eval.Set("effect", seen))
 		if err != nil || !bundle.Answers(policy.Tool) {
 			return err

@@ -47,11 +47,18 @@ func link(previous string, seq int64, at time.Time, kind, ref, digest string) st
 	return Digest(fmt.Appendf(nil, "%s\n%d\n%d\n%s\n%s\n%s", previous, seq, at.UnixMicro(), kind, digest, ref))
 }
 
-// Append adds a record to the chain and returns its place.
+// Append adds a record to the chain and returns its place, which a transaction with a [Plan] may not learn.
 func (t *Tx) Append(kind, ref string, payload any) int64 {
 	body, err := plainjson.Marshal(payload)
 	t.Fail(err)
 	digest := Digest(body)
+	if t.mode == confined {
+		if escapeText(ref) != ref { // the server would hash its stored form
+			t.widen()
+		}
+		t.Exec(appendRecord, t.Now, kind, ref, digest, string(body))
+		return 0
+	}
 	t.seq++
 	t.hash = link(t.hash, t.seq, t.Now, kind, ref, digest)
 	t.Exec(`INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)`, t.seq, t.Now, kind, ref, digest, t.hash)
@@ -62,7 +69,8 @@ func (t *Tx) Append(kind, ref string, payload any) int64 {
 
 // AppendOnce adds a record unless the chain has one of this type and ref.
 func (t *Tx) AppendOnce(kind, ref string, payload any) {
-	if !t.Row(`SELECT seq FROM records WHERE ref = ? AND type = ?`, ref, kind).Scan(new(int64)) {
+	if !t.Row(`SELECT seq FROM records WHERE ref = ? AND type = ?`, ref, kind).Scan(new(int64)) && !t.Rehearsal() {
+		t.widen()
 		t.Append(kind, ref, payload)
 	}
 }

@@ -50,10 +50,10 @@ func (db *DB) copyInto(ctx context.Context, file sqlite) error {
 		return err
 	}
 	c, err := db.dialect.connect(ctx, true)
-	if err == nil {
-		_, err = c.ExecContext(ctx, `VACUUM INTO ?`, file.path)
+	if err != nil {
+		return db.dialect.explain(err)
 	}
-	return errors.Join(db.dialect.explain(err), c.close())
+	return errors.Join(db.dialect.explain(c.exec(ctx, statement{`VACUUM INTO ?`, []any{file.path}})), c.close())
 }
 
 var (
@@ -80,7 +80,7 @@ func (t *Tx) fill(from *Tx) error {
 	const mostRows, mostBytes = 100, 1 << 20 // of one statement
 	t.Exec(`DELETE FROM head`)
 	for _, table := range tableForm.FindAllStringSubmatch(schema, -1) {
-		names := from.columns(table[1])
+		names := Column[string](from, from.db.dialect.syntax().columns, table[1])
 		types := map[string]reflect.Type{}
 		for _, column := range columnForm.FindAllStringSubmatch(table[2], -1) {
 			types[column[1]] = goTypes[column[2]]
@@ -120,20 +120,4 @@ func (t *Tx) fill(from *Tx) error {
 	t.migrateRows(from.format())
 	t.readHead()
 	return errors.Join(from.err, t.err)
-}
-
-// columns returns the names of a table's columns.
-func (t *Tx) columns(table string) []string {
-	stmt := t.statement(`SELECT * FROM `+table+` LIMIT 0`, nil)
-	if stmt == nil {
-		return nil
-	}
-	rows, err := stmt.QueryContext(t.ctx)
-	if err != nil {
-		t.check(err)
-		return nil
-	}
-	names, err := rows.Columns()
-	t.check(errors.Join(err, rows.Close()))
-	return names
 }

@@ -30,21 +30,18 @@ func millionths(amount float64) int64 { return int64(math.Round(amount * unit)) 
 
 func (c Counter) window() time.Duration { return time.Duration(c.Window * float64(time.Second)) }
 
-func (t *Tx) total(counter string) (total int64) {
-	t.Row(`SELECT total FROM charges WHERE counter = ? ORDER BY total DESC LIMIT 1`, counter).Scan(&total)
-	return total
-}
-
 // Usage reads a counter.
 func (t *Tx) Usage(c Counter) Usage {
-	var before int64
-	if !t.Row(`SELECT total - amount FROM charges WHERE counter = ? AND at > ? ORDER BY at, total LIMIT 1`,
-		c.Key, t.Now.Add(-c.window())).Scan(&before) {
-		return Usage{}
+	t.lockCounter(c.Key)
+	var before, total int64
+	t.Row(`SELECT coalesce((SELECT total - amount FROM charges WHERE counter = ?1 AND at > ?2 ORDER BY at, total LIMIT 1),
+		total), total FROM charges WHERE counter = ?1 ORDER BY total DESC LIMIT 1`, c.Key, t.Now.Add(-c.window())).
+		Scan(&before, &total)
+	if total > math.MaxInt64/2 && c.Amount > 0 {
+		t.Fail(errors.New("a counter's running total is full: rename its limit"))
 	}
-	total := t.total(c.Key)
 	u := Usage{Used: float64(total-before) / unit}
-	if c.Max == nil {
+	if c.Max == nil || total == before {
 		return u
 	}
 	// The amount fits once the charges up to this running total have left the window.
@@ -61,11 +58,10 @@ func (t *Tx) Charge(decision string, c Counter) {
 	if c.Amount == 0 {
 		return
 	}
-	amount, total := max(1, millionths(c.Amount)), t.total(c.Key)
-	if total > math.MaxInt64/2 {
-		t.Fail(errors.New("a counter's running total is full: rename its limit"))
-	}
-	t.Exec(`INSERT INTO charges VALUES (?, ?, ?, ?, ?)`, c.Key, decision, t.Now, amount, total+amount)
+	t.lockCounter(c.Key)
+	t.Exec(`INSERT INTO charges VALUES (?1, ?2, ?3, ?4,
+		?4 + coalesce((SELECT total FROM charges WHERE counter = ?1 ORDER BY total DESC LIMIT 1), 0))`,
+		c.Key, decision, t.Now, max(1, millionths(c.Amount)))
 }
 
 // A Charge is what one decision has added to one counter.
@@ -85,6 +81,7 @@ func (t *Tx) Refund(decision string) (refunded []Charge) {
 			Scan(&c.Counter, &c.At, &amount, &total) {
 			return refunded
 		}
+		t.widen()
 		t.Exec(`DELETE FROM charges WHERE decision = ? AND counter = ?`, decision, c.Counter)
 		t.Exec(`UPDATE charges SET total = total - ? WHERE counter = ? AND total > ?`, amount, c.Counter, total)
 		c.Amount = float64(amount) / unit

@@ -112,6 +112,7 @@ func (t *Tx) Sweep() {
 			action.Started, t.Now).Scan(&id, &writes) {
 			return
 		}
+		t.widen()
 		t.RecordOutcome(id, lapsed(writes))
 	}
 }

@@ -10,12 +10,13 @@ import (
 // Record appends a decision to the chain, and to the indexes by which it is browsed.
 func (t *Tx) Record(r DecisionRecord) {
 	d := r.Decision
-	seq := t.Append(TypeDecision, d.ID, r)
-	t.Exec(`INSERT INTO runs VALUES (?, ?, ?, ?)`, r.Owner, d.Run, seq, d.Kind)
+	t.Append(TypeDecision, d.ID, r)
+	t.Exec(`INSERT INTO runs VALUES (?, ?, (SELECT seq FROM head), ?)`, r.Owner, d.Run, d.Kind)
 	for _, rule := range ListedUnder(d) {
-		t.Exec(`INSERT INTO listing VALUES (?, ?, ?, ?)`, d.Agent, d.Verdict, rule, seq)
-		t.Exec(`INSERT INTO counts VALUES (0, ?2, ?3, ?4, 1), (?1, ?2, ?3, ?4, 1) ON CONFLICT (hour, agent, verdict, rule)
-			DO UPDATE SET count = counts.count + 1`, t.Now.Truncate(time.Hour), d.Agent, d.Verdict, rule)
+		t.Exec(`INSERT INTO listing VALUES (?, ?, ?, (SELECT seq FROM head))`, d.Agent, d.Verdict, rule)
+		t.Exec(`INSERT INTO counts VALUES (0, ?2, ?3, ?4, 1), ((SELECT at - at % ?1 FROM head), ?2, ?3, ?4, 1)
+			ON CONFLICT (hour, agent, verdict, rule) DO UPDATE SET count = counts.count + 1`,
+			time.Hour.Microseconds(), d.Agent, d.Verdict, rule)
 	}
 }
 

@@ -87,7 +87,7 @@ func (t *Tx) oldPayloads(after, through int64) (old []oldPayload, last int64) {
 // drop drops a payload unless it is in use, and returns how many that made. An outcome or edit goes after its decision.
 func (t *Tx) drop(o oldPayload) int64 {
 	if o.kind != TypeDecision {
-		return t.Exec(`DELETE FROM payloads WHERE seq = ? AND NOT EXISTS
+		return t.Change(`DELETE FROM payloads WHERE seq = ? AND NOT EXISTS
 			(SELECT 1 FROM records JOIN payloads AS p USING (seq) WHERE ref = ? AND type = ?)`, o.seq, o.ref, TypeDecision)
 	}
 	d := o.record.Decision
@@ -106,5 +106,5 @@ func (t *Tx) drop(o oldPayload) int64 {
 			d.At.Truncate(time.Hour), d.Agent, d.Verdict, rule)
 	}
 	t.Exec(`DELETE FROM counts WHERE hour = ? AND count = 0`, d.At.Truncate(time.Hour))
-	return t.Exec(`DELETE FROM payloads WHERE seq = ?`, o.seq)
+	return t.Change(`DELETE FROM payloads WHERE seq = ?`, o.seq)
 }

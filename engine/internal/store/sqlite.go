@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
-	"github.com/ncruces/go-sqlite3/driver"
 )
 
 // sqlite is a ledger in a file.
@@ -21,8 +20,9 @@ type sqlite struct {
 }
 
 var sqliteSyntax = syntax{
-	read: `BEGIN`, write: `BEGIN IMMEDIATE`, create: `BEGIN IMMEDIATE`, lock: `SELECT 1`,
-	tables: `sqlite_schema`, clock: `0`, ddl: func(statements string) string { return statements },
+	read: opening{begin: `BEGIN`}, write: opening{begin: `BEGIN IMMEDIATE`}, create: opening{begin: `BEGIN IMMEDIATE`},
+	lock: `SELECT 1`, tables: `sqlite_schema`, columns: `SELECT name FROM pragma_table_info(?)`,
+	now: `max(at, ?1), at - ?1`, ddl: func(statements string) string { return statements },
 	holder: `SELECT 'fuser -v on the ledger''s -shm file names the processes that have it open'`,
 }
 
@@ -53,7 +53,7 @@ func exists(path string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-func (s sqlite) connect(ctx context.Context, _ bool) (*conn, error) {
+func (s sqlite) connect(ctx context.Context, _ bool) (conn, error) {
 	file, err := os.Stat(s.path)
 	if err != nil {
 		return nil, err
@@ -64,21 +64,21 @@ func (s sqlite) connect(ctx context.Context, _ bool) (*conn, error) {
 		"temp_store(memory)", // nothing is written outside the ledger's folder
 	}}
 	source := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(s.path), RawQuery: options.Encode()}
-	pool, err := driver.Open(source.String())
+	db, err := sqlite3.OpenContext(ctx, source.String())
 	if err != nil {
 		return nil, err
 	}
-	return newConn(ctx, pool, func() bool {
-		now, err := os.Stat(s.path)
-		return err != nil || !os.SameFile(file, now)
-	})
+	return &sqliteConn{db, map[string]*sqlite3.Stmt{}, s.path, file}, nil
 }
 
-func (sqlite) share(ctx context.Context, c *conn) error {
+func (sqlite) share(ctx context.Context, c conn) error {
 	// When processes race to turn on WAL, SQLite answers "busy" without waiting.
 	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
-		var mode string
-		err := c.QueryRowContext(ctx, `PRAGMA journal_mode = wal`).Scan(&mode)
+		var mode any
+		_, err := c.query(ctx, []statement{{sql: `PRAGMA journal_mode = wal`}}, func(_ int, row []any) bool {
+			mode = row[0]
+			return true
+		})
 		if errors.Is(err, sqlite3.BUSY) && time.Since(start) < lockWait {
 			continue
 		}
@@ -91,9 +91,6 @@ func (sqlite) share(ctx context.Context, c *conn) error {
 
 func (sqlite) bound(ctx context.Context) (context.Context, context.CancelFunc) { return ctx, func() {} }
 func (sqlite) syntax() *syntax                                                 { return &sqliteSyntax }
-func (sqlite) rewrite(query string, _ []any) string                            { return query }
-func (sqlite) encode([]any)                                                    {}
-func (sqlite) decode([]any)                                                    {}
 func (sqlite) locked(err error) bool                                           { return errors.Is(err, sqlite3.BUSY) }
 
 func (s sqlite) explain(err error) error {

@@ -38,8 +38,7 @@ func (t *Tx) checkSideFiles(saved savedHead) {
 }
 
 func (t *Tx) behind(saved savedHead) bool {
-	if saved.Records == 0 || saved.Chain == t.Head() ||
-		t.Row(`SELECT 1 FROM records WHERE seq = ? AND hash = ?`, saved.Records, saved.Hash).Scan(new(int)) {
+	if saved.Chain == t.Head() || t.hasRecord(saved.Chain) {
 		return false
 	}
 	// Each host of a fleet has a head file, and one stop is enough for them all.
@@ -47,8 +46,14 @@ func (t *Tx) behind(saved savedHead) bool {
 		!t.Row(`SELECT 1 FROM records WHERE ref = '' AND type = ? AND at > ?`, TypeRestore, saved.At).Scan(new(int))
 }
 
+// hasRecord reports whether this chain begins with another.
+func (t *Tx) hasRecord(c Chain) bool {
+	return c.Records == 0 || t.Row(`SELECT 1 FROM records WHERE seq = ? AND hash = ?`, c.Records, c.Hash).Scan(new(int))
+}
+
 func (t *Tx) recordUnrecorded() {
 	for _, u := range t.unrecorded {
+		t.widen()
 		if u.kind == TypeStop {
 			t.SetKillSwitch(TypeStop, u.act)
 		} else {
@@ -149,7 +154,7 @@ func (db *DB) Stop(ctx context.Context, act Act) error {
 // lockHolder says which process has the write lock, or how to find out.
 func (db *DB) lockHolder(ctx context.Context) string {
 	holder := "its holder cannot be named"
-	_ = db.read(ctx, func(t *Tx) error {
+	_ = db.readAny(ctx, func(t *Tx) error {
 		t.Row(db.dialect.syntax().holder).Scan(&holder)
 		return nil
 	})

@@ -1,9 +1,9 @@
 // Package store keeps the ledger's tables: the schema, the hash chain, and the parts of the deciding transaction.
 //
 // Whatever one call of [DB.Write] does commits together and durably, or not at all, and no two such calls overlap,
-// in any process. The store trusts its callers and the database, and decides nothing. Start with [Open].
+// in any process. Two calls of [DB.WriteAs] overlap only if they share no agent and no counter. The store trusts its callers and the database, and decides nothing. Start with [Open].
 //
-// Queries are written once, in the SQL that SQLite and PostgreSQL share. What differs is in sqlite.go and postgres.go.
+// Queries are written once, in the SQL that SQLite and PostgreSQL share. What differs is in the files of their names.
 package store
 
 import (
@@ -33,8 +33,9 @@ type DB struct {
 	fault   func(stored bool) error
 	id      atomic.Pointer[string] // of the ledger that the first transaction found
 
-	reader, writer sharedConn
-	next           chan *batch // passes an open transaction to a writer that waits
+	headSQL          string
+	readers, writers *pool
+	next             chan *batch // passes an open transaction to a writer that waits
 }
 
 // A Place says where a ledger is.
@@ -98,9 +99,14 @@ func dialectOf(source string) (dialect, error) {
 }
 
 func newDB(d dialect, now func() time.Time) *DB {
-	db := &DB{dialect: d, now: now, next: make(chan *batch)}
-	db.reader.turn, db.writer.turn = make(chan struct{}, 1), make(chan struct{}, 1)
-	return db
+	readers, writers := 1, 1
+	if d.syntax().server {
+		readers, writers = 2, 4
+	}
+	return &DB{
+		dialect: d, now: now, headSQL: headSQL(d), next: make(chan *batch),
+		readers: newPool(d, readers), writers: newPool(d, writers),
+	}
 }
 
 // prepare checks the database before it changes anything in it, and returns its format, or 0 if it lacks the tables.
@@ -110,7 +116,7 @@ func (db *DB) prepare(ctx context.Context, create bool) (found int, err error) {
 			return 0, err
 		}
 	}
-	err = db.read(ctx, func(t *Tx) error {
+	err = db.readAny(ctx, func(t *Tx) error {
 		found = t.format()
 		return nil
 	})
@@ -119,7 +125,12 @@ func (db *DB) prepare(ctx context.Context, create bool) (found int, err error) {
 	} else if err != nil {
 		return 0, err
 	}
-	return found, db.dialect.explain(db.dialect.share(ctx, db.reader.conn))
+	db.readers.turns <- struct{}{}
+	c, err := db.readers.begin(ctx, db.readers.failed.Load(), func(c conn) error { return db.dialect.share(ctx, c) })
+	if err == nil {
+		db.readers.end(c, true)
+	}
+	return found, err
 }
 
 // createTables does nothing if they are there.
@@ -154,7 +165,7 @@ func (db *DB) Mask(ctx context.Context, text string) string {
 }
 
 // Close closes the ledger, once the transactions under way have ended.
-func (db *DB) Close() error { return errors.Join(db.reader.close(), db.writer.close()) }
+func (db *DB) Close() error { return errors.Join(db.readers.close(), db.writers.close()) }
 
 // Inject lets a test fail the ledger before and after each statement that writes, and each commit. Stored is true
 // after a commit alone.

@@ -1,6 +1,10 @@
 package store
 
-import "time"
+import (
+	"slices"
+	"strings"
+	"time"
+)
 
 // The names of tallies. The last two are prefixes.
 const (
@@ -40,9 +44,20 @@ func (t *Tx) Tally(agent, name string) (tally Tally) {
 
 // TrackRecord reads an agent's record at the given tiers.
 func (t *Tx) TrackRecord(agent string, tiers ...string) TrackRecord {
-	r := TrackRecord{Approvals: t.Tally(agent, TallyApprovals), Actions: map[string]Tally{}}
+	r := TrackRecord{Actions: map[string]Tally{}}
 	for _, tier := range tiers {
-		r.Actions[tier] = t.Tally(agent, TallyActions+tier)
+		r.Actions[tier] = Tally{}
+	}
+	// No other name sorts between these.
+	for row := range t.Rows(`SELECT name, count, since FROM tallies WHERE agent = ? AND name BETWEEN ? AND ?`,
+		agent, TallyActions, TallyApprovals) {
+		var name string
+		var tally Tally
+		if row.Scan(&name, &tally.Count, &tally.Since); name == TallyApprovals {
+			r.Approvals = tally
+		} else if tier := strings.TrimPrefix(name, TallyActions); slices.Contains(tiers, tier) {
+			r.Actions[tier] = tally
+		}
 	}
 	t.Row(`SELECT count(*), count(*) FILTER (WHERE review = ?) FROM (SELECT review FROM holds
 		WHERE agent = ? AND counts = TRUE AND reviewed > 0 ORDER BY reviewed DESC LIMIT `+recentReviews+`) AS recent`,

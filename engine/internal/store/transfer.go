@@ -86,7 +86,7 @@ func (db *DB) Move(ctx context.Context, p Place) (c Chain, err error) {
 	if err := db.flushSideFiles(ctx); err != nil {
 		return c, err
 	}
-	if err := db.read(ctx, func(t *Tx) error {
+	if err := db.readAny(ctx, func(t *Tx) error {
 		t.readHead()
 		if t.seq == 0 {
 			return errors.New("it has no records, so there is nothing to move: `ledger:` must still name the old ledger")

@@ -1,11 +1,10 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"database/sql"
 	"errors"
-	"slices"
+	"fmt"
+	"reflect"
 	"time"
 )
 
@@ -25,7 +24,7 @@ type Tx struct {
 
 	ctx  context.Context
 	db   *DB
-	conn *conn
+	conn conn
 	err  error
 
 	// The rest of the head row.
@@ -34,6 +33,10 @@ type Tx struct {
 	arrived         bool
 
 	unrecorded []unrecorded
+
+	mode  mode
+	plan  *Plan              // that it makes, or whose locks it has
+	ahead map[string][][]any // the rows of the queries that were sent as it began, until it first writes
 }
 
 // Fail makes err the transaction's error, unless it has one.
@@ -44,7 +47,11 @@ func (t *Tx) Fail(err error) {
 }
 
 // check is Fail for an error of the database's.
-func (t *Tx) check(err error) { t.Fail(t.db.dialect.explain(err)) }
+func (t *Tx) check(err error) {
+	if err != nil {
+		t.Fail(t.db.dialect.explain(err))
+	}
+}
 
 // Err returns the transaction's error.
 func (t *Tx) Err() error { return t.err }
@@ -52,93 +59,86 @@ func (t *Tx) Err() error { return t.err }
 // run runs statements of the dialect's own, as they are.
 func (t *Tx) run(statements string) {
 	if t.err == nil {
-		_, err := t.conn.ExecContext(t.ctx, statements)
-		t.check(err)
+		t.check(t.conn.script(t.ctx, statements))
 	}
 }
 
-// statement prepares each query once, and puts args in their stored form. It returns nil once the transaction has
-// failed.
-func (t *Tx) statement(query string, args []any) *sql.Stmt {
-	if t.err != nil {
-		return nil
-	}
+// statementOf puts args in their stored form: a time as microseconds, and the zero time as 0.
+func statementOf(query string, args []any) statement {
+	s := statement{query, make([]any, len(args))}
 	for i, arg := range args {
-		if at, ok := arg.(time.Time); ok && at.IsZero() {
-			args[i] = 0
-		} else if ok {
-			args[i] = at.UnixMicro()
+		switch v := reflect.ValueOf(arg); {
+		case v.Kind() == reflect.String:
+			s.args[i] = v.String()
+		case v.Kind() == reflect.Bool:
+			s.args[i] = v.Bool()
+		case v.CanInt():
+			s.args[i] = v.Int()
+		case arg.(time.Time).IsZero():
+			s.args[i] = int64(0)
+		default:
+			s.args[i] = arg.(time.Time).UnixMicro()
 		}
 	}
-	t.db.dialect.encode(args)
-	stmt, ok := t.conn.prepared[query]
-	if !ok {
-		var err error
-		stmt, err = t.conn.PrepareContext(t.ctx, t.db.dialect.rewrite(query, args))
-		t.check(err)
-		if err == nil {
-			t.conn.prepared[query] = stmt
-		}
-	}
-	return stmt
+	return s
 }
 
-// Exec runs a statement and returns the number of rows that it changed. Here and in queries, a time.Time is stored
-// as microseconds, and the zero time as 0.
-func (t *Tx) Exec(query string, args ...any) int64 {
+// Exec runs a statement, at the latest when the transaction next reads or commits.
+func (t *Tx) Exec(query string, args ...any) {
+	t.write(func() error { return t.conn.exec(t.ctx, statementOf(query, args)) })
+}
+
+// Change runs a statement now, and returns the number of rows that it changed.
+func (t *Tx) Change(query string, args ...any) (changed int64) {
+	t.write(func() (err error) {
+		changed, err = t.conn.query(t.ctx, []statement{statementOf(query, args)}, nil)
+		return err
+	})
+	return changed
+}
+
+func (t *Tx) write(do func() error) {
+	if t.mode == rehearsing || t.mode == trying || t.err != nil {
+		return
+	}
+	t.ahead = nil
+	if t.Fail(t.db.injected(false)); t.err == nil {
+		t.check(do())
+	}
 	if t.err == nil {
 		t.Fail(t.db.injected(false))
 	}
-	args = slices.Clone(args)
-	stmt := t.statement(query, args)
-	if stmt == nil {
-		return 0
-	}
-	result, err := stmt.ExecContext(t.ctx, args...)
-	t.check(err)
-	if err != nil {
-		return 0
-	}
-	n, err := result.RowsAffected()
-	t.Fail(cmp.Or(err, t.db.injected(false)))
-	return n
 }
 
 // A Row is one row of a query's answer, or none.
 type Row struct {
-	t    *Tx
-	scan func(...any) error
+	t      *Tx
+	values []any
 }
 
 // Row runs a query for one row.
 func (t *Tx) Row(query string, args ...any) Row {
-	args = slices.Clone(args)
-	stmt := t.statement(query, args)
-	if stmt == nil {
-		return Row{t, func(...any) error { return t.err }}
+	for row := range t.Rows(query, args...) {
+		return Row{t, append([]any{}, row.values...)}
 	}
-	return Row{t, stmt.QueryRowContext(t.ctx, args...).Scan}
+	return Row{}
 }
 
 // Rows runs a query and yields its rows. No other statement may run until the loop has ended.
 func (t *Tx) Rows(query string, args ...any) func(yield func(Row) bool) {
 	return func(yield func(Row) bool) {
-		args := slices.Clone(args)
-		stmt := t.statement(query, args)
-		if stmt == nil {
-			return
-		}
-		rows, err := stmt.QueryContext(t.ctx, args...)
-		t.check(err)
-		if err != nil {
-			return
-		}
-		defer func() { t.check(cmp.Or(rows.Err(), rows.Close())) }()
-		for t.err == nil && rows.Next() {
-			if !yield(Row{t, rows.Scan}) {
-				return
+		if rows, known := t.knownRows(query, args); known || t.err != nil {
+			for _, row := range rows {
+				if t.err != nil || !yield(Row{t, row}) {
+					return
+				}
 			}
+			return
 		}
+		_, err := t.conn.query(t.ctx, []statement{statementOf(query, args)}, func(_ int, row []any) bool {
+			return yield(Row{t, row}) && t.err == nil
+		})
+		t.check(err)
 	}
 }
 
@@ -157,29 +157,44 @@ func Column[T any](t *Tx, query string, args ...any) []T {
 	return Collect(t, func(v *T) []any { return []any{v} }, query, args...)
 }
 
-// Scan reads the row and reports whether there was one.
+// Scan reads the row and reports whether there was one. NULL is the zero value.
 func (r Row) Scan(into ...any) bool {
-	for i, p := range into {
-		if at, ok := p.(*time.Time); ok {
-			into[i] = (*microseconds)(at)
+	if r.values == nil {
+		return false
+	} else if len(into) != len(r.values) {
+		r.t.Fail(fmt.Errorf("a row has %d columns, and not %d", len(r.values), len(into)))
+		return false
+	}
+	for i, value := range r.values {
+		if !assign(into[i], value) {
+			r.t.Fail(fmt.Errorf("it is damaged, since a %T stands where a %T belongs: %s", value, into[i], restoreHint))
+			return false
 		}
 	}
-	err := r.scan(into...)
-	if !errors.Is(err, sql.ErrNoRows) {
-		r.t.check(err)
-	}
-	r.t.db.dialect.decode(into)
-	return err == nil
+	return true
 }
 
-type microseconds time.Time
-
-func (m *microseconds) Scan(value any) error {
-	var n sql.NullInt64
-	err := n.Scan(value)
-	*m = (microseconds{})
-	if n.Int64 != 0 {
-		*m = microseconds(time.UnixMicro(n.Int64).UTC())
+func assign(into, value any) bool {
+	to := reflect.ValueOf(into).Elem()
+	to.SetZero()
+	n, isInt := value.(int64)
+	text, isText := value.(string)
+	switch at, isTime := into.(*time.Time); {
+	case value == nil, isTime && isInt && n == 0:
+	case isTime && isInt:
+		*at = time.UnixMicro(n).UTC()
+	case isInt && to.CanInt():
+		to.SetInt(n)
+	case isInt && to.CanFloat():
+		to.SetFloat(float64(n))
+	case to.Kind() == reflect.Bool && !isText:
+		to.SetBool(value == true || n != 0)
+	case isText && to.Kind() == reflect.String:
+		to.SetString(text)
+	case isText && to.Kind() == reflect.Slice:
+		to.SetBytes([]byte(text))
+	default:
+		return false
 	}
-	return err
+	return true
 }

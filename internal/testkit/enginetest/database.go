@@ -11,6 +11,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	_ "github.com/jackc/pgx/v5/stdlib"       // the drivers of Connect
+	_ "github.com/ncruces/go-sqlite3/driver" // as well
 )
 
 // IsPostgres tells the two kinds of source apart.
