@@ -106,14 +106,16 @@ func growth(b *testing.B) []row {
 		must(b, os.WriteFile(file, []byte(list.String()), 0o600))
 		book, err := mail.LoadAddressBook([]string{"owner@example.com"}, []string{file})
 		must(b, err)
-		decide := newRig(b, enginetest.Options{AddressBook: book}, "person7@example.com").deciding(usual)
+		decide := newRig(b, enginetest.Options{AddressBook: book}, "person7@example.com").deciding(another)
 		return func() time.Duration { // the first finds the processor's caches full of the long texts
 			return median([]time.Duration{decide(), decide(), decide(), decide(), decide()})
 		}
 	}
 	r, size, contacts := newRig(b, enginetest.Options{}), sized(100_000), sized(10_000)
-	ms := interleave(b, r.deciding(note(origin, prose(10*size))), r.deciding(note(origin, prose(size))),
-		withBook(10*contacts), withBook(contacts))
+	long := func(size int) side {
+		return r.deciding(func() []byte { return note(origin, prose(size)+rand.Text()) })
+	}
+	ms := interleave(b, long(10*size), long(size), withBook(10*contacts), withBook(contacts))
 	return []row{
 		{fmt.Sprintf("a decision on %d KB of text; on a tenth", size/100), ms[0], ms[1], "ms", atMost(11)},
 		{fmt.Sprintf("a decision with %d contacts; with a tenth", 10*contacts), ms[2], ms[3], "ms", atMost(1.2)},
@@ -126,7 +128,7 @@ func limits(b *testing.B) []row {
 	for i := range sized(1000) {
 		fmt.Fprintf(&many, "  other%d: {%s, per: agent, max: 1, window: 1h}\n", i, others[i%len(others)])
 	}
-	ms := interleave(b, often(newRig(b, enginetest.Options{Settings: many.String()}).deciding(usual)),
-		often(newRig(b, enginetest.Options{}).deciding(usual)))
+	ms := interleave(b, often(newRig(b, enginetest.Options{Settings: many.String()}).deciding(another)),
+		often(newRig(b, enginetest.Options{}).deciding(another)))
 	return []row{{fmt.Sprintf("%d limits that do not apply; none", sized(1000)), ms[0], ms[1], "ms", atMost(1.5)}}
 }

@@ -46,7 +46,7 @@ func (with *builds) decision(b *testing.B) []row {
 	mask, needs, verdict := query("mask", masked, `"redact":[]`), query("needs", early, "limits.notes"),
 		query("decision", whole, allowed)
 
-	ms := interleave(b, often(r.deciding(usual)), with.worker(b, "decision"),
+	ms := interleave(b, often(r.deciding(another)), with.worker(b, "decision"),
 		often(timed(func() { must(b, errors.Join(mask(), needs(), verdict())) })))
 	return []row{
 		{"a decision; " + release, ms[0], ms[1], "ms", timesFaster(3)},

@@ -72,7 +72,7 @@ func BenchmarkWorker(b *testing.B) {
 	var run side
 	switch *workload {
 	case "decision":
-		run = often(newRig(b, enginetest.Options{}).deciding(usual))
+		run = often(newRig(b, enginetest.Options{}).deciding(another))
 	case "durable":
 		run = often(newRig(b, enginetest.Options{}).submit)
 	case "submitters":
@@ -119,6 +119,19 @@ func note(origin, body string) []byte {
 
 var usual = note(origin, prose(1000))
 
+var variants atomic.Int64
+
+// variant is the usual request with a path and a body that no other has, since an engine gains from what repeats.
+func variant() action.HTTPRequestParams {
+	n := fmt.Sprint(variants.Add(1))
+	return action.HTTPRequestParams{Method: "POST", URL: origin + "/notes/" + n, Body: prose(1000-len(n)) + n}
+}
+
+func another() []byte {
+	data, _ := json.Marshal(action.New(action.HTTPRequest, variant(), "")) // these types always have a form
+	return data
+}
+
 // dry describes a request as the real adapter does, and sends nothing.
 type dry struct {
 	engine.Adapter
@@ -159,19 +172,22 @@ func newRig(b *testing.B, o enginetest.Options, recipients ...string) rig {
 }
 
 // deciding is a whole decision, from the action's bytes to the verdict, with no commit.
-func (r rig) deciding(proposal []byte) side {
-	return timed(func() {
+func (r rig) deciding(next func() []byte) side {
+	return func() time.Duration {
+		proposal, start := next(), time.Now()
 		if d, _ := r.agent.DecideJSON(r.b.Context(), proposal); d.Verdict != action.Allow {
 			r.b.Fatalf("got %+v", d)
 		}
-	})
+		return time.Since(start)
+	}
 }
 
-// submit carries the usual action out, and says how long its permit took to come.
+// submit carries another action out, and says how long its permit took to come.
 func (r rig) submit() time.Duration {
 	var permitted time.Time
+	proposal := another()
 	ctx, start := context.WithValue(r.b.Context(), permitTime{}, &permitted), time.Now()
-	if d := r.agent.SubmitJSON(ctx, usual); d.Outcome != action.Done {
+	if d := r.agent.SubmitJSON(ctx, proposal); d.Outcome != action.Done {
 		r.b.Errorf("got %+v", d)
 	}
 	return permitted.Sub(start)
@@ -214,7 +230,6 @@ func newFleet(b *testing.B, source string, size int) side {
 		must(b, err)
 		hosts[i] = e.Agent(fmt.Sprint("host", i), engine.Guarded)
 	}
-	params := action.HTTPRequestParams{Method: "POST", URL: origin + "/notes", Body: prose(1000)}
 	return func() time.Duration {
 		var all sync.WaitGroup
 		var done atomic.Int64
@@ -222,7 +237,7 @@ func newFleet(b *testing.B, source string, size int) side {
 		for i := range 16 * size {
 			all.Go(func() {
 				for more := true; more; more = time.Since(start) < sized(2*time.Second) && !b.Failed() {
-					d := hosts[i%size].Submit(b.Context(), action.New(action.HTTPRequest, params, rand.Text()))
+					d := hosts[i%size].Submit(b.Context(), action.New(action.HTTPRequest, variant(), rand.Text()))
 					if d.Outcome != action.Done {
 						b.Errorf("got %+v", d)
 					}
