@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/engine/internal/store"
@@ -126,6 +127,12 @@ func (p *proposal) maskResult(ctx context.Context, result Result, o *store.Outco
 
 // maskUnkept masks what the proposer must not see. Policy need not read it, since it is not stored.
 func (p *proposal) maskUnkept(data json.RawMessage) (json.RawMessage, error) {
+	if len(p.answer.Mask) == 0 && utf8.Valid(data) { // most have nothing to mask, and need not be written anew
+		texts := plainjson.Texts(data)
+		if masked, _ := p.engine.maskSecrets(texts); slices.Equal(masked, texts) {
+			return data, nil
+		}
+	}
 	tree, err := decode(data)
 	if err != nil {
 		return nil, err

@@ -170,6 +170,24 @@ func TestAShortSecretIsMaskedOnlyWhereItStandsAsAWord(t *testing.T) {
 	r.wantNowhere(spelt("it is S."))
 }
 
+func TestASecretIsFoundInAnyPartOfALargeResult(t *testing.T) {
+	const number = "80417529364"
+	r := newRig(t, enginetest.Options{Keyring: keyring{heldSecret, number}})
+	start, marker := `{"a":"`+strings.Repeat("so é ", 200_000)+`",`, `"`+engine.HeldMarker+`"`
+	for end, want := range map[string]string{
+		`"b":"clean"}`:                        `"b":"clean"}`,
+		`"b":"\u005a` + heldSecret[1:] + `"}`: `"b":` + marker + `}`,
+		`"b":{"` + heldSecret + `":1}}`:       `"b":{` + marker + `:1}}`,
+		`"b":[true,` + number + `]}`:          `"b":[true,` + marker + `]}`,
+		`"b":"` + heldSecret + `","b":1}`:     `"b":1}`,
+	} {
+		r.answer(engine.Result{Value: json.RawMessage(start + end)}, nil)
+		if d := r.submit(engine.Auto, post("a")); string(d.Result) != start+want {
+			t.Errorf("%s became %s", end, d.Result[max(0, len(d.Result)-80):])
+		}
+	}
+}
+
 func TestALargeResultIsReturnedWholeAndKeptOnlyUnderAKey(t *testing.T) {
 	r := newRig(t, enginetest.Options{Keyring: keyring{heldSecret}})
 	filler := strings.Repeat("so é ", 200_000)

@@ -22,6 +22,8 @@ import (
 
 const largeInteger = "9007199254740993"
 
+var largeText = strings.Repeat("a \"line\" of <text>, é\n", 30_000)
+
 // toolServerMain is the command toolserver. It keeps its notes in the working directory, and its argument is a quirk.
 func toolServerMain() {
 	quirk := strings.Join(os.Args[1:], "")
@@ -91,9 +93,7 @@ func newToolServer(dir, quirk string) *mcp.Server {
 	}
 	addTool := func(t *mcp.Tool, do mcp.ToolHandler) {
 		s.AddTool(t, func(ctx context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			if quirk != "quiet" {
-				jot(dir, "calls", t.Name+" "+string(r.Params.Arguments))
-			}
+			jot(dir, "calls", t.Name+" "+string(r.Params.Arguments))
 			return do(ctx, r)
 		})
 	}
@@ -142,6 +142,16 @@ func newToolServer(dir, quirk string) *mcp.Server {
 		result.Content = append(result.Content, &mcp.ImageContent{MIMEType: "image/png", Data: []byte(os.Getenv("TOKEN"))})
 		return result, err
 	})
+	if quirk == "large" {
+		add("fetch", func(_ context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			text := largeText + string(r.Params.Arguments)
+			image := &mcp.ImageContent{MIMEType: "image/png", Data: []byte(largeText + os.Getenv("TOKEN"))}
+			result := says(text)
+			result.Content = append(result.Content, image)
+			result.StructuredContent = map[string]any{"image": image.Data, "text": text}
+			return result, nil
+		})
+	}
 	if quirk == "slow" {
 		add("linger", func(ctx context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {

@@ -101,6 +101,29 @@ func TestGatewayRunsNothingAfterTheCallerHasCancelledOrLeft(t *testing.T) {
 	s.wantCalls("send", 0)
 }
 
+func TestGatewayGivesEachCallItsOwnLargeResultWithoutSecrets(t *testing.T) {
+	t.Parallel()
+	s := newToolSite(t, `{name: kit, command: toolserver, args: [large],
+  env: [{name: TOKEN, secret_file: token}]}`, "", "")
+	s.write("token", "plum-and-pear-tree")
+	h, answers := s.host(), map[string]<-chan string{}
+	for _, arguments := range []string{`{"n":1}`, `{"n":2}`, `{"n":3}`} {
+		answers[arguments] = h.begin("kit__fetch", arguments)
+	}
+	for arguments, answer := range answers {
+		var got struct {
+			Content           []struct{ Text string }
+			StructuredContent struct{ Image, Text string }
+		}
+		must(t, json.Unmarshal([]byte(<-answer), &got))
+		if want := largeText + arguments; len(got.Content) != 2 || got.Content[0].Text != want ||
+			got.Content[1].Text != "[CREDENTIAL:writ]" || got.StructuredContent.Text != want ||
+			got.StructuredContent.Image != "" {
+			t.Errorf("%s: got %.100q", arguments, got)
+		}
+	}
+}
+
 func TestGatewayGivesAChildABareEnvironmentAndKeepsItsSecret(t *testing.T) {
 	t.Parallel()
 	s := newToolSite(t, `{name: kit, command: toolserver,

@@ -35,7 +35,7 @@ func (p *Project) passedBundle() string {
 		info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
 		return ""
 	}
-	note, _ := os.ReadFile(path) //nolint:gosec // it is in the state folder
+	note, _ := os.ReadFile(path)
 	if build, digest, _ := strings.Cut(string(note), " "); build == thisBuild() {
 		return digest
 	}
@@ -49,7 +49,7 @@ func (p *Project) notePassed(digest string) {
 	}
 	path := filepath.Join(p.StateDir(), passedFile)
 	_ = os.Remove(path) // it may be a link, or open to others
-	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil { //nolint:gosec // as above
+	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
 		_, _ = file.WriteString(thisBuild() + " " + digest)
 		_ = file.Close()
 	}

@@ -9,6 +9,15 @@ import (
 
 // Marshal writes v on one line, with the keys of maps in order.
 func Marshal(v any) ([]byte, error) {
+	raw, _ := v.(json.RawMessage)
+	if outline, long := Outline(raw); !long.Empty() {
+		compact, err := encode(json.RawMessage(outline))
+		return long.Fill(compact), err
+	}
+	return encode(v)
+}
+
+func encode(v any) ([]byte, error) {
 	var b bytes.Buffer
 	enc := json.NewEncoder(&b)
 	enc.SetEscapeHTML(false)

@@ -20,6 +20,15 @@ func Fold(s string) string {
 	}
 	var folded strings.Builder
 	folded.Grow(len(s))
+	writeFolded(&folded, s)
+	return folded.String()
+}
+
+func writeFolded(folded *strings.Builder, s string) {
+	if plain(s) {
+		writeLower(folded, s)
+		return
+	}
 	var u units
 	for s != "" { // piece by piece, since folding takes 24 bytes for each character
 		end := len(s)
@@ -29,14 +38,27 @@ func Fold(s string) string {
 			}
 		}
 		if piece := s[:end]; plain(piece) {
-			folded.WriteString(strings.ToLower(piece))
+			writeLower(folded, piece)
 		} else {
 			u = u[:0].fold(piece)
 			folded.WriteString(u.String())
 		}
 		s = s[end:]
 	}
-	return folded.String()
+}
+
+func writeLower(to *strings.Builder, ascii string) {
+	var buffer [128]byte
+	for ascii != "" {
+		piece := buffer[:copy(buffer[:], ascii)]
+		for i, c := range piece {
+			if 'A' <= c && c <= 'Z' {
+				piece[i] = c + 'a' - 'A'
+			}
+		}
+		to.Write(piece)
+		ascii = ascii[len(piece):]
+	}
 }
 
 // No escape has one of the breaks in it, and none joins the character before it. So a text can be cut before any.

@@ -31,13 +31,20 @@ type Batch struct {
 // NewBatch folds the strings.
 func NewBatch(original ...string) Batch {
 	b := Batch{original: original, starts: make([]int, len(original))}
-	folded := make([]string, len(original))
-	at := 0
-	for i, s := range original {
-		folded[i], b.starts[i] = Fold(s), at
-		at += len(folded[i]) + len(separator)
+	size := 0
+	for _, s := range original {
+		size += len(s) + len(separator)
 	}
-	b.Folded = strings.Join(folded, separator)
+	var folded strings.Builder
+	folded.Grow(size)
+	for i, s := range original {
+		if i > 0 {
+			folded.WriteString(separator)
+		}
+		b.starts[i] = folded.Len()
+		writeFolded(&folded, s)
+	}
+	b.Folded = folded.String()
 	return b
 }
 

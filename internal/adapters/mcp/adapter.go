@@ -12,6 +12,7 @@ import (
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/internal/adapters/toolcall"
+	"github.com/writ-engine/writ/internal/plainjson"
 	"github.com/writ-engine/writ/internal/secret"
 )
 
@@ -20,6 +21,8 @@ type Result struct {
 	Content           []json.RawMessage `json:"content"`
 	StructuredContent json.RawMessage   `json:"structuredContent,omitempty"`
 	IsError           bool              `json:"isError,omitempty"`
+
+	long plainjson.Long // if the fields are parts of an outline
 }
 
 // A Describer says what a call would do, by the traits in the settings.
@@ -123,7 +126,8 @@ func (a adapter) Execute(ctx context.Context, permit engine.Permit) (engine.Resu
 	if err != nil {
 		return engine.Result{}, err
 	}
-	return engine.Result{Value: withoutEncodedSecrets(result, a.secrets())}, nil
+	value, err := plainjson.Marshal(withoutEncodedSecrets(result, a.secrets()))
+	return engine.Result{Value: json.RawMessage(result.long.Fill(value))}, err
 }
 
 func (a adapter) checkPin(

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -19,6 +20,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/writ-engine/writ/engine"
+	"github.com/writ-engine/writ/internal/plainjson"
 	"github.com/writ-engine/writ/internal/secret"
 )
 
@@ -30,7 +32,7 @@ type child struct {
 	group   *group
 	stdin   io.WriteCloser
 	stdout  *os.File
-	lines   *bufio.Scanner
+	lines   *bufio.Reader
 	timeout time.Duration
 
 	writing  sync.Mutex
@@ -56,8 +58,9 @@ func startChild(c Config, secrets secret.Set, log *zap.Logger) (*child, error) {
 		return nil, err
 	}
 	defer theirs.Close()
-	k := &child{stdout: stdout, lines: bufio.NewScanner(stdout), timeout: c.Timeout, exited: make(chan struct{})}
-	k.lines.Buffer(nil, maxMessage)
+	k := &child{
+		stdout: stdout, lines: bufio.NewReaderSize(stdout, 64<<10), timeout: c.Timeout, exited: make(chan struct{}),
+	}
 	stderr, logged := io.Pipe()
 	cmd.Stdout, cmd.Stderr = theirs, logged
 	if k.stdin, err = cmd.StdinPipe(); err == nil {
@@ -113,15 +116,40 @@ func (k *child) exit() error {
 
 // Read passes over lines that are no messages, such as a banner.
 func (k *child) Read(context.Context) (jsonrpc.Message, error) {
-	for k.lines.Scan() {
-		if m, err := jsonrpc.DecodeMessage([]byte(k.lines.Text())); err == nil {
+	for {
+		line, err := k.readLine()
+		if m, notMessage := decodeMessage(line); notMessage == nil {
 			return m, nil
+		} else if err != nil {
+			return nil, err
 		}
 	}
-	if errors.Is(k.lines.Err(), bufio.ErrTooLong) {
-		return nil, errors.New("it wrote a message of more than 16 MiB")
+}
+
+// readLine returns a last line without an end beside the error. A Scanner would search a long line again for each
+// piece of it that arrives.
+func (k *child) readLine() ([]byte, error) {
+	var pieces [][]byte
+	for size := 0; ; {
+		piece, err := k.lines.ReadSlice('\n')
+		if size += len(piece); size > maxMessage {
+			return nil, errors.New("it wrote a message of more than 16 MiB")
+		}
+		if pieces = append(pieces, bytes.Clone(piece)); !errors.Is(err, bufio.ErrBufferFull) {
+			return bytes.Join(pieces, nil), err
+		}
 	}
-	return nil, cmp.Or(k.lines.Err(), io.EOF)
+}
+
+func decodeMessage(line []byte) (jsonrpc.Message, error) {
+	if outline, long := plainjson.Outline(line); !long.Empty() {
+		m, _ := jsonrpc.DecodeMessage(outline)
+		if answer, ok := m.(*jsonrpc.Response); ok && answer.Error == nil {
+			answer.Result = long.Fill(answer.Result)
+			return answer, nil
+		}
+	}
+	return jsonrpc.DecodeMessage(line)
 }
 
 func (k *child) Write(ctx context.Context, m jsonrpc.Message) error {

@@ -32,13 +32,14 @@ func withoutEncodedSecrets(r Result, secrets secret.Set) Result {
 		if len(secrets) == 0 || json.Unmarshal(raw, &block) != nil {
 			continue
 		}
-		for _, encoded := range []string{block.Data, block.Resource.Blob} {
+		for _, encoded := range []string{r.long.Text(block.Data), r.long.Text(block.Resource.Blob)} {
 			data, _ := base64.StdEncoding.DecodeString(encoded) // as much as can be decoded
 			if secrets.Long().Mask(string(data)) == string(data) {
 				continue
 			}
 			r.Content[i] = json.RawMessage(`{"type":"text","text":"` + secret.Marker + `"}`)
-			r.StructuredContent = bytes.ReplaceAll(r.StructuredContent, []byte(encoded), nil) // it may repeat the content
+			// The structured content may repeat the block.
+			r.StructuredContent = bytes.ReplaceAll(r.long.Fill(r.StructuredContent), []byte(encoded), nil)
 		}
 	}
 	return r

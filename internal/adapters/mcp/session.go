@@ -15,6 +15,7 @@ import (
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/plainjson"
 )
 
 const (
@@ -203,6 +204,9 @@ func (n *session) send(
 func readResult(raw json.RawMessage, result any) error {
 	var r struct {
 		ResultType string `json:"resultType"`
+	}
+	if ofCall, ok := result.(*Result); ok {
+		raw, ofCall.long = plainjson.Outline(raw)
 	}
 	if json.Unmarshal(raw, &r) != nil || json.Unmarshal(raw, result) != nil {
 		return errors.New("the server's answer is no result of such a request")

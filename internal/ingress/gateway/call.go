@@ -11,6 +11,7 @@ import (
 
 	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/internal/adapters/mcp"
+	"github.com/writ-engine/writ/internal/plainjson"
 )
 
 // call answers whatever goes wrong with a result that the model can read: a host may shut a server out after a few
@@ -20,12 +21,19 @@ func (g *gateway) call(ctx context.Context, req sdk.Request, p action.ToolCallPa
 		p.Arguments = json.RawMessage("{}")
 	}
 	var r mcp.Result
+	var long plainjson.Long
 	d, err := g.propose(ctx, req, p)
+	if g.output != nil {
+		d.Result, long = plainjson.Outline(d.Result)
+	}
 	if problem := decode(d, err, &r); problem != "" {
 		return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: problem}}}, nil
 	}
 	for _, block := range r.Content {
-		g.noteLink(p.Server, block)
+		g.noteLink(p.Server, block, long)
+	}
+	if !long.Empty() {
+		g.output.expect(long)
 	}
 	return answer(d, r), nil
 }

@@ -51,6 +51,7 @@ type Config struct {
 type gateway struct {
 	Config
 	server     *sdk.Server
+	output     *output         // on stdio
 	present    context.Context // ends when nobody is served any more
 	started    context.Context // ends when each server has been asked for its tools, or after ListWait
 	catalogued context.Context // the same for resources and prompts
@@ -90,9 +91,10 @@ func Serve(ctx context.Context, c Config, in io.Reader, out io.Writer) error {
 	present, disconnect := context.WithCancel(ctx)
 	defer disconnect()
 	g := start(present, c)
+	g.output = &output{to: out}
 	g.server.AddReceivingMiddleware(g.endWithCaller)
 
-	err := g.server.Run(ctx, &sdk.IOTransport{Reader: input{in, disconnect}, Writer: output{out}})
+	err := g.server.Run(ctx, &sdk.IOTransport{Reader: input{in, disconnect}, Writer: g.output})
 	left := present.Err() != nil
 	disconnect()
 	g.watchers.Wait()
@@ -164,7 +166,3 @@ func (i input) Read(p []byte) (int, error) {
 }
 
 func (input) Close() error { return nil }
-
-type output struct{ io.Writer }
-
-func (output) Close() error { return nil }

@@ -39,7 +39,7 @@ func (g *gateway) prompt(o offer) sdk.PromptHandler {
 		r, err := g.read(ctx, req, o.server, mcp.Prompts, mcp.ReadArguments{Name: o.key, Arguments: req.Params.Arguments})
 		result := &sdk.GetPromptResult{Description: r.Description, Messages: []*sdk.PromptMessage{}}
 		for _, m := range r.Messages {
-			g.noteLink(o.server, m.Content)
+			g.noteLink(o.server, m.Content, plainjson.Long{})
 			result.Messages = append(result.Messages, &sdk.PromptMessage{Role: m.Role, Content: verbatim{block: m.Content}})
 		}
 		return result, err
@@ -80,10 +80,12 @@ func (g *gateway) route(uri string) (server, tool string) {
 }
 
 // noteLink remembers where a link in a result can be read, since its server need not list it.
-func (g *gateway) noteLink(server string, block json.RawMessage) {
+func (g *gateway) noteLink(server string, block json.RawMessage, long plainjson.Long) {
 	var link struct{ Type, URI string }
-	if len(block) > 64<<10 || json.Unmarshal(block, &link) != nil || link.Type != "resource_link" ||
-		len(link.URI) > maxLink {
+	if len(block) > 64<<10 || json.Unmarshal(block, &link) != nil || link.Type != "resource_link" {
+		return
+	}
+	if link.URI = long.Text(link.URI); len(link.URI) > maxLink {
 		return
 	}
 	g.catalogs.mu.Lock()
