@@ -62,6 +62,7 @@ paths:
                 cwd: {type: string, description: An absolute path on the server's machine. A conversation's first is its project.}
                 tool_name: {type: string}
                 tool_input: {type: object}
+                host_files: {type: array, items: {type: string}, description: Absolute paths that no call may name.}
                 unattended: {type: boolean, description: "Nobody can be asked, so a hold is queued."}
       responses:
         "200":
@@ -183,7 +184,24 @@ paths:
     get:
       operationId: metrics
       summary: Prometheus metrics
-      description: They need a token only if the server is not on loopback, or has a URL or a proxy.
+      description: |
+        They need an agent's token if the server is not on loopback, or has a URL or a proxy. All but the last two lines
+        come from the ledger, and so cover every process. No label takes its value from a request. Past 100 agents or
+        rules, the rest are counted as `(other)`.
+
+        | Metric | Labels | Value |
+        |---|---|---|
+        | `writ_decisions_total` | `agent`, `verdict` | recorded decisions |
+        | `writ_rule_hits_total` | `rule` | decisions with the rule as a reason |
+        | `writ_warnings_total` | `rule` | decisions with the rule as a warning |
+        | `writ_holds_pending` | | holds that wait |
+        | `writ_unknown_outcomes` | | unknown outcomes that nobody has marked |
+        | `writ_stopped` | | 1 while all agents are stopped |
+        | `writ_agent_stopped` | `agent` | 1 for each agent that is stopped by name |
+        | `writ_agent_running` | `agent` | 1 while `writ run` runs it |
+        | `writ_agent_good_round_timestamp_seconds` | `agent` | when it last did all its work with no failure |
+        | `writ_bundle_stale` | | 1 while this process keeps the last good bundle |
+        | `writ_api_requests_total`, `writ_api_request_seconds` | `route`, and `code` for the first | this process's requests |
       security: [{}, {token: []}]
       responses:
         "200":
@@ -235,12 +253,13 @@ components:
   schemas:
     Action:
       type: object
+      description: UTF-8 JSON of at most 1 MiB, nested at most 64 deep, with no duplicate key and no unknown field.
       required: [kind, params]
       additionalProperties: false
       properties:
         kind: {type: string, examples: [http.request]}
         params: {type: object, description: As the kind defines them.}
-        key: {type: string, description: Makes a repeat return the first allow.}
+        key: {type: string, description: Up to 256 bytes. It makes a repeat return the first allow.}
     Decision:
       type: object
       required: [id, kind, verdict, reasons, bundle, at, agent, run]
@@ -272,9 +291,12 @@ components:
               rule: {type: string}
               path: {type: string, description: A JSON pointer into params.}
         edited: {type: boolean, description: "A person wrote it, in place of what was proposed."}
-        skip_prompt: {type: boolean}
+        skip_prompt: {type: boolean, description: A host need not ask its user as well.}
         outcome: {enum: [started, done, failed, unknown, delegated]}
-        result: {description: As the kind defines it.}
+        result:
+          description: >-
+            As the kind defines it. It never has a secret of Writ's. Other credentials are masked only in the copy that
+            is stored and repeated. It is shown only in the run that it was read in.
         error: {type: string, description: Why the outcome is failed or unknown.}
         permanent: {type: boolean, description: The failure would only repeat.}
         finding: {enum: [happened, not_happened], description: What a person found of an unknown outcome.}
@@ -315,7 +337,23 @@ components:
         spent_by: {$ref: "#/components/schemas/Decision", description: The allow that spent the approval.}
     Event:
       type: object
-      description: One record. docs/audit.md says which type has which fields.
+      description: |
+        One record, in which an empty field is left out. What a person did has `by`, `via` and `note`. What is about an
+        agent has `agent` and `run`, and for a delegate its `owner`. An event whose payload was pruned has `pruned` and
+        few other fields.
+
+        | `type` | `id` is | It also has |
+        |---|---|---|
+        | `decision` | its own | `kind`, `verdict`, `reasons`, `warnings`, `redacted`, `tool`, `origins`, `tier`, `bundle`, `approval`, `remembered`, `edited`, and a hold's `expires_at` |
+        | `outcome`, `finding` | the decision's | the `outcome`, or the `finding` that settled an unknown one |
+        | `approval`, `partial_approval` | the hold's | `verified` and `roles` if an identity provider named the person, and `expires_at` if it is remembered |
+        | `rejection`, `edit` | the hold's | |
+        | `stop`, `resume` | | `agent`, unless it is for all agents |
+        | `bundle`, `load` | the bundle's digest | for a load, `revision`, `signed` and `rollback` |
+        | `token`, `revoke` | the token's | its `kind`, `tier` and `expires_at`, and its `agent` or its holder's `name` |
+        | `pin`, `accept` | server/tool | |
+        | `lift`, `clear`, `retry` | | the brake's or the mark's `name` |
+        | `clock`, `prune`, `restore` | | for a pruning, the record that it went `through` |
       required: [seq, type, at, hash]
       properties:
         seq: {type: integer}
@@ -353,7 +391,27 @@ components:
         pruned: {type: boolean}
         expires_at: {type: string, format: date-time}
         through: {type: integer}
-        payload: {type: object, description: "The record's payload, if it was asked for."}
+        payload:
+          type: object
+          description: |
+            The record's payload, if it was asked for. An operator's act has `by`, `via` and `note`. These have more:
+
+            | `type` | Payload |
+            |---|---|
+            | `bundle` | each file that decides, by path |
+            | `load` | `revision`, `built`, `signed`, `source` and `rollback` |
+            | `decision` | the `decision`, the run's `owner`, the policy `input`, and an allow's `charges` and `marks`. A second try names the allow that it `retries`, whose charges are `refunded` if it sent nothing, and is otherwise `recharged`. `asks` marks a host's own question |
+            | `outcome` | `outcome`, `result`, `error`, `unsent` if nothing reached the other side, and the adapter's `facts` |
+            | `edit` | the person's `action`, its `effect`, and the hold `rules` that were shown |
+            | `finding` | `finding` |
+            | `token`, `revoke` | the `token` without its secret |
+            | `pin`, `accept` | the tool's `definition`, and what it has `changed` to |
+            | `clear` | the mark's `agent`, `scope` and `name` |
+            | `prune` | the time `before` which payloads go, and the `seq` that this reaches `through` |
+
+            A denial by the engine has the masked `action` in place of an input, and one past its agent's budget has
+            `omitted`. That is a digest and a size, as is `unscanned`, which stands for bytes that could not be parsed
+            or scanned, and for a result of more than 1 MiB unless the action has a key.
     EventReason:
       type: object
       required: [rule]

@@ -28,11 +28,12 @@ const (
 )
 
 const schema = `{
+	"description": "Reads when the owner is busy. The result has busy: merged intervals, each a start and an end.",
 	"type": "object", "additionalProperties": false, "required": ["from", "to"],
 	"properties": {
-		"from": {"type": "string", "maxLength": 64},
-		"to": {"type": "string", "maxLength": 64},
-		"thread": {"type": "string", "maxLength": 128}
+		"from": {"description": "The window's start, in RFC 3339.", "type": "string", "maxLength": 64},
+		"to": {"description": "Its end, which is later and is not included.", "type": "string", "maxLength": 64},
+		"thread": {"description": "The mail thread that the question is for.", "type": "string", "maxLength": 128}
 	}
 }`
 

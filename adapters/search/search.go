@@ -27,8 +27,12 @@ const (
 	foundLife = 30 * 24 * time.Hour // as long as closed work can be reopened
 
 	paramsSchema = `{
+		"description": "Searches the web, as a read. The result has up to 5 results, each a url, title and content.",
 		"type": "object", "additionalProperties": false, "required": ["query"],
-		"properties": {"query": {"type": "string", "maxLength": 300}, "thread": {"type": "string"}}
+		"properties": {
+			"query": {"description": "The words, of which SearXNG's commands are dropped.", "type": "string", "maxLength": 300},
+			"thread": {"description": "The mail thread that the search is for.", "type": "string"}
+		}
 	}`
 )
 

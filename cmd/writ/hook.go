@@ -29,7 +29,10 @@ func (c *cli) hookCommand() *cobra.Command {
 		Long: `Decide the call that a host describes on stdin. An allow prints nothing. A denial, and every
 failure, exits 2 with the reason on stderr. A report that a conversation has started or a call
 has run is recorded, and exits 0. --config must be an absolute path, and no variable overrides
-that file. --print-config prints what "writ hook install" adds to the host's settings.`,
+that file. --print-config prints what "writ hook install" adds to the host's settings.
+
+The failures that block a call are bad input, a call over 1 MiB, a faulty flag, a broken bundle,
+a missing secret, a locked ledger, a panic, and no decision before the deadline.`,
 		Example:   "  writ hook install claude-code\n  writ hook codex --config /home/ana/writ/writ.yaml",
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		ValidArgs: hosts,

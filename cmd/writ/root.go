@@ -49,7 +49,10 @@ func (c *cli) root() *cobra.Command {
 adapters carry out only what it allows.
 
 Exit status: 0 fine, 1 could not do the job, 2 something was denied, 3 something is
-held and nothing denied.`,
+held and nothing denied.
+
+Results go to stdout, and logs to stderr. Control and invisible characters are written
+as \uXXXX. A command that changes something records your user name and any --note.`,
 		Example:       "  writ demo\n  writ init my-agent && cd my-agent\n  writ run mail --once",
 		SilenceErrors: true,
 		SilenceUsage:  true,

@@ -23,7 +23,17 @@ func (c *cli) runCommand() *cobra.Command {
 		Short: "Run an agent: one that writ.yaml defines, or " + strings.Join(names, " or "),
 		Long: `Run an agent until it is stopped, or until its task has ended. It prints what became of
 each task, message, comment and post, and exits 0 when policy merely refuses things. On a
-terminal it asks about each hold.`,
+terminal it asks about each hold. With --once it exits 1 if work is left waiting on a failure.
+
+With --json each object has its status, the decision that led to it, dry_run, and these:
+  mail       id, from, subject, reply, notes, judge (approve, reason, digest)
+             status: sent, silent, muted, unmuted, held, deferred or closed
+  moltbook   id, post_id, to, title, text, note, an unclaimed account,
+             about: reply, comment, post, upvote or round
+             status: published, unverified, duplicate, unknown, silent, held, deferred, closed,
+             skipped, paused or unclaimed
+  your own   task, text, calls (tool, arguments, status)
+             status: done, held, deferred, closed or unknown`,
 		Example: fmt.Sprintf("  writ run %s --once\n  writ run %s --session 60 --approve\n  writ run triager --dry-run\n"+
 			"  writ run triager --task \"Sum up ticket 17\"", names[0], names[1]),
 		ValidArgsFunction: cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp),

@@ -23,8 +23,9 @@ const (
 	loginTimeout = 10 * time.Minute
 
 	loginParams = `{
+		"description": "Signs in with OAuth and PKCE, and saves the token. The record has neither the code nor a token.",
 		"type": "object", "additionalProperties": false, "required": ["account"],
-		"properties": {"account": {"type": "string"}}
+		"properties": {"account": {"description": "The mailbox, the calendar or an MCP server.", "type": "string"}}
 	}`
 )
 

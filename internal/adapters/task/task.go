@@ -20,11 +20,24 @@ import (
 const life = 8 * 24 * time.Hour
 
 const (
-	startSchema = `{"type": "object", "additionalProperties": false, "required": ["text"], "properties": {
-		"text": {"type": "string"}, "item": {"type": "string"}, "listing": {"type": "string"},
-		"judge": {"type": "boolean"}}}`
-	endSchema = `{"type": "object", "additionalProperties": false, "required": ["status", "text"], "properties": {
-		"status": {"enum": ["done", "closed", "unknown"]}, "text": {"type": "string"}}}`
+	startSchema = `{
+		"description": "Records the start of a task. Every listed agent has this kind, and only writ run proposes it.",
+		"type": "object", "additionalProperties": false, "required": ["text"],
+		"properties": {
+			"text": {"description": "What the agent is to do.", "type": "string"},
+			"item": {"description": "The id of the item that the task is for.", "type": "string"},
+			"listing": {"description": "The decision that listed the item. The run gets its marks.", "type": "string"},
+			"judge": {"description": "If true, each write needs the judge's approval.", "type": "boolean"}
+		}
+	}`
+	endSchema = `{
+		"description": "Records the end of a task.",
+		"type": "object", "additionalProperties": false, "required": ["status", "text"],
+		"properties": {
+			"status": {"description": "How it ended.", "enum": ["done", "closed", "unknown"]},
+			"text": {"description": "The model's last answer, or why the task ended without one.", "type": "string"}
+		}
+	}`
 )
 
 // Kinds returns the two kinds.

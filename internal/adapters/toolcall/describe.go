@@ -19,11 +19,12 @@ import (
 
 // Schema is that of [action.ToolCallParams].
 const Schema = `{
+	"description": "Calls a tool of an MCP server or a host. Its traits say what it does. The result is the tool's.",
 	"type": "object", "additionalProperties": false, "required": ["server", "tool"],
 	"properties": {
-		"server": {"type": "string", "minLength": 1, "maxLength": 128},
-		"tool": {"type": "string", "minLength": 1, "maxLength": 128},
-		"arguments": {"type": "object"}
+		"server": {"description": "The server's name, or the host's.", "type": "string", "minLength": 1, "maxLength": 128},
+		"tool": {"description": "The tool's own name.", "type": "string", "minLength": 1, "maxLength": 128},
+		"arguments": {"description": "The tool's arguments.", "type": "object"}
 	}
 }`
 

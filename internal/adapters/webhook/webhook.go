@@ -25,10 +25,14 @@ const (
 	secretPath = 16
 
 	paramsSchema = `{
+		"description": "Posts a notice to the webhook. It is a write with no result, and only operator may propose it.",
 		"type": "object", "additionalProperties": false, "required": ["text", "link"],
 		"properties": {
-			"text": {"type": "string", "maxLength": 2000},
-			"link": {"type": "string", "maxLength": 500, "pattern": "^https?://[^\\s<>|]+$"}
+			"text": {"description": "What the notice says.", "type": "string", "maxLength": 2000},
+			"link": {
+				"description": "The console's page for it.",
+				"type": "string", "maxLength": 500, "pattern": "^https?://[^\\s<>|]+$"
+			}
 		}
 	}`
 )
