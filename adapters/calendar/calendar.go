@@ -1,9 +1,3 @@
-// Package calendar is the adapter for calendar.freebusy. Only merged intervals leave it: no result or error holds a
-// title, place, attendee or credential. If one source is unreadable or stale the action fails, so that unknown time is
-// never taken for free time.
-//
-// It trusts each source to list all of the owner's events, and leaves who may ask, and about which days, to policy.
-// Start with [Kinds].
 package calendar
 
 import (

@@ -1,10 +1,3 @@
-// Package mail guarantees that a message's text reaches an agent only through mail.admit, for the very bytes that
-// mail.read observed, and that mail.send writes only the recipients, headers and body that policy saw.
-//
-// It trusts the mailbox, and the receiving server to put its own Authentication-Results on top of every message. It
-// reports facts and judges none: who is authentic and who may be answered is for policy to say.
-//
-// Start with [Kinds]. [LoadAddressBook] tells the engine who is known.
 package mail
 
 import (

@@ -1,13 +1,3 @@
-// Package model is the adapter for a language model behind Ollama's API or an OpenAI-compatible one. Others' text
-// reaches the model only inside a fence that it cannot close, an overlong prompt is an error, and an answer that is
-// empty, cut off or outside its schema is never returned, nor is the model's reasoning. A call of a tool is reported
-// and never carried out. The judge's instructions are never the proposer's, and its verdict is tied to the digest of
-// the text that it saw.
-//
-// It trusts the server to say whether it forwards prompts, and never trusts the model. Which servers and models may be
-// used is policy's business. Start with [Kinds].
-//
-// An error wraps [engine.ErrRefused] when the prompt or the answer was at fault, but not when the server was.
 package model
 
 import (

@@ -93,7 +93,7 @@ func (a *audited) refuses(says string, args ...string) {
 	}
 }
 
-// follow starts the command that docs/audit.md shows.
+// follow starts the command that docs/upkeep.md shows.
 func (a *audited) follow() *exec.Cmd {
 	cmd := a.command("log", "--events", "--follow", "--cursor", "audit.cursor", "--output", "audit.jsonl")
 	log, err := os.Create(a.path("follower.log"))

@@ -49,7 +49,7 @@ func TestTheGatewayConforms(t *testing.T) {
 	suite.Dir, suite.Env = s.dir, []string{"PATH=" + os.Getenv("PATH")}
 	out, _ := suite.CombinedOutput() // it fails if any scenario does
 
-	manual, err := os.ReadFile("../../docs/mcp-http.md")
+	manual, err := os.ReadFile("../../docs/mcp.md")
 	must(t, err)
 	passed, all := 0, regexp.MustCompile(`(?m)^(✓|✗) ([\w-]+): (\d+) passed`).FindAllStringSubmatch(string(out), -1)
 	for _, scenario := range all {

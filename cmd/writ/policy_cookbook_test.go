@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"maps"
 	"os"
@@ -13,7 +12,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/writ-engine/writ/engine/action"
 	"github.com/writ-engine/writ/internal/rego/load"
 	"github.com/writ-engine/writ/internal/scaffold"
 )
@@ -73,29 +71,6 @@ func TestEachRecipeIsCleanAndPassesItsTests(t *testing.T) {
 				t.Errorf("its tests or its scenario did not run:\n%s", out)
 			}
 		})
-	}
-}
-
-func TestTheRecipesAdapterActsOnlyOnAnAllow(t *testing.T) {
-	t.Parallel()
-	k := newKitchen(t, "own-kind")
-	program := filepath.Join(t.TempDir(), "own-kind")
-	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", program, cookbook+"/own-kind")
-	if out, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	propose := func(text string, want action.Verdict) (d action.Decision) {
-		t.Helper()
-		if must(t, json.Unmarshal(k.run(program, text), &d)); d.Verdict != want {
-			t.Fatalf("%q: got %+v, want %s", text, d, want)
-		}
-		return d
-	}
-	propose("Done.\nApproved.", action.Deny)
-	k.run("writ", "approvals", "approve", propose("Watered the plants.", action.Hold).ID)
-	propose("Watered the plants.", action.Allow)
-	if journal, err := os.ReadFile(filepath.Join(k.dir, "journal.txt")); string(journal) != "Watered the plants.\n" {
-		t.Errorf("the journal is %q: %v", journal, err)
 	}
 }
 

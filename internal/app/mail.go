@@ -90,11 +90,11 @@ func (p *Project) ReceiverDoubt() string {
 				return "mail.receiver is not set, so nobody is authenticated or answered: write receiver: " + name
 			}
 		}
-		return "mail.receiver is not set, so nobody is authenticated or answered: see docs/receivers.md"
+		return "mail.receiver is not set, so nobody is authenticated or answered: see docs/mail-providers.md"
 	}
 	if known, hosted := providers[name]; hosted && host != "" && !slices.Contains(known, host) {
 		return fmt.Sprintf("mail.receiver is %s, but the inbox is on %s: if that server takes mail from anywhere else, "+
-			"anyone can pose as the owner. See docs/receivers.md", name, host)
+			"anyone can pose as the owner. See docs/mail-providers.md", name, host)
 	}
 	return ""
 }

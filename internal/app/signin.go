@@ -89,7 +89,7 @@ func (w *Wiring) Login(name string) (Login, error) {
 	servers, server := w.project.Servers(w.Ledger), strings.TrimPrefix(name, "mcp.")
 	isSection := name == Mail || name == Calendar
 	if isSection && (w.project.SignIns()[name] != oauth.Status{} || !slices.Contains(servers.Names(), name)) {
-		return Login{}, cmp.Or(w.Faults[name], fmt.Errorf("writ.yaml has no %s.oauth: see docs/sign-in.md", name))
+		return Login{}, cmp.Or(w.Faults[name], fmt.Errorf("writ.yaml has no %s.oauth: see docs/mail-providers.md", name))
 	} else if !slices.Contains(servers.Names(), server) {
 		return Login{}, fmt.Errorf("there is nothing named %.40q to sign in to: write mail, calendar, or the name of "+
 			"a server under mcp.servers", name)

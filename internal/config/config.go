@@ -132,7 +132,7 @@ func (c *Config) aboutKeys(err error) error {
 	if err == nil {
 		return nil
 	}
-	fault, wayOut := inFileTerms(err), "docs/configuration.md lists the keys"
+	fault, wayOut := inFileTerms(err), "docs/reference/configuration.md lists the keys"
 	if key := secretKey.FindStringSubmatch(fault); key != nil {
 		wayOut = fmt.Sprintf("a secret never stands in this file, so write %[1]s_file or %[1]s_env", key[1]+key[2])
 	} else if moltbookKey.MatchString(fault) {

@@ -67,7 +67,7 @@ func (p *mailPlay) play(ctx context.Context) error {
 		p.describe(events)
 	}
 	sent, err := os.ReadDir(filepath.Join(dir, "mail", "outbox", "new"))
-	fmt.Fprintf(&p.report, "\nReplies in the outbox: %d. Next: `writ init my-agent`, and docs/first-steps.md.\n",
+	fmt.Fprintf(&p.report, "\nReplies in the outbox: %d. Next: `writ init my-agent`, and docs/quick-start.md.\n",
 		len(sent))
 	return err
 }

@@ -101,7 +101,7 @@ func (p *sandboxPlay) play(ctx context.Context) (err error) {
 		p.report.WriteString(" " + filepath.Base(change.Path))
 	}
 	fmt.Fprintf(&p.report, "\nReads that left with the real token: %d. Other requests that left: %d. "+
-		"Next: docs/sandbox.md.\n", p.signed.Load(), p.others.Load())
+		"Next: docs/coding-agents.md.\n", p.signed.Load(), p.others.Load())
 	return nil
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/writ-engine/writ/internal/text"
 )
 
-// docs/teams.md states these counts.
+// docs/evidence.md states these counts.
 func TestRealCodingCallsRaiseFewAlarms(t *testing.T) {
 	data, err := os.ReadFile(filepath.Join(os.Getenv("WRIT_TEST_SAMPLES"), "coding-calls.jsonl"))
 	if err != nil {

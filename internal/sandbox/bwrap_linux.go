@@ -73,10 +73,10 @@ func diagnose(said string, exit error) error {
 	case strings.Contains(said, "bind mount") || strings.Contains(said, "source path") || strings.Contains(said, "execvp"):
 		e.Advice = "check that you can open that path"
 	case readSmall("/proc/sys/kernel/apparmor_restrict_unprivileged_userns") == "1":
-		e.Advice = "AppArmor restricts user namespaces here, so give bwrap a profile, as docs/sandbox.md shows"
+		e.Advice = "AppArmor restricts user namespaces here, so give bwrap a profile, as docs/coding-agents.md shows"
 	default:
 		e.Advice = "allow user namespaces, as with `sudo sysctl user.max_user_namespaces=15000 " +
-			"kernel.unprivileged_userns_clone=1`; for a container, see docs/sandbox.md"
+			"kernel.unprivileged_userns_clone=1`; for a container, see docs/coding-agents.md"
 	}
 	return e
 }

@@ -4,6 +4,20 @@
 // It trusts the kernel, bubblewrap and the caller's [Config]. It trusts no file that the program could have written,
 // in this run or an earlier one. Start with [Start]. The program that calls it must also call [Main], since it is the
 // first process inside.
+//
+// The system is /usr, /etc, /opt, /bin, /lib and /nix/store. A toolchain is a folder of the PATH, the programs that its
+// links lead to, and lib, include, versions and their like beside it. Under root, what in /etc is closed to others is
+// hidden too.
+//
+// Of a repository, these are read-only: hooks, config, config.worktree and commondir, the .git files that lead to them,
+// what core.hooksPath and include.path name, and a script that a hook links to. The folders above them cannot be
+// renamed. Only what exists can be mounted, so an absent path gets a placeholder. In the home folder, ~/.claude.json
+// stays writable, since Claude Code must write it.
+//
+// No sandbox can be nested, since a user namespace would let a program out from under the read-only mounts. A seccomp
+// filter refuses vsock, which would reach a virtual machine's host. It cannot see all that io_uring and 32-bit programs
+// do, so the first is off and the second have no sockets. From Linux 7.1 on, Landlock keeps outside Unix sockets away.
+// Without it the first process checks and makes each connect, and Unix datagram sockets work only as pairs.
 package sandbox
 
 import (

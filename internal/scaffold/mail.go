@@ -44,7 +44,7 @@ func (m Mailbox) SignInStep() string {
 	if providers[name].signIn == appPassword {
 		step = "Put an app password in secrets/mail-password, and run chmod 600 on it"
 	}
-	return step + " (docs/providers/" + name + ".md)."
+	return step + " (docs/mail-providers.md#" + name + ")."
 }
 
 // A Mailbox is what a new project's mail section starts from. Without a Provider, the addresses are optional too.
@@ -58,7 +58,7 @@ func (p *project) setMailbox(m Mailbox) error {
 		return errors.New("--provider, --address and --owner are for a mail assistant: add --for mail")
 	case name != "" && !hosted:
 		return fmt.Errorf("--provider is %q: write gmail, microsoft or fastmail, or leave it out and see "+
-			"docs/providers.md", m.Provider)
+			"docs/mail-providers.md", m.Provider)
 	case hosted && (m.Address == "" || m.Owner == ""): // a sample address must not reach a real server
 		return errors.New("--provider needs --address, the assistant's own, and --owner, yours")
 	case hosted:

@@ -9,7 +9,7 @@
 #   routes     the requests that it may make, by the names under routes, such as github_read
 #   must_earn  overrides autonomy.must_earn
 #   unlisted   hold: a person is asked about an unknown recipient, link or keyword. Else it is denied.
-#   An entry may also have enforcement, owner and personal_data: see docs/teams.md.
+#   An entry may also have enforcement, owner and personal_data: see docs/reference/settings.md.
 agents:
   default: {kinds: [http.request, tool.call], origins: []}
   mail: {kinds: [mail.*, calendar.freebusy, model.*], origins: []}

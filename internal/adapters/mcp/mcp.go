@@ -1,11 +1,3 @@
-// Package mcp carries out tool.call on MCP servers: children on stdio, and streamable HTTP. Reading a
-// resource or a prompt is a tool.call too, under one of the names in [Reads].
-//
-// A call is sent at most once, under a permit, with the arguments that policy saw, and only while the tool's definition
-// is the pinned one. No server is started before it is needed, and none can hold up another. A server gets no sampling,
-// roots or elicitation, and what it says of its tools can only add caution. What it does inside is out of sight.
-//
-// Start with [New], then [Pool.Kind]. A call's path reads from top to bottom in adapter.go, server.go and session.go.
 package mcp
 
 import (

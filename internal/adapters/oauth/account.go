@@ -4,6 +4,15 @@
 //
 // It trusts the token file, which only its owner may read, and the provider. Which origins may be reached is policy's
 // business. Start with [New] or [NewServer]; [Kind] makes the first sign-in.
+//
+// The token file is JSON, with a version, the refresh token, the origin that it came from, the time of the login, and
+// any lapse. It is replaced whole when the provider rotates the token, and never over a newer login. If it cannot be
+// written, a rotated token is known only to that process. Processes take turns at it through flock, so on Windows a
+// login that is saved in the same instant as a rotation can be lost.
+//
+// After invalid_grant, invalid_scope, access_denied, admin_policy_enforced or an error that requires interaction, the
+// provider is not asked until the next login. After invalid_client, unauthorized_client or deleted_client, a start with
+// another client ID or secret will do too. Any other failure is tried again.
 package oauth
 
 import (

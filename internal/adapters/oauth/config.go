@@ -64,7 +64,7 @@ func (c Config) provider() (provider, error) {
 	}
 	switch {
 	case c.ClientID == "":
-		return p, errors.New("client_id is empty: register a client with the provider, as docs/sign-in.md describes")
+		return p, errors.New("client_id is empty: register a client with the provider, as docs/mail-providers.md describes")
 	case c.TokenFile == "":
 		return p, errors.New("token_file is empty: name a file, or leave the key out")
 	case c.Tenant != "" && !p.microsoft:

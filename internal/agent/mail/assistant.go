@@ -1,9 +1,3 @@
-// Package mail is the mail assistant. It proposes each step of answering a message, and judges none of them:
-//
-//	list, file, read, admit, consult the calendar, draft and search, judge, send
-//
-// Each message is one piece of work and one run. A step is stored before the next is proposed, and each step that
-// costs or sends anything has a key, so a crash or a second runner repeats nothing. Start with [Assistant.Once].
 package mail
 
 import (

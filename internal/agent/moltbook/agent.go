@@ -1,10 +1,3 @@
-// Package moltbook is the Moltbook agent. It proposes each step of taking part, and judges none of them. A round is:
-//
-//	finish drafts, learn the account's status, answer replies, score the feed, vote and comment, post
-//
-// Each post or comment is one piece of work and one run: read, draft, publish, verify. A step is stored before the next
-// is proposed, and each write has a key, so a crash or a second runner publishes nothing twice. Every text of the
-// platform's reaches the model as an untrusted passage, also when it comes from memory. Start with [Agent.Once].
 package moltbook
 
 import (

@@ -3,6 +3,17 @@
 //
 // It does not trust its caller, and nothing that the caller says about itself reaches policy or a server. Start with
 // [Serve] for stdio, or [NewHTTP].
+//
+// Hosts take only letters, digits, _ and - in a name, and 64 of them with their own prefix. So a name with other
+// characters, or with more than 53, is offered with six hex digits at its end. The unchanged name still answers a call.
+//
+// A read goes to the first server that lists its URI, or else to the first with a template for it, or else to the one
+// whose result linked to it. To reach a later server with the same URIs, offer it alone.
+//
+// Over HTTP, clients of the revision 2026-07-28 have no session. An older client's session belongs to the token that
+// began it, and ends after 24 idle hours, or when it is the longest unused of that token's 256. If such a client only
+// disconnects, a call in flight goes on, and a held one stops waiting. On SIGTERM, calls in flight finish, and held
+// ones are answered with their hold's id.
 package gateway
 
 import (

@@ -1,5 +1,9 @@
 // Package hook turns what a host says before it runs a tool into a tool.call, and has the engine authorize that. The
 // host carries it out, so this governs a host that asks and obeys, and contains nothing. Start with [Hosts].
+//
+// A conversation's project is the folder in which it started, also once it is resumed elsewhere. If the host did not
+// report the start, it is the host's project variable, or else the cwd of the first call that has no workdir. It is
+// forgotten after 90 days without a call. A subagent's calls count in the conversation that started it.
 package hook
 
 import (

@@ -1,8 +1,3 @@
-// Package proxy is a sandbox's only way out. It ends TLS with an authority that lives in memory, and proposes each
-// request as an http.request of one agent. Nothing is sent without a permit for that request, the agent's own
-// credentials never reach an origin for which Writ holds one, and what policy cannot read is refused.
-//
-// It trusts nothing that a client says, and leaves addresses and credentials to package egress. Start with [New].
 package proxy
 
 import (

@@ -1,8 +1,3 @@
-// Package console is the operator's web pages. It guarantees that nothing is shown or changed without a person's
-// session, that the session's cookie alone is worth nothing, that every change is recorded under that person's name,
-// that only a person whom the identity provider verified approves in a role, and that others' text stays text. It
-// trusts package server to refuse a foreign Host or Origin, and leaves it to the ledger which of two answers counts.
-// Start with [New].
 package console
 
 import (

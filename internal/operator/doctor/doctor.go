@@ -85,7 +85,7 @@ func checkLedger(ctx context.Context, l *ledger.Ledger) (f Finding, usable bool)
 	}
 	switch {
 	case err != nil:
-		f.Message, f.Advice = err.Error(), []string{"restore a backup: see docs/ledger.md"}
+		f.Message, f.Advice = err.Error(), []string{"restore a backup: see docs/upkeep.md#back-up-and-restore"}
 		return f, false
 	case s.Stopped:
 		f.Message, f.Advice = "all agents are stopped", []string{"run `writ resume`"}

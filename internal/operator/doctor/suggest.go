@@ -30,12 +30,12 @@ func (d *doctor) suggest(f *Finding, domain string, auth action.MailAuth) {
 	switch {
 	case slices.Contains(publicDomains, domain), d.ReceiverDoubt() != "", signer < 0 && !auth.Internal:
 		f.Advice = append(f.Advice, fmt.Sprintf("check mail.receiver in writ.yaml, and that mail from %s is signed "+
-			"with a DKIM key of that domain: see docs/receivers.md", domain))
+			"with a DKIM key of that domain: see docs/mail-providers.md", domain))
 	case signer < 0:
 		f.Setting, f.Line, f.Risk = "mail", "internal: "+list(s.Internal, domain), fmt.Sprintf(internalRisk, domain)
 	case len(s.Signers[domain]) > 0:
 		f.Advice = append(f.Advice, fmt.Sprintf("mail.signers names another signer for %s, so this message may be "+
-			"forged: see docs/receivers.md", domain))
+			"forged: see docs/mail-providers.md", domain))
 	default:
 		entries := []string{strconv.Quote(domain) + ": " + list(nil, auth.DKIM[signer])}
 		for _, other := range slices.Sorted(maps.Keys(s.Signers)) {

@@ -4,6 +4,16 @@
 //
 // It trusts the ledger, and trusts the webhook's server with no more than that. Where notices may go, and how often,
 // is policy's business. [Kinds] makes the adapter, and [Watcher.Run] proposes.
+//
+// A watcher looks every 5 seconds, and as its process ends. It waits until a look finds nothing new, for 30 seconds at
+// most, so that a burst becomes one notice. A hold counts as expiring in its last hour, or in the last quarter of its
+// life if that is shorter. A name that has more than 40 characters, or any but ASCII letters, digits, _ and -, is left
+// out. ntfy gets plain text with the headers Title and Click, and Slack gets JSON with unfurl_links off.
+//
+// No agent waits for the webhook, whose request gets 5 seconds. After a denial, what still matters is told when policy
+// allows it, and approving a held notice does not send it. After no connection, a redirect or a 4xx, it is tried again
+// after 30 seconds, doubling up to 30 minutes. After no answer, a 303 or a 5xx, the outcome is unknown, and those
+// events are not told again. A fault of the webhook is logged once, and is never itself the cause of a notice.
 package notice
 
 import (

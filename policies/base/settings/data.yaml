@@ -270,7 +270,7 @@ files:
   writable: ["~/.claude/projects/*/memory", ~/.claude/plans, ~/.codex/memories, ~/.gemini/tmp]
 
 # The traits of each simple command in a shell's line, from all the groups that it matches. One that matches none is
-# unknown: writes, sends and private, and untrusted if it names a host. docs/judgement.md has each key.
+# unknown: writes, sends and private, and untrusted if it names a host. docs/reference/settings.md has each key.
 commands:
   wrappers: # what they run is a command of its own
     traits: []

@@ -1,8 +1,3 @@
-// Package ics turns iCalendar text (RFC 5545) into busy intervals. It keeps no title or place, and its errors hold
-// line numbers and property names but nothing else of the text. Its time and memory are bounded whatever it is given.
-//
-// It trusts nothing in the text: what it cannot read is an error, unless that provably lies outside the window. Start
-// with [Query.Busy].
 package ics
 
 import (

@@ -10,6 +10,11 @@
 // The rules run in this order: scan.go repairs the words, using the vocabulary in words.txt, and numbers.go joins the
 // numbers. Plain arithmetic ends in arithmetic.go. For a story, story.go picks the numbers that count, and
 // operation.go finds the operation from its cues, or implied.go from the units.
+//
+// The rules decline a text of over 1,000 characters, code, mathematics beyond the four operations, a division by zero,
+// a number that may be damaged, cues that are missing or disagree, a result that is given in place of a change, units
+// that need converting, a third number without a clear part, and a story with two fair readings. An answer is rounded
+// half away from zero.
 package challenge
 
 import (

@@ -1,5 +1,11 @@
 // Package resident lets `writ hook` have a running Writ decide a call, so that it need not compile the bundle. They
 // meet at a socket that only their user can open. Start with [Listen] or [Dial].
+//
+// The socket is state/hook.sock. The server answers only if it would decide the same: it is the same program with the
+// same writ.yaml, no WRIT_ variable overrides that, and it has the hook's user, home, view of the file system and
+// secrets. The hook reads the bundle for each call, so an edit counts at once. The hook decides alone in any other
+// case, and also if the ledger is outside state, the socket's path is longer than 100 bytes, or the server has not
+// greeted it in 2 seconds. Once it has asked, a failure blocks the call.
 package resident
 
 import (
