@@ -15,6 +15,10 @@ type footprint struct {
 	uses  []int    // the slots of the rules that it names, in their order
 	all   big.Int  // own, and the same of all that it uses
 	with  bool     // it may use a rule's value for another input
+
+	// OPA asks the cache for its whole value before each use. That is not certain of one whose path has a number in
+	// it, or has other rules below it.
+	announced bool
 }
 
 func (f *footprint) constant() bool { return f.all.Sign() == 0 }
@@ -67,11 +71,16 @@ func newFootprints(compiler *ast.Compiler) *footprints {
 			return false
 		})
 		m.slots[node], definitions = len(definitions), append(definitions, all)
+		if _, wrapped := node.Index.(neverEmpty); !wrapped {
+			node.Index = neverEmpty{node.Index, never(all[0])}
+		}
 		return true
 	})
 	m.rules, m.constants = make([]footprint, len(definitions)), make([]atomic.Pointer[ast.Term], len(definitions))
 	for slot, all := range definitions {
-		m.rules[slot].query = queryFor(all[0].Ref().GroundPrefix())
+		path := all[0].Ref().GroundPrefix()
+		m.rules[slot].query = queryFor(path)
+		m.rules[slot].announced = !slices.ContainsFunc(path[1:], inexact) && len(m.root.Find(path).Children) == 0
 		visited := map[*ast.Rule]bool{}
 		for _, rule := range all {
 			s.addOwn(&m.rules[slot], rule, visited)
@@ -85,6 +94,28 @@ func newFootprints(compiler *ast.Compiler) *footprints {
 		f.uses = slices.DeleteFunc(f.uses, func(used int) bool { return m.rules[used].constant() })
 	}
 	return m
+}
+
+// A neverEmpty is a rule's index. Where that finds no definition, OPA would not tell the cache that the rule was used.
+type neverEmpty struct {
+	ast.RuleIndex
+	never *ast.Rule
+}
+
+func (i neverEmpty) Lookup(resolver ast.ValueResolver) (*ast.IndexResult, error) {
+	found, err := i.RuleIndex.Lookup(resolver)
+	if err == nil && found.Empty() {
+		found.Rules = append(found.Rules, i.never)
+	}
+	return found, err
+}
+
+// never returns a definition of the same rule that does not hold.
+func never(rule *ast.Rule) *ast.Rule {
+	return &ast.Rule{
+		Head: rule.Head, Module: rule.Module, Location: rule.Location,
+		Body: ast.NewBody(ast.NewExpr(ast.InternedTerm(false))),
+	}
 }
 
 func (s survey) addOwn(f *footprint, rule *ast.Rule, visited map[*ast.Rule]bool) {

@@ -10,7 +10,7 @@ import (
 )
 
 // A rule's value follows from the bundle and from the input, since no built-in that would add anything else is allowed.
-// So OPA need not work it out again while the input paths that it names, and the values of the rules that it names,
+// So OPA need not work it out again while the input paths that it names, and the values of the rules that it used,
 // are what they were. That is all that is assumed here: OPA evaluates, and this file only remembers.
 
 // A snapshot has the input's value at each path of the footprints. A value that has not changed is the same pointer.
@@ -26,8 +26,12 @@ type snapshot struct {
 type kept struct {
 	value *ast.Term
 	input *snapshot
-	used  []*ast.Term // the values for that input of the footprint's uses, or nil where they are not known
+	used  []*ast.Term // the values for that input of the footprint's uses: nil where one is not known, or unused
+	asked int         // the serial of the last snapshot for which OPA asked for it
 }
+
+// unused stands for a rule that the evaluation of another did not come to.
+var unused = &ast.Term{Value: ast.Null{}}
 
 // noValue is kept for a rule that is undefined.
 var noValue = &ast.Term{Value: ast.Null{}}
@@ -43,7 +47,7 @@ type memo struct {
 	evaluate func(ast.Body) (*ast.Term, error)
 	rest     topdown.VirtualCache // functions, single keys of a rule, and all under a `with`
 	depth    int                  // of `with`
-	learnt   []int                // the slots of new constants
+	learnt   []int                // the slots that were worked out
 }
 
 func newMemo(f *footprints) memo {
@@ -120,25 +124,28 @@ func (m *memo) differs(paths *big.Int, since *snapshot) bool {
 
 // known returns a rule's value for the present input, or nil if it must be worked out.
 func (m *memo) known(slot int) *ast.Term {
-	f, k := &m.rules[slot], m.kept[slot]
-	if k.input == nil && f.constant() {
+	f, k := &m.rules[slot], &m.kept[slot]
+	since := k.input
+	switch {
+	case since == m.input:
+		return k.value
+	case since == nil && f.constant():
 		return m.constants[slot].Load()
-	} else if k.input == nil {
+	case since == nil:
 		return nil
-	}
-	if m.differs(&f.all, k.input) {
-		m.kept[slot].input = nil // its value stays, so that an equal one can be the same pointer
-		if f.with || m.differs(&f.own, k.input) {
+	case m.differs(&f.all, since):
+		k.input = nil // its value stays, so that an equal one can be the same pointer
+		if f.with || m.differs(&f.own, since) {
 			return nil
 		}
-		for i, used := range f.uses {
-			if m.differs(&m.rules[used].all, k.input) && (k.used[i] == nil || m.value(used) != k.used[i]) {
+		for i, was := range k.used {
+			used := f.uses[i]
+			if was != unused && m.differs(&m.rules[used].all, since) && (was == nil || m.value(used) != was) {
 				return nil
 			}
 		}
 	}
 	k.input = m.input
-	m.kept[slot] = k
 	return k.value
 }
 
@@ -147,47 +154,47 @@ func (m *memo) value(slot int) *ast.Term {
 	if value := m.known(slot); value != nil {
 		return value
 	}
-	value, err := m.evaluate(m.rules[slot].query)
-	if err != nil {
+	if _, err := m.evaluate(m.rules[slot].query); err != nil {
 		m.forget()
-		return nil
-	} else if m.kept[slot].input != m.input { // OPA does not say when its index has found no definition
-		m.keep(slot, cmp.Or(value, noValue))
 	}
-	return m.kept[slot].value
+	return m.known(slot)
 }
 
-func (m *memo) keep(slot int, value *ast.Term) {
+// noteUses comes when a query has ended, since OPA goes on to a rule's other definitions after it has found a value.
+func (m *memo) noteUses(slot int) {
 	f, k := &m.rules[slot], &m.kept[slot]
-	if !identical(value, k.value) {
-		k.value = value
-	}
-	k.input, k.used = m.input, make([]*ast.Term, len(f.uses))
-	for i, used := range f.uses {
-		if m.kept[used].input == m.input {
-			k.used[i] = m.kept[used].value
+	k.used = k.used[:0]
+	for _, used := range f.uses {
+		var value *ast.Term
+		if u := &m.kept[used]; u.asked != m.input.serial && m.rules[used].announced {
+			value = unused
+		} else if u.input == m.input {
+			value = u.value
 		}
+		k.used = append(k.used, value)
 	}
 	if f.constant() {
-		m.learnt = append(m.learnt, slot)
+		m.constants[slot].CompareAndSwap(nil, k.value)
 	}
 }
 
 // forget follows a failure: OPA goes on past a failed built-in as if it were undefined, and reports it last.
 func (m *memo) forget() {
-	clear(m.kept)
+	for slot := range m.kept {
+		m.kept[slot].input = nil
+	}
 	m.rest, m.learnt = topdown.NewVirtualCache(), nil
 }
 
 // answer evaluates a query.
 func (m *memo) answer(query ast.Body, evaluate func(ast.Body) (*ast.Term, error)) (*ast.Term, error) {
-	m.evaluate, m.rest, m.depth, m.learnt = evaluate, topdown.NewVirtualCache(), 0, nil
+	m.evaluate, m.rest, m.depth, m.learnt = evaluate, topdown.NewVirtualCache(), 0, m.learnt[:0]
 	value, err := evaluate(query)
 	if err != nil {
 		m.forget()
 	}
 	for _, slot := range m.learnt {
-		m.constants[slot].CompareAndSwap(nil, m.kept[slot].value)
+		m.noteUses(slot)
 	}
 	return value, err
 }
@@ -200,7 +207,9 @@ func (m *memo) Get(path ast.Ref) (value *ast.Term, undefined bool) {
 	slot, ok := m.slot(path)
 	if !ok || m.depth > 0 {
 		return m.rest.Get(path)
-	} else if value = m.known(slot); value == noValue {
+	}
+	m.kept[slot].asked = m.input.serial
+	if value = m.known(slot); value == noValue {
 		return nil, true
 	}
 	return value, false
@@ -208,7 +217,11 @@ func (m *memo) Get(path ast.Ref) (value *ast.Term, undefined bool) {
 
 func (m *memo) Put(path ast.Ref, value *ast.Term) {
 	if slot, ok := m.slot(path); ok && m.depth == 0 {
-		m.keep(slot, cmp.Or(value, noValue))
+		k := &m.kept[slot]
+		if value = cmp.Or(value, noValue); !identical(value, k.value) {
+			k.value = value
+		}
+		k.input, m.learnt = m.input, append(m.learnt, slot)
 	} else if !slices.ContainsFunc(path[1:], inexact) {
 		m.rest.Put(path, value)
 	}
