@@ -173,6 +173,9 @@ func (q question) ask(ctx context.Context, t *store.Tx) (answer, error) {
 	if err := errors.Join(set("usage", usage), q.eval.Set("parties", parties)); err != nil {
 		return answer{}, err
 	}
+	if t.Rehearsal() {
+		return answer{}, q.eval.Ask(ctx, policy.Decision, nil)
+	}
 	a := answer{counters: n.Counters}
 	if err := q.eval.Ask(ctx, policy.Decision, &a); err != nil {
 		return answer{}, err

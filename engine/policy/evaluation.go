@@ -40,8 +40,12 @@ type Evaluation struct {
 	fields map[string]*field // each that it has ever had
 	input  *ast.Term         // nil if a field has changed
 	memo   memo
-	pool   *sync.Pool // to which it returns at its end
-	large  bool       // it has had a field past maxReused
+	last   struct { // answer
+		term *ast.Term
+		data []byte
+	}
+	pool  *sync.Pool // to which it returns at its end
+	large bool       // it has had a field past maxReused
 }
 
 type field struct {
@@ -107,6 +111,7 @@ func (e *Evaluation) Set(name string, value any) error {
 		return fmt.Errorf("input.%s: %w", name, err)
 	}
 	e.fields[name], e.input = &field{data, ast.NewTerm(parsed), true}, nil
+	e.memo.learn(name, e.fields[name].parsed)
 	e.large = e.large || len(data) > maxReused
 	return nil
 }
@@ -162,24 +167,27 @@ func (e *Evaluation) Scan(ctx context.Context) (err error) {
 	return err
 }
 
-// Ask evaluates a query and decodes its value into answer, which must have every field that the value has.
+// Ask evaluates a query and decodes its value into answer, which must have every field that the value has. If answer is
+// nil, it only does the work ahead of a later query.
 func (e *Evaluation) Ask(ctx context.Context, q Query, answer any) error {
 	term, err := e.evalCached(ctx, q)
-	if err != nil {
+	if err != nil || answer == nil {
 		return err
 	}
-	value, err := ast.JSONWithOpt(term.Value, ast.JSONOpt{SortSets: true})
-	if err != nil {
-		return fmt.Errorf("%s: %w", q, err)
+	if term != e.last.term {
+		value, err := ast.JSONWithOpt(term.Value, ast.JSONOpt{SortSets: true})
+		if err != nil {
+			return fmt.Errorf("%s: %w", q, err)
+		} else if _, ok := value.(map[string]any); !ok {
+			return fmt.Errorf("%s is not an object", q)
+		}
+		data, err := json.Marshal(value)
+		if err != nil {
+			return fmt.Errorf("%s: %w", q, err)
+		}
+		e.last.term, e.last.data = term, data
 	}
-	if _, ok := value.(map[string]any); !ok {
-		return fmt.Errorf("%s is not an object", q)
-	}
-	data, err := json.Marshal(value)
-	if err != nil {
-		return fmt.Errorf("%s: %w", q, err)
-	}
-	dec := json.NewDecoder(bytes.NewReader(data))
+	dec := json.NewDecoder(bytes.NewReader(e.last.data))
 	dec.DisallowUnknownFields()
 	if err := dec.Decode(answer); err != nil {
 		return fmt.Errorf("%s has an odd shape: %w", q, err)
@@ -201,7 +209,7 @@ func (e *Evaluation) evalCached(ctx context.Context, q Query) (*ast.Term, error)
 			}
 		}
 		e.input = ast.NewTerm(input)
-		e.memo.see(e.input)
+		e.memo.see(input)
 	}
 	cancel := topdown.NewCancel()
 	defer context.AfterFunc(ctx, cancel.Cancel)()

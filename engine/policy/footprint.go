@@ -30,6 +30,7 @@ type footprints struct {
 	rules     []footprint                // by slot
 	constants []atomic.Pointer[ast.Term] // by slot: the rules that read no input, such as tables made from settings
 	paths     []ast.Ref                  // into the input. The first is empty, and stands for all of it
+	pathsIn   map[string][]int           // by field
 }
 
 var result = ast.VarTerm("result")
@@ -57,6 +58,7 @@ type names struct {
 
 func newFootprints(compiler *ast.Compiler) *footprints {
 	m := &footprints{root: compiler.RuleTree, slots: map[*ast.TreeNode]int{}, paths: []ast.Ref{{}}}
+	m.pathsIn = map[string][]int{}
 	s := survey{m, compiler, map[*ast.Rule]int{}, map[string]int{"input": 0}, map[*ast.Rule]*names{}}
 	var definitions [][]*ast.Rule
 	m.root.DepthFirst(func(node *ast.TreeNode) (skipBelow bool) {
@@ -163,6 +165,8 @@ func (s survey) namesIn(rule *ast.Rule) *names {
 func (s survey) path(ref ast.Ref) int {
 	name := ref.String()
 	if _, known := s.pathOf[name]; !known {
+		field := string(ref[1].Value.(ast.String))
+		s.pathsIn[field] = append(s.pathsIn[field], len(s.paths))
 		s.pathOf[name], s.paths = len(s.paths), append(s.paths, ref[1:])
 	}
 	return s.pathOf[name]

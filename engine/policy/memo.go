@@ -40,7 +40,7 @@ var noValue = &ast.Term{Value: ast.Null{}}
 type memo struct {
 	*footprints
 	input  *snapshot
-	latest []*ast.Term // by path: the last value that it had
+	latest []*ast.Term // by path: its value in the last version of its field
 	kept   []kept      // by slot
 
 	// For one query.
@@ -56,23 +56,30 @@ func newMemo(f *footprints) memo {
 	}
 }
 
-// see takes a new input.
-func (m *memo) see(input *ast.Term) {
-	m.input = &snapshot{serial: m.input.serial + 1, values: make([]*ast.Term, len(m.paths))}
-	for i, path := range m.paths {
-		value := input
-		for _, key := range path {
+// learn takes a field's new value.
+func (m *memo) learn(field string, whole *ast.Term) {
+	for _, i := range m.pathsIn[field] {
+		value := whole
+		for _, key := range m.paths[i][1:] {
 			if value = value.Get(key); value == nil {
 				break
 			}
 		}
-		if value != nil {
-			if !identical(value, m.latest[i]) {
-				m.latest[i] = value
-			}
-			m.input.values[i] = m.latest[i]
+		if !identical(value, m.latest[i]) {
+			m.latest[i] = value
 		}
 	}
+}
+
+// see takes a new input, which has the latest values of the fields that it has.
+func (m *memo) see(input ast.Object) {
+	m.input = &snapshot{serial: m.input.serial + 1, values: make([]*ast.Term, len(m.paths))}
+	m.input.values[0] = ast.NewTerm(input)
+	input.Foreach(func(field, _ *ast.Term) {
+		for _, i := range m.pathsIn[string(field.Value.(ast.String))] {
+			m.input.values[i] = m.latest[i]
+		}
+	})
 }
 
 // identical is stricter than Rego's equality, since 5 and 5.0 print differently.

@@ -19,11 +19,7 @@ needs := {
 # METADATA
 # description: The answer to one action.
 # entrypoint: true
-decision := object.union_n([_verdict, _warned, {
-	"redact": {edit | some edit in rules[_].redact; not _enforced_edit(edit)},
-	"tier": rules.autonomy.tier,
-	"counts": rules.autonomy.counts,
-}])
+decision := object.union(_verdict, _besides)
 
 # METADATA
 # description: The credentials to replace in any text before it is stored.
@@ -190,10 +186,18 @@ _verdict := object.union({"verdict": "deny", "reasons": _denials}, _retry) if {
 } else := {"verdict": "hold", "reasons": _holds, "hold_for": _hold_for, "marks": _marks} if {
 	rules.grants.granted
 	_waits
-} else := object.union({"verdict": "allow", "reasons": [], "marks": _marks, "private": _private}, _extras) if {
+} else := object.union(_allow, {"marks": _marks})
+
+_allow := object.union({"verdict": "allow", "reasons": [], "private": _private}, _extras) if {
 	rules.grants.granted
 	not _waits
 }
+
+_besides := object.union(_warned, {
+	"redact": {edit | some edit in rules[_].redact; not _enforced_edit(edit)},
+	"tier": rules.autonomy.tier,
+	"counts": rules.autonomy.counts,
+})
 
 _extras.remembered := {id | some ids in _answers; some id in ids} if count(_answers) > 0
 

@@ -108,8 +108,9 @@ func (t *Tx) Sweep() {
 	for {
 		var id string
 		var writes bool
-		if !t.Row(`SELECT id, writes FROM allowed WHERE outcome = ? AND lease < ? LIMIT 1`,
-			action.Started, t.Now).Scan(&id, &writes) {
+		// With the outcome as an argument, SQLite would compile this anew each time, because of the partial index.
+		if !t.Row(`SELECT id, writes FROM allowed WHERE outcome = '`+string(action.Started)+`' AND lease < ? LIMIT 1`,
+			t.Now).Scan(&id, &writes) {
 			return
 		}
 		t.widen()

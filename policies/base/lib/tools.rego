@@ -47,7 +47,10 @@ writes := "writes" in _request_traits if {
 # scope: document
 default subject := ""
 
-subject := sprintf("(%q)", [substring(texts[0], 0, 80)]) if {
+subject := sprintf("(%q)", [substring(input.action.params.url, 0, 80)]) if {
+	input.action.kind == "http.request"
+	is_string(input.action.params.url)
+} else := sprintf("(%q)", [substring(texts[0], 0, 80)]) if {
 	values := [[path[0], value] | walk(_arguments, [path, value]); is_string(value); is_string(path[0])]
 	texts := array.concat(
 		[value | some [name, value] in values; regex.match(`(?i)(url|path|command|query)s?$`, name)],

@@ -32,14 +32,13 @@ deny contains {
 # description: Denies a request to the origin of one of the agent's `routes`, if none of them has its method and path.
 deny contains {
 	"rule": "domains.route",
-	"message": sprintf("no route of this agent's has %s %q", [input.action.params.method, substring(url, 0, 200)]),
+	"message": sprintf("no route of this agent's has %s %q", [input.action.params.method, substring(_url, 0, 200)]),
 	"hint": sprintf("its routes there are %s: add one under routes in settings/data.yaml, and to agents.%s.routes", [
 		concat(", ", _routes_there),
 		input.agent.name,
 	]),
 } if {
 	_off_route
-	url := concat("", [input.effect.url.origin, input.effect.url.path])
 }
 
 # METADATA
@@ -83,7 +82,7 @@ deny contains {
 	"rule": "domains.model_unknown",
 	"message": "the server has not lately said where this model runs",
 	"hint": "propose model.inspect first, which agents.NAME.kinds must grant",
-	"retry_at": input.now,
+	"retry_at": _now,
 } if {
 	_prompts
 	not _inspected
@@ -207,6 +206,11 @@ _literal(found) if {
 	origins := {lib.normal_origin(entry) | some entry in data.writ.settings.domains.literal_paths}
 	lib.origin_in(input.effect.url.origin, origins)
 }
+
+# Few actions come to these two. If the denials named the input, the engine would work them out again for each action.
+_url := concat("", [input.effect.url.origin, input.effect.url.path])
+
+_now := input.now
 
 _prompts if {
 	lib.model_call

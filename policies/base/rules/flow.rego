@@ -103,7 +103,9 @@ _named(read) := sprintf("%s at %s", [read.what, read.at]) if {
 	read.what
 } else := "an earlier call"
 
-_this_read := {"what": concat("", [_name, lib.subject]), "at": regex.replace(input.now, `\.\d+`, "")}
+_this_read := {"what": concat("", [_name, lib.subject]), "at": _this_second}
+
+_this_second := regex.replace(input.now, `\.\d+`, "")
 
 _name := lib.tool_name if {
 	lib.tool_call

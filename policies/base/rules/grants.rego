@@ -88,7 +88,9 @@ _add_ons contains data.writ.rules[_].add_on
 
 _described if {
 	is_boolean(input.effect.writes)
-	every field in ["origins", "recipients", "texts", "links", "credentials"] {
-		is_array(input.effect[field])
-	}
+	is_array(input.effect.origins)
+	is_array(input.effect.recipients)
+	is_array(input.effect.texts)
+	is_array(input.effect.links)
+	is_array(input.effect.credentials)
 }

@@ -68,8 +68,7 @@ deny contains {
 	lib.tool_call
 	input.action.params.server == "openclaw"
 	harmless := _openclaw_actions[input.action.params.tool]
-	action := object.get(input.action.params, ["arguments", "action"], "")
-	not action in harmless
+	not _openclaw_action in harmless
 }
 
 # METADATA
@@ -106,6 +105,10 @@ _writing_tool(verbs) if {
 	"writes" in lib.traits
 	regex.match(sprintf(`(?i)(^|[_.-])(%s)`, [verbs]), input.action.params.tool)
 }
+
+default _openclaw_action := ""
+
+_openclaw_action := input.action.params.arguments.action
 
 _host_commands := {
 	"claude|codex|gemini|openclaw": "(mcp|config|plugins?|hooks|features) (add|remove|set|unset|disable|uninstall)",

@@ -227,6 +227,10 @@ _keyword_reason(hit) := {
 	"hint": "take it out, or change patterns.keywords or patterns.words in settings/data.yaml",
 }
 
+# The engine works a rule out again when a part of the input that it names has changed, or a rule that it came to. So
+# the rules that seldom come to the texts reach them through this one.
+_texts := input.effect.texts
+
 _prose := [text | some text in input.effect.texts; text.prose]
 
 _untrusted := [text | some text in input.effect.texts; text.untrusted]
@@ -235,7 +239,7 @@ _all := concat("\u0000", [text.folded | some text in input.effect.texts])
 
 _values contains {"path": text.path, "name": name} if {
 	some name in _likely_credentials
-	some text in input.effect.texts
+	some text in _texts
 	_holds(data.writ.settings.patterns.credentials[name], text.folded)
 	not _only_examples(data.writ.settings.patterns.credentials[name], text.folded)
 }
@@ -257,7 +261,7 @@ _bounded(kind) := sprintf(`(?im)(?:^|[^a-z0-9]|\\[nrt])(?P<match>%s)`, [kind.pat
 
 _markers contains {"path": text.path, "name": marker[1]} if {
 	contains(_all, "[credential:")
-	some text in input.effect.texts
+	some text in _texts
 	some marker in regex.find_all_string_submatch_n(`\[credential:(\w+)\]`, text.folded, 10)
 	not _reported_as_held(marker[1])
 }

@@ -5,10 +5,10 @@ package writ.rules.patterns
 # A variable is quicker to read than a rule, so the two long loops begin by making one.
 _likely_credentials contains name if {
 	joined := _all # regal ignore:pointless-reassignment
-	some name, anchors in _anchors
-	some anchor in anchors
+	some anchor, names in _anchors
 	contains(joined, anchor)
 	some text in input.effect.texts
+	some name in names
 	regex.match(_quick.credentials[name], text.folded)
 }
 
@@ -31,7 +31,10 @@ _likely_phrases contains phrase if {
 }
 
 # The tables below read no input, so the engine works each out once.
-_anchors[name] := object.get(kind, "anchors", [""]) if some name, kind in data.writ.settings.patterns.credentials
+_anchors[anchor] contains name if {
+	some name, kind in data.writ.settings.patterns.credentials
+	some anchor in object.get(kind, "anchors", [""])
+}
 
 _keyword_anchors[keyword] := _anchor(keyword) if some keyword in data.writ.settings.patterns.keywords
 

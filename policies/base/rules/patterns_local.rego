@@ -57,7 +57,7 @@ _taken_out(_) if {
 }
 
 _taken_out(hit) if {
-	some text in input.effect.texts
+	some text in _texts
 	text.path == hit.path
 	regex.match(`^\s*\*\*\* begin patch`, text.folded)
 	not regex.match(`(?m)^[^- ].*\[credential:`, text.folded)
