@@ -51,6 +51,10 @@ func link(previous string, seq int64, at time.Time, kind, ref, digest string) st
 func (t *Tx) Append(kind, ref string, payload any) int64 {
 	body, err := plainjson.Marshal(payload)
 	t.Fail(err)
+	return t.appendJSON(kind, ref, body)
+}
+
+func (t *Tx) appendJSON(kind, ref string, body []byte) int64 {
 	digest := Digest(body)
 	if t.mode == confined {
 		if escapeText(ref) != ref { // the server would hash its stored form

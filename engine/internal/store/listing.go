@@ -5,12 +5,18 @@ import (
 	"time"
 
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/internal/plainjson"
 )
 
 // Record appends a decision to the chain, and to the indexes by which it is browsed.
 func (t *Tx) Record(r DecisionRecord) {
-	d := r.Decision
-	t.Append(TypeDecision, d.ID, r)
+	d, input := r.Decision, r.Input
+	r.Input = nil // an encoder would read all of it again
+	body, err := plainjson.Marshal(r)
+	if t.Fail(err); err == nil && input != nil {
+		body = slices.Concat(body[:len(body)-1], []byte(`,"input":`), input, []byte("}"))
+	}
+	t.appendJSON(TypeDecision, d.ID, body)
 	t.Exec(`INSERT INTO runs VALUES (?, ?, (SELECT seq FROM head), ?)`, r.Owner, d.Run, d.Kind)
 	for _, rule := range ListedUnder(d) {
 		t.Exec(`INSERT INTO listing VALUES (?, ?, ?, (SELECT seq FROM head))`, d.Agent, d.Verdict, rule)

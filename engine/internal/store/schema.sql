@@ -85,7 +85,7 @@ CREATE TABLE keys (
 	digest   TEXT NOT NULL,
 	decision TEXT NOT NULL,
 	PRIMARY KEY (agent, key)
-);
+) WITHOUT ROWID;
 
 CREATE TABLE holds (
 	id       TEXT PRIMARY KEY,
@@ -117,7 +117,7 @@ CREATE TABLE charges (
 	amount   BIGINT NOT NULL,
 	total    BIGINT NOT NULL,
 	PRIMARY KEY (decision, counter)
-);
+) WITHOUT ROWID;
 CREATE INDEX charges_by_time ON charges (counter, at, total);
 CREATE INDEX charges_by_total ON charges (counter, total);
 
@@ -129,7 +129,7 @@ CREATE TABLE facts (
 	at      BIGINT NOT NULL,
 	expires BIGINT NOT NULL, -- 0: never
 	PRIMARY KEY (agent, scope, name)
-);
+) WITHOUT ROWID;
 
 -- Counts that are never reset: "approvals", "actions/TIER" and "party/NAME".
 CREATE TABLE tallies (
@@ -138,7 +138,7 @@ CREATE TABLE tallies (
 	count BIGINT NOT NULL,
 	since BIGINT NOT NULL,
 	PRIMARY KEY (agent, name)
-);
+) WITHOUT ROWID;
 
 -- Each kind of an agent's whose outcomes have not been done since a time.
 CREATE TABLE failing (
@@ -147,7 +147,7 @@ CREATE TABLE failing (
 	since BIGINT NOT NULL,
 	last  BIGINT NOT NULL,
 	PRIMARY KEY (agent, kind)
-);
+) WITHOUT ROWID;
 
 -- Each change of the bundle in force.
 CREATE TABLE loads (
