@@ -3,12 +3,18 @@
 package engine_test
 
 import (
+	"fmt"
+	"io/fs"
+	"net/url"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/writ-engine/writ/engine"
 	"github.com/writ-engine/writ/engine/action"
+	"github.com/writ-engine/writ/engine/internal/store"
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/engine/policy"
 	"github.com/writ-engine/writ/internal/testkit/enginetest"
@@ -79,14 +85,124 @@ func TestADatabaseThatCannotBeWrittenDeniesUntilItCan(t *testing.T) {
 	r.wantOutcome(r.submit(engine.Auto, post("a")), action.Done)
 }
 
+func TestAnActionTakesFourRoundTrips(t *testing.T) {
+	t.Parallel()
+	relay := enginetest.NewRelay(t, enginetest.Source(t), 0)
+	r := newRig(t, enginetest.Options{Ledger: relay.Source, Settings: strings.Replace(twoAnHour, "2,", "99,", 1)})
+	r.wantOutcome(r.submit(engine.Auto, post("first")), action.Done)
+	// The lease takes two now and then, so the least counts.
+	least := int64(99)
+	for i := range 10 {
+		before := relay.Trips.Load()
+		r.wantOutcome(r.submit(engine.Auto, keyed("a", fmt.Sprint(i))), action.Done)
+		least = min(least, relay.Trips.Load()-before)
+	}
+	if least > 4 {
+		t.Errorf("it took %d", least)
+	}
+}
+
+// The counter is named after a fact, so that the rehearsal cannot always know it.
+const sharedCounter = `_key := object.get(input.facts.run, "pool", "none")
+marks contains {"scope": "run", "name": "pool", "value": "all"}
+counters contains {"key": _key, "window": 3600, "amount": 1}
+deny contains {"rule": "mine.full", "message": "enough"} if input.usage.all.used >= 40`
+
+func TestAgentsOnManyHostsShareACounterExactly(t *testing.T) {
+	t.Parallel()
+	source, b := enginetest.Source(t), &board{}
+	var all sync.WaitGroup
+	var done, full atomic.Int64
+	for host := range 4 {
+		e := newEngine(t, source, enginetest.Bundle(t, fourAgents, withRule(sharedCounter)), b)
+		for run := range 4 {
+			agent := e.Agent(fmt.Sprint("a", (host+run)%4), engine.Auto).InRun(fmt.Sprint(host, run))
+			all.Go(func() {
+				for i := range 8 {
+					if d := agent.Submit(t.Context(), post(fmt.Sprint(i))); d.Outcome == action.Done {
+						done.Add(1)
+					} else if full.Add(1); !d.Because("mine.full") {
+						t.Errorf("got %+v", d)
+					}
+				}
+			})
+		}
+	}
+	all.Wait()
+	r := newRig(t, enginetest.Options{Ledger: source})
+	if r.board = b; done.Load() != 16+40 || full.Load() != 72 { // each run's first is charged elsewhere
+		t.Errorf("%d were done and %d denied", done.Load(), full.Load())
+	}
+	r.wantEffects(16 + 40)
+	r.wantVerified()
+}
+
+const fourAgents = `autonomy: {must_earn: false}
+agents: {a0: {kinds: [note.post]}, a1: {kinds: [note.post]}, a2: {kinds: [note.post]}, a3: {kinds: [note.post]}}`
+
+func TestOneAgentsTransactionHoldsUpOnlyThatAgentAndAStop(t *testing.T) {
+	t.Parallel()
+	source, b := enginetest.Source(t), &board{}
+	e := newEngine(t, source, enginetest.Bundle(t, fourAgents, nil), b)
+	r := newRig(t, enginetest.Options{Ledger: source})
+	r.board = b
+	submit := func(agent string) action.Decision { return e.Agent(agent, engine.Auto).Submit(t.Context(), post("a")) }
+	r.wantOutcome(submit("a0"), action.Done)
+
+	waiting := func(n int) {
+		for len(enginetest.Query(t, source, `SELECT 1 FROM pg_locks JOIN pg_locks AS held USING (classid, objid)
+			WHERE NOT pg_locks.granted AND held.granted AND held.pid IN (SELECT pid FROM pg_locks
+			WHERE relation = 'head'::regclass) GROUP BY pg_locks.pid`)) < n {
+			time.Sleep(10 * time.Millisecond)
+		}
+	}
+	var same action.Decision
+	var others sync.WaitGroup
+	must(t, (*store.DB)(r.Ledger).WriteAs(t.Context(), store.For("a0"), func(*store.Tx) error {
+		others.Go(func() { same = submit("a0") })
+		waiting(1)
+		r.wantOutcome(submit("a1"), action.Done)
+		others.Go(func() { must(t, r.Ledger.Stop(t.Context(), operator)) })
+		waiting(2)
+		return nil
+	}))
+	others.Wait()
+	r.want(same, action.Deny, action.RuleStopped) // the stop does not queue behind an agent's backlog
+	r.wantEffects(2)
+	r.wantVerified()
+}
+
+func TestAProcessMakesDoWithTheConnectionsThatItGets(t *testing.T) {
+	t.Parallel()
+	u, err := url.Parse(enginetest.Source(t))
+	must(t, err)
+	admin, role := u.String(), u.Query().Get("search_path")
+	enginetest.Exec(t, admin, fmt.Sprintf(`CREATE ROLE %s LOGIN; GRANT ALL ON SCHEMA %[1]s TO %[1]s`, role))
+	t.Cleanup(func() { enginetest.Exec(t, admin, fmt.Sprintf(`DROP OWNED BY %s; DROP ROLE %[1]s`, role)) })
+	u.User = url.User(role)
+	r := newRig(t, enginetest.Options{Ledger: u.String()})
+	r.wantOutcome(r.submit(engine.Auto, post("a")), action.Done)
+	enginetest.Exec(t, admin, `ALTER ROLE `+role+` CONNECTION LIMIT 2`)
+	var all sync.WaitGroup
+	for range 16 {
+		all.Go(func() { r.wantOutcome(r.submit(engine.Auto, post("a")), action.Done) })
+	}
+	all.Wait()
+	r.wantEffects(17)
+}
+
 // newHost makes an agent with connections of its own, and no clock but the database's.
 func newHost(t testing.TB, source, settings string, b *board) *engine.Agent {
-	bundle, err := policy.Load(t.Context(), enginetest.Bundle(t, agents+settings, nil))
+	return newEngine(t, source, enginetest.Bundle(t, agents+settings, nil), b).Agent("bot", engine.Auto)
+}
+
+func newEngine(t testing.TB, source string, files fs.FS, b *board) *engine.Engine {
+	bundle, err := policy.Load(t.Context(), files)
 	must(t, err)
 	l, err := ledger.Open(t.Context(), ledger.Config{Source: source})
 	must(t, err)
 	t.Cleanup(func() { must(t, l.Close()) })
 	e, err := engine.New(engine.Config{Bundle: bundle, Ledger: l, Kinds: b.kinds()})
 	must(t, err)
-	return e.Agent("bot", engine.Auto)
+	return e
 }

@@ -119,7 +119,26 @@ func (f *fleet) approve(host int, id string) {
 
 func TestFourServersShareALimitAndAnApproval(t *testing.T) {
 	t.Parallel()
-	f := newFleet(t, 50, "ledger: "+enginetest.Source(t))
+	newFleet(t, 50, "ledger: "+enginetest.Source(t)).shareALimitAndAnApproval()
+}
+
+func TestFourServersShareThemThroughPgBouncer(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	c.run("psql", fmt.Sprintf("host=127.0.0.1 port=%d user=writ password='%s' dbname=postgres", c.port, c.password),
+		"-c", "CREATE SCHEMA ledger")
+	f := newFleet(t, 50, c.config(c.pooler()+"?search_path=ledger"))
+	f.shareALimitAndAnApproval()
+	token := f.hosts[0].writ("token", "create", "--auto")
+	f.hosts[1].writ("stop")
+	if d := f.submit(2, token, "stopped", ""); !d.Because(action.RuleStopped) || f.once() != 50 {
+		t.Errorf("after a stop: %+v", d)
+	}
+	f.hosts[3].writ("ledger", "backup", filepath.Join(t.TempDir(), "copy.db"))
+}
+
+func (f *fleet) shareALimitAndAnApproval() {
+	t := f.t
 	careful, free := f.hosts[0].writ("token", "create", "--approve"), f.hosts[0].writ("token", "create", "--auto")
 	hold := f.submit(0, careful, "held", "")
 	if hold.Verdict != action.Hold || f.once() != 0 {
@@ -154,9 +173,34 @@ func TestFourServersShareALimitAndAnApproval(t *testing.T) {
 
 func TestARestartOfTheDatabaseUnderLoadDoublesNothing(t *testing.T) {
 	t.Parallel()
-	const limit = 300
 	c := newCluster(t)
-	f := newFleet(t, limit, fmt.Sprintf("ledger: %s\nledger_password_file: %s", c.source, c.passwordFile))
+	outage := func(mode string) func(func()) {
+		return func(meanwhile func()) {
+			c.control("stop", "-m", mode)
+			meanwhile()
+			c.control("start")
+		}
+	}
+	underLoad(t, c, c.source, outage("immediate"), outage("fast"), outage("immediate"))
+}
+
+func TestAFailoverUnderLoadLosesAndDoublesNothing(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	replica := c.replica()
+	// The replica comes first, so that each connection has to pass it over.
+	both := fmt.Sprintf("postgres://writ@127.0.0.1:%d,127.0.0.1:%d/postgres", replica.port, c.port)
+	underLoad(t, c, both, func(meanwhile func()) {
+		c.control("stop", "-m", "immediate")
+		meanwhile()
+		replica.control("promote")
+	})
+}
+
+// underLoad has a fleet send all that its limit allows, across outages of the database.
+func underLoad(t *testing.T, c *cluster, source string, outages ...func(meanwhile func())) {
+	const limit = 300
+	f := newFleet(t, limit, c.config(source))
 	token := f.hosts[0].writ("token", "create", "--auto")
 
 	// Each submitter goes through the same keys, and repeats one until the ledger has answered.
@@ -170,26 +214,28 @@ func TestARestartOfTheDatabaseUnderLoadDoublesNothing(t *testing.T) {
 					return
 				case d.Verdict == action.Allow:
 					n++
+				case d.Because(action.RuleStopped):
+					t.Errorf("the ledger has lost records: %+v", d)
 				default:
 					refused.Add(1)
 				}
 			}
 		})
 	})
-	for _, mode := range []string{"immediate", "fast", "immediate"} {
+	for _, outage := range outages {
 		before := f.once()
 		eventually(t, "more is sent", func() bool { return f.once() >= min(before+10, limit) })
-		c.control("stop", "-m", mode)
-		f.everywhere(1, func(host, _ int) {
-			if d := f.submit(host, token, "while away", ""); d.Verdict != action.Deny {
-				t.Errorf("while the database was away: %+v", d)
+		outage(func() {
+			f.everywhere(1, func(host, _ int) {
+				if d := f.submit(host, token, "while away", ""); d.Verdict != action.Deny {
+					t.Errorf("while the database was away: %+v", d)
+				}
+			})
+			direct, _ := f.hosts[0].command("status").CombinedOutput()
+			if !strings.Contains(string(direct), "the database is away") || strings.Contains(string(direct), c.password) {
+				t.Errorf("writ status says %s", direct)
 			}
 		})
-		direct, _ := f.hosts[0].command("status").CombinedOutput()
-		if !strings.Contains(string(direct), "the database is away") || strings.Contains(string(direct), c.password) {
-			t.Errorf("writ status says %s", direct)
-		}
-		c.control("start")
 	}
 	load.Wait()
 

@@ -235,6 +235,8 @@ func (p postgres) explanation(err error) error {
 		return fmt.Errorf("the database or schema is not there (%s): create it", cause)
 	case strings.HasPrefix(state, "XX"):
 		return fmt.Errorf("it is damaged (%s): %s", cause, restoreHint)
+	case errors.Is(err, pgconn.ErrReadOnlyConnection):
+		return fmt.Errorf("the database is away, since only a replica answers (%s): start the primary, or promote one", cause)
 	case state == "" && strings.Contains(cause, "tls error"):
 		return fmt.Errorf("no TLS connection came about (%s): turn TLS on in the server, and check sslmode and "+
 			"sslrootcert in the URL", cause)
