@@ -142,7 +142,8 @@ func (p *proposal) mayProceed(t *store.Tx) error {
 		return nil
 	}
 	// A rejection that still stands is policy's to report.
-	if h, _ := t.Hold(p.resumed); !t.Rehearsal() && !h.Open() && (h.State != store.HoldRejected || !h.Expires.After(t.Now)) {
+	h, _ := t.Hold(p.resumed)
+	if !t.Rehearsal() && !h.Open() && (h.State != store.HoldRejected || !h.Expires.After(t.Now)) {
 		return denial(action.RuleHoldEnded, fmt.Sprintf("hold %s is %s", h.ID, h.State), "propose the action anew")
 	}
 	return nil

@@ -78,7 +78,8 @@ func (c *cluster) replica() *cluster {
 	c.run("psql", primary+" dbname=postgres", "-c", "ALTER SYSTEM SET synchronous_standby_names = '*'")
 	c.control("reload")
 	eventually(c.t, "the replica is synchronous", func() bool {
-		state, _ := c.command("psql", primary+" dbname=postgres", "-Atc", "SELECT sync_state FROM pg_stat_replication").Output()
+		const query = "SELECT sync_state FROM pg_stat_replication"
+		state, _ := c.command("psql", primary+" dbname=postgres", "-Atc", query).Output()
 		return string(state) == "sync\n"
 	})
 	return r

@@ -3,8 +3,8 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -16,7 +16,7 @@ import (
 	"github.com/writ-engine/writ/engine/action"
 )
 
-var proxyKills = flag.Int("proxy-kills", 8, "how many processes of `writ exec` to kill")
+const proxyKills = 20
 
 // Each round has a limit of its own. A path is /ROUND/PROCESS/N.
 const proxyRules = `package writ.rules.rounds
@@ -31,34 +31,36 @@ func TestSandboxKillsBreakNoPromise(t *testing.T) {
 	inOwnNetwork(t, map[string]func(*box){"proxy": killsTheProxy})
 }
 
-// killsTheProxy has two sandboxes at a time write under one limit. Each is killed some time after it has begun to.
+// killsTheProxy has two sandboxes at a time write under one limit. Both are killed soon after the first write.
 func killsTheProxy(b *box) {
 	var mu sync.Mutex
-	sent := map[string]int{}
+	sent, begun := map[string]int{}, func() {}
 	origin := b.serve(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		mu.Lock()
 		defer mu.Unlock()
 		sent[r.URL.Path]++
+		begun()
 	}))
 	b.configure(fmt.Sprintf(`agents: {default: {kinds: [http.request], routes: [site], must_earn: false}}
 routes: {site: {origin: %q, methods: [POST], traits: [writes]}}`, origin), "")
 	b.write("../.config/writ/policies/rules/rounds.rego", proxyRules)
 	random := rand.New(rand.NewPCG(5, 6)) //nolint:gosec // a seeded test
-	for round := range *proxyKills / 2 {
+	for round := range proxyKills / 2 {
+		writing, begin := context.WithTimeout(b.t.Context(), time.Minute)
+		mu.Lock()
+		begun = begin
+		mu.Unlock()
 		var both sync.WaitGroup
 		for process := range 2 {
-			path, delay := fmt.Sprintf("/%d/%d", round, process), time.Duration(random.IntN(60))*time.Millisecond
-			cmd := b.command("writ", "exec", "--auto", "sh", "-c",
-				"echo; curl -s --parallel --parallel-max 3 -d x '"+origin+path+"/[1-12]'; sleep 600")
-			out, err := cmd.StdoutPipe()
-			must(b.t, err)
+			url, delay := fmt.Sprintf("%s/%d/%d/[1-12]", origin, round, process), random.Int64N(int64(40*time.Millisecond))
+			cmd := b.command("writ", "exec", "--auto", "sh", "-c", "curl -sZ --parallel-max 3 -d x '"+url+"'; sleep 600")
 			must(b.t, cmd.Start())
 			both.Go(func() {
-				if _, err := out.Read(make([]byte, 1)); err != nil {
-					b.t.Errorf("a sandbox did not start after a kill: %v", err)
+				<-writing.Done()
+				time.Sleep(time.Duration(delay))
+				if _, _ = cmd.Process.Kill(), cmd.Wait(); cmd.ProcessState.Exited() {
+					b.t.Errorf("a sandbox ended by itself: %s", cmd.ProcessState)
 				}
-				time.Sleep(delay + time.Duration(round%4)*50*time.Millisecond)
-				_, _ = cmd.Process.Kill(), cmd.Wait()
 			})
 		}
 		both.Wait()
@@ -90,8 +92,11 @@ routes: {site: {origin: %q, methods: [POST], traits: [writes]}}`, origin), "")
 	for path, times := range sent {
 		round := strings.Split(path, "/")[1]
 		if inRound[round] += times; times > 1 || !allowed[path] || inRound[round] > 8 {
-			b.t.Errorf("%s was sent %d times, allowed: %v, as number %d of its round", path, times, allowed[path], inRound[round])
+			b.t.Errorf("%s: sent %d times, allowed: %v, number %d of its round", path, times, allowed[path], inRound[round])
 		}
 	}
-	b.t.Logf("%d kills; %d sent; %d allows cut off; %s", *proxyKills, len(sent), cut, b.operator("log", "verify"))
+	if len(sent) == 0 || cut == 0 {
+		b.t.Error("the kills missed what they are meant to hit")
+	}
+	b.t.Logf("%d kills; %d sent; %d allows cut off; %s", proxyKills, len(sent), cut, b.operator("log", "verify"))
 }

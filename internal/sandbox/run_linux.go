@@ -91,6 +91,12 @@ func (l *layout) furnish() error {
 	if err := os.MkdirAll(l.Store, 0o700); err != nil {
 		return err
 	}
+	if home, err := os.Open(l.Store); err == nil { // another sandbox may be starting with the same home
+		defer home.Close()
+		for try := 0; try < 200 && syscall.Flock(int(home.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil; try++ {
+			time.Sleep(5 * time.Millisecond) // but not for long, since a running agent could hold the lock
+		}
+	}
 	if err := Seed(l.Store, ".gitconfig", gitIdentity(l.realHome)); err != nil || l.Furnish == nil {
 		return err
 	}

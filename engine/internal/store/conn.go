@@ -30,7 +30,7 @@ type syntax struct {
 	tables              string  // a source of rows that has the name of each table
 	columns             string  // a query for the names of a table's columns
 	holder              string  // a query for a sentence that names who has the write lock
-	now                 string  // columns of head: the time, given as ?1 unless the server has it, and how far it is behind
+	now                 string  // the time, given as ?1 unless the server has it, and how far it is behind the head
 
 	ddl func(string) string // rewrites statements that define tables from SQLite's form
 }
@@ -44,7 +44,7 @@ type statement struct {
 	args []any
 }
 
-// A conn is one connection. It may put off all that has no answer until something has, and then reports its error there.
+// A conn is one connection. It may put off all that has no answer until something has, and reports its error then.
 type conn interface {
 	begin(ctx context.Context, sql string) error
 	exec(ctx context.Context, s statement) error

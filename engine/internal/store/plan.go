@@ -14,10 +14,10 @@ import (
 
 // On a server, a transaction that has a plan locks only its agents and counters, and shares the write lock with others
 // of its sort. It may then write the rows of those agents and counters, and append to the chain. Where it meets
-// anything else, it is undone and runs again with the write lock to itself. So a wrong plan costs time and nothing more.
+// anything else, it is undone and runs again with the write lock to itself. So a wrong plan only costs time.
 //
-// The locks are taken in one order: agents and counters by their hashes, the write lock, and last the row of head, which
-// an append has until the commit. A later lock is only tried.
+// The locks are taken in one order: agents and counters by their hashes, the write lock, and last the row of head,
+// which an append has until the commit. A later lock is only tried.
 
 // A Plan says whose rows a transaction will write, and what it will read.
 type Plan struct {
@@ -105,7 +105,7 @@ func (t *Tx) lockCounter(key string) {
 func lockOf(sort, name string) int64 {
 	hash := fnv.New64a()
 	_, _ = hash.Write([]byte(sort + " " + name))
-	return int64(hash.Sum64() >> 1) //nolint:gosec // it has 63 bits
+	return int64(hash.Sum64() >> 1)
 }
 
 func (p *Plan) lock(t *Tx) error {

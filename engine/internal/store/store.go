@@ -1,7 +1,8 @@
 // Package store keeps the ledger's tables: the schema, the hash chain, and the parts of the deciding transaction.
 //
 // Whatever one call of [DB.Write] does commits together and durably, or not at all, and no two such calls overlap,
-// in any process. Two calls of [DB.WriteAs] overlap only if they share no agent and no counter. The store trusts its callers and the database, and decides nothing. Start with [Open].
+// in any process. Two calls of [DB.WriteAs] overlap only if they share no agent and no counter.
+// The store trusts its callers and the database, and decides nothing. Start with [Open].
 //
 // Queries are written once, in the SQL that SQLite and PostgreSQL share. What differs is in the files of their names.
 package store

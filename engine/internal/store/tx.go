@@ -165,9 +165,9 @@ func (r Row) Scan(into ...any) bool {
 		r.t.Fail(fmt.Errorf("a row has %d columns, and not %d", len(r.values), len(into)))
 		return false
 	}
-	for i, value := range r.values {
-		if !assign(into[i], value) {
-			r.t.Fail(fmt.Errorf("it is damaged, since a %T stands where a %T belongs: %s", value, into[i], restoreHint))
+	for i, p := range into {
+		if !assign(p, r.values[i]) {
+			r.t.Fail(fmt.Errorf("it is damaged, since a %T stands where a %T belongs: %s", r.values[i], p, restoreHint))
 			return false
 		}
 	}
