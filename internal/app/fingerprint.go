@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/writ-engine/writ/engine/ledger"
 	"github.com/writ-engine/writ/internal/adapters/oauth"
@@ -46,21 +48,61 @@ func (p *Project) bundleFingerprint() string {
 	if beside, err := os.Stat(p.Beside("rules")); err == nil { // where a rule is most often mislaid
 		fmt.Fprintln(&sum, beside.ModTime().UnixNano())
 	}
-	root, _ := filepath.EvalSymlinks(p.Bundle) // releases behind a link may have the same sizes and times
+	return sum.String() + p.folder.fingerprint(p.Bundle)
+}
+
+// A bundleFolder spares a process that runs for long a walk through the folder before each decision. It uses the last
+// walk again only while the system vouches that nothing in it has changed.
+type bundleFolder struct {
+	mu      sync.Mutex
+	changes *changeQueue
+	last    string
+	root    fs.FileInfo // as it was then, if all of it is watched
+	walked  time.Time
+}
+
+// watch begins to listen for changes, until stop is called.
+func (f *bundleFolder) watch() (stop func()) {
+	use := func(changes *changeQueue) {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.changes.close()
+		f.changes, f.root = changes, nil
+	}
+	use(newChangeQueue())
+	return func() { use(nil) }
+}
+
+func (f *bundleFolder) fingerprint(bundle string) string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	now, _ := os.Stat(bundle)
+	// A mount inside the folder, or a write to mapped memory, is not announced. So the walk is also repeated by the clock.
+	if f.changes.quiet() && os.SameFile(now, f.root) && time.Since(f.walked) < time.Second {
+		return f.last
+	}
+	var sum strings.Builder
+	watched := true
+	root, _ := filepath.EvalSymlinks(bundle) // releases behind a link may have the same sizes and times
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil: // loading the bundle reports it
 			fmt.Fprintln(&sum, err)
-		case path == root:
-			addFile(&sum, path)
-		case strings.HasPrefix(entry.Name(), ".") && entry.IsDir():
+			watched = false
+		case path != root && strings.HasPrefix(entry.Name(), ".") && entry.IsDir():
 			return fs.SkipDir
-		case !swapFile.MatchString(entry.Name()):
+		case path == root || entry.IsDir() || !swapFile.MatchString(entry.Name()):
+			// The watch comes before the look. A link could be led elsewhere without a change in here.
+			watched = watched && entry.Type()&fs.ModeSymlink == 0 && f.changes.watch(path)
 			addFile(&sum, path)
 		}
 		return nil
 	})
-	return sum.String()
+	f.last, f.root, f.walked = sum.String(), nil, time.Now()
+	if walked, _ := os.Stat(root); watched && os.SameFile(now, walked) {
+		f.root = now
+	}
+	return f.last
 }
 
 // An editor rewrites its swap file as a person types.

@@ -33,6 +33,7 @@ type Project struct {
 	Act      ledger.Act // who records a change
 
 	inForce     inForce
+	folder      bundleFolder
 	toolServers toolServers
 	wired       atomic.Pointer[Wiring] // the latest
 }

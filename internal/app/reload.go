@@ -100,6 +100,7 @@ func (p *Project) WatchBundle(ctx context.Context, l *ledger.Ledger) (stop func(
 		return nil, fmt.Errorf("%s: %w", p.Source, err)
 	}
 	ctx, cancel := context.WithCancel(ctx)
+	unwatch := p.folder.watch()
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
 		for polled := time.Now(); ; {
@@ -113,7 +114,7 @@ func (p *Project) WatchBundle(ctx context.Context, l *ledger.Ledger) (stop func(
 			_, _ = p.LoadBundle(ctx, l) // it logs a fault, or else the command reports it as it starts
 		}
 	})
-	return func() { cancel(); watcher.Wait() }, nil
+	return func() { cancel(); watcher.Wait(); unwatch() }, nil
 }
 
 // poll fetches without the lock, so that a slow server holds no decision up.
