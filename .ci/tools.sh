@@ -28,6 +28,17 @@ go_tool() {
 	PATH=$bin:$PATH
 }
 
+# conda_tool NAME VERSION puts a program from conda-forge on the PATH.
+conda_tool() {
+	local prefix=$cache/$1-$2
+	if [[ ! -e $prefix/installed ]]; then
+		rm -rf "$prefix"
+		micromamba create -q -y -p "$prefix" -c conda-forge "$1=$2"
+		touch "$prefix/installed"
+	fi
+	PATH=$prefix/bin:$PATH
+}
+
 # debian PACKAGE... installs the servers that the tests start for themselves.
 debian() {
 	if ! dpkg -s "$@" >/dev/null 2>&1; then

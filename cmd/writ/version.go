@@ -23,6 +23,9 @@ type build struct {
 	Bundle   string `json:"bundle"` // the digest of the default one
 }
 
+// GoReleaser sets these. The tree is "clean" or "dirty".
+var version, commit, tree string
+
 // `go install` from a URL stamps no commit, but the version of an untagged one ends in it.
 var pseudoVersion = lazyregexp.New(`[-.]\d{14}-([0-9a-f]{12})$`)
 
@@ -51,6 +54,9 @@ func (c *cli) printVersion(_ *cobra.Command, _ []string) error {
 	}
 	info, _ := debug.ReadBuildInfo() // nil if it was built without modules
 	b := readBuild(cmp.Or(info, new(debug.BuildInfo)))
+	if commit != "" {
+		b.Version, b.Commit, b.Modified = version, commit, tree == "dirty"
+	}
 	b.Bundle = digest
 	c.show("version", b)
 	return nil
