@@ -55,24 +55,8 @@ func TestAReleasedProjectOpensWhole(t *testing.T) {
 	}
 	for _, name := range archives {
 		t.Run(filepath.Base(name), func(t *testing.T) {
-			s := &site{t: t, dir: t.TempDir()}
-			archive, err := zip.OpenReader(name)
-			must(t, err)
-			defer archive.Close()
-			must(t, os.CopyFS(s.dir, archive))
-			data, err := os.ReadFile(filepath.Join(s.dir, "kept.json"))
-			must(t, err)
-			var kept keepsake
-			must(t, json.Unmarshal(data, &kept))
-
-			for _, answer := range kept.Answers {
-				var lines any
-				out := s.writ(answer.Args...)
-				must(t, json.Unmarshal([]byte("["+strings.ReplaceAll(out, "\n", ",")+"]"), &lines))
-				if !within(answer.Lines, lines) {
-					t.Errorf("writ %s now says %s", answer.Args, out)
-				}
-			}
+			s, kept := unpack(t, name)
+			s.answersAs(kept)
 			s.writ("log", "verify", "--known", kept.Head)
 			s.writ("policy", "test")
 			s.writ("policy", "replay", "--fail-on-change")
@@ -83,6 +67,69 @@ func TestAReleasedProjectOpensWhole(t *testing.T) {
 			s.writ("ledger", "restore", "backup.db")
 			s.writ("log", "verify")
 		})
+	}
+}
+
+// This takes the steps in CHANGELOG.md, and only then goes on with what the release left open.
+func TestTheChangelogUpgradesAProjectOfTheFirstRelease(t *testing.T) {
+	t.Parallel()
+	s, kept := unpack(t, "../../testdata/projects/1.zip")
+	must(t, os.WriteFile(filepath.Join(s.dir, "policies", "rules", "mine.rego"), []byte(`package writ.rules.mine
+
+deny contains {"rule": "mine.no_delete", "message": "an agent may not delete"} if {
+	input.action.kind == "http.request"
+	input.action.params.method == "DELETE"
+	data.settings.holds.max_pending > 0 # a default, which the upgrade takes out of the user's file
+}
+`), 0o600))
+
+	s.writ("policy", "check")
+	s.writ("policy", "upgrade", "--write")
+	for _, name := range []string{"writ.yaml", "scenarios/example.yaml"} {
+		path := filepath.Join(s.dir, name)
+		text, err := os.ReadFile(path)
+		must(t, err)
+		first, _, _ := strings.Cut(string(text), "\n")
+		_, schema, _ := strings.Cut(strings.Replace(first, "policies/schemas", "policies/base/schemas", 1), "$schema=")
+		_, err = os.ReadFile(filepath.Join(filepath.Dir(path), schema))
+		must(t, err)
+	}
+	s.writ("policy", "test")
+	s.writ("policy", "replay", "--fail-on-change")
+	s.writ("log", "verify", "--known", kept.Head)
+	s.answersAs(kept)
+	s.goOn(kept)
+
+	agent, _ := s.at(kept.At)
+	a, err := action.Parse([]byte(`{"kind":"http.request","params":{"method":"DELETE","url":"https://example.com/"}}`))
+	must(t, err)
+	if d := agent.Authorize(t.Context(), a, false); !d.Because("mine.no_delete") {
+		t.Errorf("the user's own rule: %+v", d)
+	}
+}
+
+// unpack makes a site of a released project.
+func unpack(t *testing.T, name string) (s *site, kept keepsake) {
+	s = &site{t: t, dir: t.TempDir()}
+	archive, err := zip.OpenReader(name)
+	must(t, err)
+	defer archive.Close()
+	must(t, os.CopyFS(s.dir, archive))
+	data, err := os.ReadFile(filepath.Join(s.dir, "kept.json"))
+	must(t, err)
+	must(t, json.Unmarshal(data, &kept))
+	return s, kept
+}
+
+// answersAs checks that each command still says all that it said in the release.
+func (s *site) answersAs(kept keepsake) {
+	for _, answer := range kept.Answers {
+		var lines any
+		out := s.writ(answer.Args...)
+		must(s.t, json.Unmarshal([]byte("["+strings.ReplaceAll(out, "\n", ",")+"]"), &lines))
+		if !within(answer.Lines, lines) {
+			s.t.Errorf("writ %s now says %s", answer.Args, out)
+		}
 	}
 }
 
