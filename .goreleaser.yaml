@@ -64,6 +64,10 @@ nfpms:
       - {src: docs/images, dst: /usr/share/doc/writ/docs/images, type: tree}
       - {src: docs/reference, dst: /usr/share/doc/writ/docs/reference, type: tree}
 
+# A later commit has a higher version, so apt takes it for an upgrade.
+snapshot:
+  version_template: "{{ incpatch .Version }}-dev.{{ .CommitTimestamp }}"
+
 checksum:
   name_template: checksums.txt
 
