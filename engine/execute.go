@@ -37,7 +37,11 @@ func (p *proposal) execute(ctx context.Context, d *action.Decision) {
 		}
 	}
 
-	if err := p.engine.db.WriteAs(ctx, p.plan().Blind(), func(t *store.Tx) error {
+	plan := store.For() // a decision that overlaps most outcomes is as good as one that came before
+	if len(o.Facts) > 0 || d.Approval != "" {
+		plan = p.plan()
+	}
+	if err := p.engine.db.WriteAs(ctx, plan.Blind(), func(t *store.Tx) error {
 		p.recordOutcome(t, d, o)
 		return nil
 	}); err != nil {

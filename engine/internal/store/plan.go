@@ -36,7 +36,8 @@ const (
 	rehearsing             // nothing: it finds no row, and notes what is asked
 )
 
-// For returns the plan of a transaction that writes only these agents' rows.
+// For returns the plan of a transaction that locks these agents. One that locks none may write only the row of an
+// action that it carries out, and after an append what follows from that.
 func For(agents ...string) *Plan {
 	p := &Plan{}
 	for _, agent := range agents {
