@@ -236,3 +236,22 @@ func TestCertificateMustBeTrustedAndForTheOrigin(t *testing.T) {
 		}
 	}
 }
+
+func TestASessionIsResumedOnlyByWhoTrustsItsServer(t *testing.T) {
+	const origin = "https://example.com"
+	s := newSite(t, httptest.NewTLSServer, nil)
+	client, _ := connect(t, s)
+	get := func() string {
+		p, _ := permit(t, origin)
+		_, err := client.Do(t.Context(), p, egress.Request{Method: "GET", URL: origin})
+		return outcome(err)
+	}
+	client.RootCAs = x509.NewCertPool()
+	client.RootCAs.AddCert(s.Certificate())
+	if get() != "done" || get() != "done" || s.seen()[0].TLS.DidResume || !s.seen()[1].TLS.DidResume {
+		t.Fatalf("the server saw %+v", s.seen())
+	}
+	if client.RootCAs = x509.NewCertPool(); get() != "not done" || len(s.seen()) != 2 {
+		t.Error("a client that does not trust the server has reached it")
+	}
+}

@@ -43,7 +43,9 @@ func Connect(
 			}
 			return conn, err
 		},
-		TLSClientConfig:        &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
+		TLSClientConfig: &tls.Config{
+			RootCAs: roots, MinVersion: tls.VersionTLS12, ClientSessionCache: sessionsOf{roots, u.Port()},
+		},
 		MaxResponseHeaderBytes: maxHeaders,
 		Protocols:              new(http.Protocols),
 	}
@@ -54,3 +56,21 @@ func Connect(
 	}
 	return conn, err
 }
+
+// A resumed session spares a new connection the server's signature and the check of its certificate. Go sends no early
+// data, so nothing of a request can be replayed.
+var sessions = tls.NewLRUClientSessionCache(256)
+
+// sessionsOf keeps those apart that were checked against other roots, or are of another server of the same name.
+type sessionsOf struct {
+	roots *x509.CertPool
+	port  string
+}
+
+func (s sessionsOf) key(name string) string { return fmt.Sprintf("%p %s %s", s.roots, s.port, name) }
+
+func (s sessionsOf) Get(name string) (*tls.ClientSessionState, bool) {
+	return sessions.Get(s.key(name))
+}
+
+func (s sessionsOf) Put(name string, state *tls.ClientSessionState) { sessions.Put(s.key(name), state) }
