@@ -137,6 +137,75 @@ func TestAgentsOnManyHostsShareACounterExactly(t *testing.T) {
 	r.wantVerified()
 }
 
+func TestACounterThatIsLockedLateMissesNoCharge(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, enginetest.Options{})
+	db, shared := (*store.DB)(r.Ledger), store.Counter{Key: "shared", Window: 3600, Amount: 1}
+	must(t, db.WriteAs(t.Context(), store.For("slow"), func(slow *store.Tx) error {
+		r.Advance(time.Second)
+		must(t, db.WriteAs(t.Context(), store.For("quick"), func(quick *store.Tx) error {
+			quick.Charge("first", shared)
+			return nil
+		}))
+		slow.Charge("second", shared)
+		return nil
+	}))
+	must(t, db.Read(t.Context(), func(tx *store.Tx) error {
+		if used := tx.Usage(shared).Used; used != 2 {
+			t.Errorf("the counter holds %v of 2 charges", used)
+		}
+		return nil
+	}))
+}
+
+// overtaking is an address book. It is asked in the rehearsal, and then in the transaction, when it runs a function.
+type overtaking struct {
+	lookups   int
+	meanwhile func()
+}
+
+func (o *overtaking) Lookup(string) (owner, known bool) {
+	if o.lookups++; o.lookups == 2 {
+		o.meanwhile()
+	}
+	return true, true
+}
+
+var toAna = action.New("note.post", note{Text: "c", To: []string{"ana@example.com"}}, "")
+
+func TestADecisionThatWasOvertakenIsReplayedAtItsOwnTime(t *testing.T) {
+	t.Parallel()
+	book, o := &overtaking{}, postsPerHour(1)
+	o.AddressBook = book
+	r := newRig(t, o)
+	r.wantOutcome(r.submit(engine.Auto, post("a")), action.Done)
+	r.Advance(time.Hour - time.Second)
+	book.meanwhile = func() {
+		r.Advance(2 * time.Second)
+		r.wantOutcome(r.Engine.Agent("other", engine.Auto).Submit(t.Context(), post("b")), action.Done)
+	}
+	r.want(r.submit(engine.Auto, toAna), action.Deny, "limits.posts")
+	r.wantEffects(2)
+	r.wantReplay(o, "allow", "allow", "deny limits.posts")
+}
+
+func TestPruningUncountsADecisionThatWasOvertaken(t *testing.T) {
+	t.Parallel()
+	book := &overtaking{}
+	r := newRig(t, enginetest.Options{AddressBook: book})
+	r.wantOutcome(r.submit(engine.Auto, post("a")), action.Done)
+	book.meanwhile = func() {
+		r.Advance(time.Hour)
+		r.wantOutcome(r.Engine.Agent("other", engine.Auto).Submit(t.Context(), post("b")), action.Done)
+	}
+	r.wantOutcome(r.submit(engine.Auto, toAna), action.Done)
+	_, err := r.Ledger.Prune(t.Context(), r.Now(), operator)
+	must(t, err)
+	if left := enginetest.Query(t, r.Path, `SELECT * FROM counts WHERE hour > 0`); len(left) > 0 {
+		t.Errorf("these are still counted: %q", left)
+	}
+}
+
 const fourAgents = `autonomy: {must_earn: false}
 agents: {a0: {kinds: [note.post]}, a1: {kinds: [note.post]}, a2: {kinds: [note.post]}, a3: {kinds: [note.post]}}`
 

@@ -116,6 +116,8 @@ func (r *replay) apply(ctx context.Context, e event) error {
 		r.fork.Backdate()
 	case e.Type == store.TypeDecision && e.Record != nil:
 		r.seen++
+		// In a fleet, a record is dated later than its decision if another has overtaken it.
+		r.fork.Now = cmp.Or(e.Record.Decision.At, e.At)
 		if e.At.Before(r.since) {
 			r.refund(*e.Record)
 			r.charge(*e.Record)

@@ -54,12 +54,16 @@ func (t *Tx) Usage(c Counter) Usage {
 }
 
 // Charge adds a decision's amount to a counter. A positive amount costs at least a millionth.
+//
+// It is dated no earlier than the counter's last charge, since [Tx.Usage] needs times and totals in one order, and a
+// transaction may have read the clock before it got the counter's lock.
 func (t *Tx) Charge(decision string, c Counter) {
 	if c.Amount == 0 {
 		return
 	}
 	t.lockCounter(c.Key)
-	t.Exec(`INSERT INTO charges VALUES (?1, ?2, ?3, ?4,
+	t.Exec(`INSERT INTO charges VALUES (?1, ?2,
+		coalesce((SELECT at FROM charges WHERE counter = ?1 AND at > ?3 ORDER BY at DESC LIMIT 1), ?3), ?4,
 		?4 + coalesce((SELECT total FROM charges WHERE counter = ?1 ORDER BY total DESC LIMIT 1), 0))`,
 		c.Key, decision, t.Now, max(1, millionths(c.Amount)))
 }

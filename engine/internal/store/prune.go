@@ -59,6 +59,7 @@ func (db *DB) Prune(ctx context.Context, before time.Time, record func(through i
 
 type oldPayload struct {
 	seq       int64
+	at        time.Time // of its record, by which it is counted
 	kind, ref string
 	record    DecisionRecord // of a decision
 }
@@ -67,10 +68,10 @@ type oldPayload struct {
 // fails the transaction, so that pruning hides nothing.
 func (t *Tx) oldPayloads(after, through int64) (old []oldPayload, last int64) {
 	last = through
-	for row := range t.Rows(`SELECT seq, type, ref FROM records WHERE seq IN
+	for row := range t.Rows(`SELECT seq, at, type, ref FROM records WHERE seq IN
 		(SELECT seq FROM payloads WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT 100) ORDER BY seq`, after, through) {
 		var o oldPayload
-		row.Scan(&o.seq, &o.kind, &o.ref)
+		row.Scan(&o.seq, &o.at, &o.kind, &o.ref)
 		old, last = append(old, o), o.seq
 	}
 	old = slices.DeleteFunc(old, func(o oldPayload) bool { return !Prunable(o.kind) })
@@ -103,8 +104,8 @@ func (t *Tx) drop(o oldPayload) int64 {
 			d.Agent, d.Verdict, rule, o.seq)
 		// The totals, under the hour 0, stay: metrics are read from them, and must not fall.
 		t.Exec(`UPDATE counts SET count = count - 1 WHERE hour = ? AND agent = ? AND verdict = ? AND rule = ?`,
-			d.At.Truncate(time.Hour), d.Agent, d.Verdict, rule)
+			o.at.Truncate(time.Hour), d.Agent, d.Verdict, rule)
 	}
-	t.Exec(`DELETE FROM counts WHERE hour = ? AND count = 0`, d.At.Truncate(time.Hour))
+	t.Exec(`DELETE FROM counts WHERE hour = ? AND count = 0`, o.at.Truncate(time.Hour))
 	return t.Change(`DELETE FROM payloads WHERE seq = ?`, o.seq)
 }
