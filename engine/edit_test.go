@@ -64,6 +64,24 @@ func TestAnEditLeavesOnceInPlaceOfTheHeldAction(t *testing.T) {
 	must(t, err)
 }
 
+func TestADenialRecordsNoFactOfAnotherRun(t *testing.T) {
+	r := newRig(t, enginetest.Options{})
+	r.edited(post("helo"), "hello")
+	// Its mask fails on the edit alone, so the denial comes between a rehearsal and any real question.
+	r = newRig(t, enginetest.Options{Ledger: r.Path, Files: ownMain(`
+decision := {"verdict": "allow", "reasons": [], "marks": [{"scope": "run", "name": "elsewhere", "value": true}]}
+mask := {"redact": []} if not contains(input.effect.texts[0].folded, "hello")`)})
+	for range 2 {
+		r.wantOutcome(r.Engine.Agent("bot", engine.Approve).InRun("other").Submit(t.Context(), post("a")), action.Done)
+	}
+	d, input := r.Engine.Agent("bot", engine.Approve).DecideJSON(t.Context(), []byte(
+		`{"kind": "note.post", "params": {"text": "helo"}}`))
+	if r.want(d, action.Deny, action.RulePolicy); strings.Contains(string(input), "elsewhere") {
+		t.Errorf("its input is %s", input)
+	}
+	r.wantPosted("a", "a")
+}
+
 func TestAnEditCoversNoOtherRunAgentOrText(t *testing.T) {
 	r := newRig(t, enginetest.Options{})
 	hold := r.edited(post("helo"), "hello")

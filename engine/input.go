@@ -145,6 +145,7 @@ func (q question) ask(ctx context.Context, t *store.Tx) (answer, error) {
 	set := q.eval.Set
 	if t.Rehearsal() {
 		set = q.eval.Guess
+		defer q.eval.Keep("action", "effect") // a refusal records the input, and a guess may be another run's
 	}
 	q.eval.Keep("action", "effect")
 	for name, value := range q.fields {
