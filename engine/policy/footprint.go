@@ -3,6 +3,7 @@ package policy
 import (
 	"math/big"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -56,7 +57,12 @@ type names struct {
 	with  bool
 }
 
+// Bundles with the same rules share a compiler, and the first of them wraps its indexes.
+var wrapping sync.Mutex
+
 func newFootprints(compiler *ast.Compiler) *footprints {
+	wrapping.Lock()
+	defer wrapping.Unlock()
 	m := &footprints{root: compiler.RuleTree, slots: map[*ast.TreeNode]int{}, paths: []ast.Ref{{}}}
 	m.pathsIn = map[string][]int{}
 	s := survey{m, compiler, map[*ast.Rule]int{}, map[string]int{"input": 0}, map[*ast.Rule]*names{}}

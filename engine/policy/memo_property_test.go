@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"testing/fstest"
 
@@ -27,6 +28,16 @@ var ruleForms = []struct{ rule, uses string }{
 	{`NAME[k] := [k, A] if some k in ["a", "b"]`, `NAME NAME.a [x|x:=NAME[_]]`},
 	{"NAME.a.b := A\nNAME[k].c := B if some k in [\"a\"]", `NAME NAME.a NAME.a.b NAME.a.c`},
 	{"NAME.a := A\nNAME[7] := B", `NAME NAME.a NAME[7]`},
+	{`NAME := x if some x in [A, B]`, `NAME`},
+	{`NAME if { some x in [1, 2]; A; x == 2 }`, `NAME`},
+	{`NAME if A`, `NAME`},
+	{`NAME if A in {"1", "2"}`, `NAME`},
+	{`NAME if { x := A; x == "1" }` + "\nNAME if B == \"2\"", `NAME`},
+	{"NAME := 1 if A\nNAME := 1.0 if B", `NAME`},
+	{`NAME[k] contains A if some k in ["a", B]`, `NAME NAME.a NAME["1"] NAME.a["1"]`},
+	{`NAME contains x if { some x in [A, B]; to_number(x) }`, `NAME NAME["1"] NAME[1]`},
+	{"default NAME(_) := 0\nNAME(x) := A if x == B", `NAME(1) NAME("1") NAME(input.now)`},
+	{`NAME := {k: v | some k, v in {"a": A}}[input.now]`, `NAME`},
 	{`NAME := count([A])`, `NAME`}, // its value stays when its operand changes
 	{`NAME[k] := A if some k in [1, B]`, `NAME NAME[1]`},
 	{`NAME(x) := [x, A]`, `NAME(1) NAME(input.now)`},
@@ -175,4 +186,20 @@ _all := input`)}})
 			t.Errorf("%s is kept", kept)
 		}
 	}
+}
+
+// The race detector judges this one.
+func TestBundlesWithTheSameRulesLoadAtOnce(t *testing.T) {
+	files := fstest.MapFS{"main.rego": {Data: []byte("package writ\nneeds := {}\nmask := {}\ndecision := input.now")}}
+	var all sync.WaitGroup
+	for range 8 {
+		all.Go(func() {
+			if b, err := Load(t.Context(), files); err != nil {
+				t.Error(err)
+			} else if err := b.Begin().Ask(t.Context(), Needs, nil); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	all.Wait()
 }
