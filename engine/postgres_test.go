@@ -225,18 +225,22 @@ func TestOneAgentsTransactionHoldsUpOnlyThatAgentAndAStop(t *testing.T) {
 			time.Sleep(10 * time.Millisecond)
 		}
 	}
-	var same action.Decision
+	var same [8]action.Decision
 	var others sync.WaitGroup
 	must(t, (*store.DB)(r.Ledger).WriteAs(t.Context(), store.For("a0"), func(*store.Tx) error {
-		others.Go(func() { same = submit("a0") })
-		waiting(1)
+		for i := range same { // more than the process has connections
+			others.Go(func() { same[i] = submit("a0") })
+		}
+		waiting(2)
 		r.wantOutcome(submit("a1"), action.Done)
 		others.Go(func() { must(t, r.Ledger.Stop(t.Context(), operator)) })
-		waiting(2)
+		waiting(3)
 		return nil
 	}))
 	others.Wait()
-	r.want(same, action.Deny, action.RuleStopped) // the stop does not queue behind an agent's backlog
+	for _, d := range same {
+		r.want(d, action.Deny, action.RuleStopped) // the stop does not queue behind an agent's backlog
+	}
 	r.wantEffects(2)
 	r.wantVerified()
 }

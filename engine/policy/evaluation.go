@@ -46,6 +46,7 @@ type Evaluation struct {
 	}
 	pool  *sync.Pool // to which it returns at its end
 	large bool       // it has had a field past maxReused
+	busy  bool       // a query is under way, or has panicked
 }
 
 type field struct {
@@ -80,7 +81,7 @@ func (b *Bundle) BeginLike(name string) *Evaluation {
 
 // End gives up an evaluation, which must not be used afterwards. It may be nil.
 func (e *Evaluation) End() {
-	if e == nil || e.pool == nil || e.large {
+	if e == nil || e.pool == nil || e.large || e.busy {
 		return
 	}
 	for _, f := range e.fields {
@@ -213,9 +214,11 @@ func (e *Evaluation) evalCached(ctx context.Context, q Query) (*ast.Term, error)
 	}
 	cancel := topdown.NewCancel()
 	defer context.AfterFunc(ctx, cancel.Cancel)()
+	e.busy = true
 	term, err := e.memo.answer(query, func(query ast.Body) (*ast.Term, error) {
 		return e.eval(ctx, query, &e.memo, cancel)
 	})
+	e.busy = false
 	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return nil, fmt.Errorf("%s ran past its deadline", q)

@@ -61,6 +61,16 @@ func (db *DB) Rehearse(p *Plan, do func(*Tx)) *Plan {
 // Rehearsal reports whether the transaction is that of [DB.Rehearse].
 func (t *Tx) Rehearsal() bool { return t.mode == rehearsing }
 
+// laneOf returns the channel that lets only two transactions of a plan's first agent have a connection: one with the
+// lock, and one that waits for it. So one agent's backlog leaves connections to the others.
+func (db *DB) laneOf(p *Plan) chan struct{} {
+	if p == nil || len(p.locks) == 0 || !db.dialect.syntax().server {
+		return nil
+	}
+	lane, _ := db.lanes.LoadOrStore(p.locks[0], make(chan struct{}, 2))
+	return lane.(chan struct{})
+}
+
 var errWiden = errors.New("the transaction needs the write lock to itself")
 
 // WriteAs is [DB.Write] with a plan. It may run do twice.

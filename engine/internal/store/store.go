@@ -16,6 +16,7 @@ import (
 	"io/fs"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -36,6 +37,7 @@ type DB struct {
 
 	headSQL          string
 	readers, writers *pool
+	lanes            sync.Map    // by an agent's lock
 	next             chan *batch // passes an open transaction to a writer that waits
 }
 

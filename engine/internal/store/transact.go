@@ -37,9 +37,18 @@ type batch struct {
 func (db *DB) Write(ctx context.Context, do func(*Tx) error) error { return db.write(ctx, nil, do) }
 
 func (db *DB) write(ctx context.Context, p *Plan, do func(*Tx) error) error {
-	b, err := db.join(ctx, p)
+	seen := db.writers.failed.Load()
+	if lane := db.laneOf(p); lane != nil {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case lane <- struct{}{}:
+			defer func() { <-lane }()
+		}
+	}
+	b, err := db.join(ctx, p, seen)
 	for errors.Is(err, errParked) {
-		b, err = db.join(ctx, p)
+		b, err = db.join(ctx, p, seen)
 	}
 	if err != nil {
 		return err
@@ -52,11 +61,10 @@ func (db *DB) write(ctx context.Context, p *Plan, do func(*Tx) error) error {
 	return cmp.Or(err, b.err) // even what was only read may have come from a writer whose commit failed
 }
 
-func (db *DB) join(ctx context.Context, p *Plan) (*batch, error) {
+func (db *DB) join(ctx context.Context, p *Plan, seen *error) (*batch, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	seen := db.writers.failed.Load()
 	select {
 	case <-ctx.Done():
 		return nil, ctx.Err()
@@ -92,7 +100,11 @@ func (t *Tx) beginWrite(p *Plan, saved savedHead) error {
 	if err := t.open(opening{begin: write.begin}); err != nil || !p.blind {
 		return cmp.Or(err, p.lock(t), t.readAhead(saved))
 	}
-	return cmp.Or(t.readAhead(saved), p.lock(t), t.conn.exec(t.ctx, statement{sql: notMoved}))
+	err := cmp.Or(t.readAhead(saved), p.lock(t), t.conn.exec(t.ctx, statement{sql: notMoved}))
+	if t.Behind > time.Second { // an operator may reset the clock before it has its locks
+		t.widen()
+	}
+	return err
 }
 
 func (t *Tx) open(o opening) error {
