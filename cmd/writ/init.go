@@ -34,14 +34,17 @@ func (c *cli) initCommand() *cobra.Command {
 			return err
 		}
 		chosen := slices.DeleteFunc(slices.Clone(scaffold.Uses), func(u scaffold.Use) bool {
-			return !slices.Contains(uses, u.Name)
+			return !slices.Contains(uses, u.Name) || u.Name == "mail" && mailbox.Provider != "" // that has its own steps
 		})
 		config, err := filepath.Abs(filepath.Join(dir, "writ.yaml"))
 		flag := " --config " + config
 		if len(args) == 0 { // exec and the hook find this project by themselves
 			flag = ""
 		}
-		c.out.report("project", map[string]any{"Dir": dir, "Mailbox": mailbox, "Uses": chosen, "Flag": flag})
+		c.out.report("project", map[string]any{
+			"Dir": dir, "Mailbox": mailbox, "Uses": chosen, "Flag": flag,
+			"Keys": strings.Join(scaffold.KeyVariables(), ", "),
+		})
 		return err
 	}
 	return cmd

@@ -49,6 +49,7 @@ var reportData = map[string]any{
 		Mailbox scaffold.Mailbox
 		Uses    []scaffold.Use
 		Flag    string
+		Keys    string
 	}{},
 	"registered": struct {
 		action.MoltbookAccount

@@ -20,11 +20,14 @@ func (p *Project) keyring(forSandbox bool) (*egress.Keyring, error) {
 	var held []egress.Credential
 	passwords := map[string]string{}
 	for i, c := range p.Credentials {
-		if c.SandboxEnv != "" && c.SecretEnv != "" && c.SecretFile == "" && !forSandbox && os.Getenv(c.SecretEnv) == "" {
+		unset := c.SandboxEnv != "" && c.SecretEnv != "" && c.SecretFile == "" && os.Getenv(c.SecretEnv) == ""
+		if unset && !forSandbox {
 			continue
 		}
 		secret, err := config.ReadSecret("secret", c.SecretEnv, c.SecretFile)
-		if err == nil && secret == "" {
+		if unset && variableName.MatchString(c.SandboxEnv) { // the sandbox is told this name, so it is no secret
+			err = fmt.Errorf("%w, or take out this entry, which gives the sandbox %s", err, c.SandboxEnv)
+		} else if err == nil && secret == "" {
 			err = errors.New("give either secret_env or secret_file")
 		} else if err == nil && c.User != "" {
 			err = checkBasic(c.User, c.Prefix, secret)
@@ -53,6 +56,12 @@ func (p *Project) keyring(forSandbox bool) (*egress.Keyring, error) {
 		}
 	}
 	return keyring, nil
+}
+
+// CheckSandboxSecrets returns the error that `writ exec` would give here for a secret that it cannot read.
+func (p *Project) CheckSandboxSecrets() error {
+	_, err := p.keyring(true)
+	return err
 }
 
 func checkBasic(user, prefix, password string) error {

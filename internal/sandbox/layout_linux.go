@@ -76,7 +76,7 @@ func newLayout(c Config) (*layout, error) {
 		l.roots = append(l.roots, resolve(path))
 	}
 	if err := l.grant(l.Dir, writable); err != nil {
-		return nil, fmt.Errorf("the working directory %w: run this in the folder that the agent is to work on", err)
+		return nil, fmt.Errorf("the sandbox cannot start in %w: run this in the folder where the agent is to work", err)
 	}
 	for i, path := range slices.Concat(c.Write, c.Read) {
 		how, verb := readOnly, "read"

@@ -49,6 +49,14 @@ var knownCredentials = []credential{
 	{Origin: "https://registry.npmjs.org", Inside: "NPM_TOKEN", variables: []string{"NPM_TOKEN", "NODE_AUTH_TOKEN"}},
 }
 
+// KeyVariables returns the variables from which a project for coding, if it were made now, would read its secrets.
+func KeyVariables() (names []string) {
+	for _, c := range credentialsSet() {
+		names = append(names, c.Variable)
+	}
+	return slices.Compact(names)
+}
+
 // credentialsSet returns one for each origin whose variable is set. Any other would keep the project from loading.
 func credentialsSet() (set []credential) {
 	for _, c := range knownCredentials {

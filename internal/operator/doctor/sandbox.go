@@ -20,4 +20,7 @@ func checkSandbox(p *app.Project, report func(Finding)) {
 		f.Status, f.Message, f.Advice = Off, "`writ exec` runs nothing: "+e.Cause, []string{e.Advice}
 	}
 	report(f)
+	if err := p.CheckSandboxSecrets(); err != nil {
+		report(Finding{Check: "sandbox's keys", Status: Warn, Message: "`writ exec` would not start: " + err.Error()})
+	}
 }

@@ -76,7 +76,7 @@ moltbook:
 # A credential is attached to requests for its origin, and to nothing else.
 {{- if .For.coding}} In the sandbox, sandbox_env has a placeholder.{{end}}
 {{- if .Credentials}}
-# Each secret_env must be set wherever Writ runs, a hook too. A secret_file of mode 0600 can take its place.
+# `writ exec` needs each secret_env set. So do hooks, unless it has sandbox_env. Or use a secret_file of mode 0600.
 credentials:
 {{- range .Credentials}}
   - {origin: "{{.Origin}}", {{.Scheme}}secret_env: {{.Variable}}{{with .Inside}}, sandbox_env: {{.}}{{end}}}
