@@ -167,7 +167,7 @@ func ignorePrivate(dir string) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	for _, private := range []string{"state/", "/mail/", "secrets/"} {
+	for _, private := range []string{"state/", "/mail/", "secrets/", "/*.db"} { // a backup is as private as state
 		if slices.Contains(strings.Fields(string(ignored)), private) {
 			continue
 		}
