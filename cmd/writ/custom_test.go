@@ -74,7 +74,7 @@ func TestTheManualsTriagerWorksFiftyTicketsAndAsksAboutOne(t *testing.T) {
 func TestAnAgentsDryRunWritesNothingAndItsRunReplays(t *testing.T) {
 	t.Parallel()
 	s, desk := newTriager(t, 1)
-	s.match(s.run(0, "", "run", "triager", "--dry-run"), `would be done: item:1\n`, "tickets__comment")
+	s.match(s.run(0, "", "run", "triager", "--dry-run"), `would be done: item:1\n`, `allowed "tickets__comment"`)
 	if len(desk.Writes()) > 0 {
 		t.Fatalf("the desk got %q", desk.Writes())
 	}

@@ -91,8 +91,8 @@ func (c *cli) pruneCommand() *cobra.Command {
 		if err != nil {
 			return fmt.Errorf("pruning ended after %d payloads, and can be repeated: %w", pruned.Dropped, err)
 		}
-		c.print(pruned, "Dropped %d payloads from before %s, and kept %d that are in use.", pruned.Dropped, when(before),
-			pruned.Kept)
+		c.print(pruned, "Dropped %s from before %s, and kept %d still in use.",
+			counted(int(pruned.Dropped), "payload"), when(before), pruned.Kept)
 		return nil
 	})
 	return cmd

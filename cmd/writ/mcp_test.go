@@ -91,7 +91,7 @@ func TestGatewayRunsNothingAfterTheCallerHasCancelledOrLeft(t *testing.T) {
 	go h.CallTool(ctx, &mcp.CallToolParams{Name: "kit__send"}) //nolint:errcheck // it is cancelled
 	cancelled := s.pending()
 	cancel()
-	s.await("the end of the wait", func() bool { return strings.Contains(s.read("log"), "no call waits") })
+	s.await("the end of the wait", func() bool { return strings.Contains(s.read("log"), "stopped waiting") })
 	must(t, s.ledger().Approve(t.Context(), cancelled, ledger.Act{By: "owner"}))
 
 	h.begin("kit__send", `{"second":true}`)

@@ -61,7 +61,7 @@ func (g *gateway) propose(ctx context.Context, req sdk.Request, params action.To
 		}
 		g.Log.Info(fmt.Sprintf("a call of %s is held: see `writ approvals show %s`", params.Tool, d.ID))
 		if !g.answered(waiting, d.ID) {
-			g.Log.Info(fmt.Sprintf("no call waits for %s any longer: an approval serves the next that is the same", d.ID))
+			g.Log.Info(fmt.Sprintf("the call has stopped waiting: once %s is approved, the same call will pass", d.ID))
 			return g.Ledger.WithApprovals(ctx, d), nil
 		}
 	}

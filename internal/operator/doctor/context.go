@@ -86,7 +86,7 @@ func (d *doctor) checkContacts(context.Context) {
 	case d.faulty(check, d.wiring.Faults[app.Contacts]):
 	case len(d.Mail.Contacts) == 0:
 		d.report(Finding{Check: check, Status: Off,
-			Message: "there is none, so only the owner is answered, and whom contacts in the settings allows"})
+			Message: "there is none, so only the owner and the addresses in contacts.allow are answered"})
 	default:
 		d.report(Finding{Check: check, Status: OK, Message: fmt.Sprintf("addresses: %d", d.wiring.Contacts)})
 	}
