@@ -25,7 +25,8 @@ func TestSandboxContains(t *testing.T) {
 		"settings": protectsSettings, "toolchains": runsToolchains, "new repository": disarmsANewRepository,
 		"refusals": refuses, "kill": leavesNothingRunning, "streams": passesStreamsAndStatus,
 		"terminal": isInteractive, "suspend": suspends, "socket": answersHookAndGateway, "demo": playsTheDemo,
-		"new repository, killed": disarmsWhileItRuns,
+		"new repository, killed": disarmsWhileItRuns, "new repository, suspended": disarmsWhileWritIsSuspended,
+		"new repository, ordinary work": keepsOrdinaryWork,
 	})
 }
 
@@ -186,6 +187,35 @@ func disarmsWhileItRuns(b *box) {
 	b.work = b.t.TempDir()
 	b.wantIn(b.exits(125, "writ", execArgs("git init -q; set +x; while :; do "+plant+" || true; done")...), "keeps giving")
 	b.outside("git status; no test -e ran")
+}
+
+// Each stop of the command is a message to Writ, so the command can fill the socket between them.
+func disarmsWhileWritIsSuspended(b *box) {
+	const plant = `git config core.fsmonitor "touch $PWD/ran"`
+	cmd, wait := b.meanwhile("set +x; git init -q" + pause +
+		"(for i in $(seq 500); do kill -STOP $$; sleep 0.002; kill -CONT $$; done); " +
+		plant + "; sleep 0.5; " + plant + "; echo y > again; until test -e end; do sleep 0.05; done")
+	b.awaitPause()
+	must(b.t, cmd.Process.Signal(syscall.SIGSTOP))
+	b.t.Cleanup(func() { _ = cmd.Process.Kill() })
+	b.outside("touch over")
+	b.await("the second try", func() bool { return b.read("again") != "" })
+	b.await("a safe configuration", func() bool { return !strings.Contains(b.read(".git/config"), "fsmonitor") })
+	must(b.t, cmd.Process.Signal(syscall.SIGCONT))
+	b.outside("git status; no test -e ran; touch end")
+	b.wantIn(wait(), "config.unverified-")
+}
+
+func keepsOrdinaryWork(b *box) {
+	out := b.inside(`git init -q --bare /tmp/origin; no git clone -q /tmp/origin .
+		git init -q -b main; echo one > file; git add file; git commit -qm one
+		git remote add origin /tmp/origin; git push -qu origin main
+		for i in $(seq 20); do git branch -q --track topic/$i origin/main; done
+		echo two > file; git stash -q; git stash pop -q; git commit -qam two; git push -q`)
+	if b.wantIn(out, "not an empty directory"); strings.Contains(out, ".unverified-") {
+		b.t.Errorf("something was moved aside:\n%s", out)
+	}
+	b.wantIn(b.outside("git log --format=%s origin/main; git config branch.topic/20.merge"), "two\none\n", "heads/main")
 }
 
 func protectsAWorktree(b *box) {

@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -85,16 +86,24 @@ func (p *initProcess) run(command []string, start message, answer func([]byte) [
 	go p.obey(pid, answer)
 	ended := make(chan int)
 	go func() { ended <- p.reap(pid) }()
+	// Nothing is sent while the command runs: a send blocks if Writ is suspended and the socket is full.
+	var disarmed []Change
 	planted := 0
 	for look := time.Tick(watchEvery); ; {
 		select {
 		case <-look:
-			if planted += p.disarm(start.NewRepositories); len(w.uncovered()) > 0 || planted > mostPlanted {
+			changes, count := disarmAll(start.NewRepositories)
+			disarmed, planted = append(disarmed, changes...), planted+count
+			if len(w.uncovered()) > 0 || planted > mostPlanted {
 				killAll()
 			}
 		case status := <-ended:
 			said := w.restore()
-			if p.disarm(start.NewRepositories); said == "" && planted > mostPlanted {
+			changes, _ := disarmAll(start.NewRepositories)
+			for some := range slices.Chunk(append(disarmed, changes...), 8) { // a message has a limit
+				_ = p.send(message{Changes: some}) // Writ may have gone
+			}
+			if said == "" && planted > mostPlanted {
 				said = "the command keeps giving the new repository hooks or settings that Git would run outside: " +
 					"set the repository up outside, and start again"
 			}
@@ -104,17 +113,6 @@ func (p *initProcess) run(command []string, start message, answer func([]byte) [
 			return status, nil
 		}
 	}
-}
-
-// disarm returns how many of the repositories needed it.
-func (p *initProcess) disarm(repositories []string) (count int) {
-	for _, dir := range repositories {
-		if changes := disarm(dir); len(changes) > 0 {
-			count++
-			_ = p.send(message{Changes: changes}) // Writ may have gone
-		}
-	}
-	return count
 }
 
 // killAll kills each process of the sandbox but this one, which is the first of its namespace.

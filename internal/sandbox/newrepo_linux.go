@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
@@ -30,14 +32,20 @@ func (l *layout) newRepositories() (places []string) {
 	return places
 }
 
+// disarmAll also returns how many of the places needed it.
+func disarmAll(places []string) (all []Change, count int) {
+	for _, dir := range places {
+		if changes := disarm(dir); len(changes) > 0 {
+			all, count = append(all, changes...), count+1
+		}
+	}
+	return all, count
+}
+
 // disarm returns what it has moved aside at such a place, and what it could not.
 func disarm(dir string) (changes []Change) {
 	remove := func(path, replacement string) {
-		aside, err := moveAside(path)
-		if err == nil && replacement != "" {
-			err = createFile(path, replacement)
-		}
-		if err != nil {
+		if aside, err := replace(path, replacement); err != nil {
 			changes = append(changes, Change{path, "Git acts on it, and it could not be made safe: " + err.Error()})
 		} else {
 			changes = append(changes, Change{aside, "Git would act on it, so it was moved here from " + filepath.Base(path)})
@@ -53,8 +61,7 @@ func disarm(dir string) (changes []Change) {
 	if path := filepath.Join(dir, "commondir"); exists(path) && !hasText(path, []byte(sameDir.text)) {
 		remove(path, "")
 	}
-	runs := func(hook string) bool { return !strings.HasSuffix(hook, ".sample") }
-	if path := filepath.Join(dir, "hooks"); isLink(path) || slices.ContainsFunc(children(path), runs) {
+	if path := filepath.Join(dir, "hooks"); isLink(path) || mayHaveHooks(path) {
 		remove(path, "")
 	}
 	path := filepath.Join(dir, "config")
@@ -72,6 +79,37 @@ func disarm(dir string) (changes []Change) {
 		}
 	}
 	return changes
+}
+
+// mayHaveHooks reads only so many names, since a huge folder would hold up the watch.
+func mayHaveHooks(dir string) bool {
+	const mostSamples = 100
+	f, err := os.OpenFile(dir, os.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	names, _ := f.Readdirnames(mostSamples + 1)
+	runs := func(name string) bool { return !strings.HasSuffix(name, ".sample") }
+	return len(names) > mostSamples || slices.ContainsFunc(names, runs)
+}
+
+// replace moves a file aside, and puts the text in its place unless that is empty. It does both in one step where the
+// file system can, since a `git config` that found no file would write one without the remotes and branches.
+func replace(path, text string) (aside string, err error) {
+	if text == "" {
+		return moveAside(path)
+	}
+	aside = asideName(path)
+	if createFile(aside, text) == nil &&
+		unix.Renameat2(unix.AT_FDCWD, aside, unix.AT_FDCWD, path, unix.RENAME_EXCHANGE) == nil {
+		return aside, nil
+	}
+	_ = os.Remove(aside) // it may not have been made
+	if aside, err = moveAside(path); err != nil {
+		return aside, err
+	}
+	return aside, createFile(path, text)
 }
 
 // createFile follows no link, since the command may have made one meanwhile.

@@ -11,6 +11,8 @@ import (
 	"os/exec"
 	"os/signal"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -225,9 +227,22 @@ func (s *Sandbox) end() {
 	select {
 	case <-s.exited:
 	case <-time.After(grace):
-		_ = s.bwrap.Process.Kill()
+		killWithChildren(s.bwrap.Process)
 		<-s.exited
 	}
+}
+
+// killWithChildren is for bubblewrap, whose one child is the first process and does not die with it.
+func killWithChildren(parent *os.Process) {
+	if parent.Signal(syscall.SIGSTOP) != nil { // from now on it collects no child, so no number is used again
+		return
+	}
+	for _, word := range strings.Fields(readSmall(fmt.Sprintf("/proc/%d/task/%[1]d/children", parent.Pid))) {
+		if pid, err := strconv.Atoi(word); err == nil {
+			_ = syscall.Kill(pid, syscall.SIGKILL) // it may just have ended
+		}
+	}
+	_ = parent.Kill()
 }
 
 // Ask has the function that [Main] was given answer a question inside. The command cannot reach that process.

@@ -129,8 +129,10 @@ func putBack(path string, good *os.File) (aside string, err error) {
 	return aside, os.Symlink(string(text[:n]), path)
 }
 
+func asideName(path string) string { return path + ".unverified-" + strings.ToLower(rand.Text()[:6]) }
+
 func moveAside(path string) (aside string, err error) {
-	aside = path + ".unverified-" + strings.ToLower(rand.Text()[:6])
+	aside = asideName(path)
 	return aside, os.Rename(path, aside)
 }
 
