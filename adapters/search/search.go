@@ -30,7 +30,10 @@ const (
 		"description": "Searches the web, as a read. The result has up to 5 results, each a url, title and content.",
 		"type": "object", "additionalProperties": false, "required": ["query"],
 		"properties": {
-			"query": {"description": "The words, of which SearXNG's commands are dropped.", "type": "string", "maxLength": 300},
+			"query": {
+				"description": "Up to 300 characters. Words that begin with !, ?, : or < are commands, and dropped.",
+				"type": "string", "maxLength": 300
+			},
 			"thread": {"description": "The mail thread that the search is for.", "type": "string"}
 		}
 	}`
