@@ -108,5 +108,8 @@ func Stored(t testing.TB, source string) string {
 	if len(all) == 0 {
 		t.Fatalf("there is no ledger at %s", source)
 	}
+	if len(Query(t, source, `SELECT 1 FROM sqlite_schema WHERE name = 'payloads'`)) == 0 {
+		return string(all)
+	}
 	return fmt.Sprint(string(all), Query(t, source, `SELECT body FROM payloads`)) // in the file, pages cut them up
 }
