@@ -31,6 +31,7 @@ func newBrowser(t *testing.T) *browser {
 		chromedp.ExecPath("chromium"), chromedp.DisableGPU, chromedp.WindowSize(1200, 900),
 		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-proxy-server", true), chromedp.Flag("hide-scrollbars", true),
+		chromedp.Flag("disable-smooth-scrolling", true), // or a typed space would still scroll when the test does
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	)...)
 	t.Cleanup(cancel)
