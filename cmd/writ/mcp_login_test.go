@@ -193,7 +193,9 @@ func TestLoginToAServerTakesARegisteredClient(t *testing.T) {
 	g.login()
 	g.match(g.submit(0, "echo", "{}"), "done")
 	g.wantGrants(2)
-	g.with(func() { g.match(g.client+" "+g.asked.Get("scope"), "^ours:the-clients-secret (read write|write read)$") })
+	g.with(func() {
+		g.match(g.client+" "+g.asked.Get("scope"), "^ours:the-clients-secret (read write|write read)$")
+	})
 	g.match(g.read("secrets/mcp-kit-token.json"), "!clients-secret")
 }
 
