@@ -22,11 +22,9 @@ import (
 func TestSandboxContains(t *testing.T) {
 	inOwnNetwork(t, map[string]func(*box){
 		"canaries": findsNoCanary, "flags": showsWhatFlagsAdd, "git": protectsGit, "worktree": protectsAWorktree,
-		"settings": protectsSettings, "toolchains": runsToolchains, "new repository": disarmsANewRepository,
+		"settings": protectsSettings, "toolchains": runsToolchains, "absent submodules": protectsAbsentSubmodules,
 		"refusals": refuses, "kill": leavesNothingRunning, "streams": passesStreamsAndStatus,
 		"terminal": isInteractive, "suspend": suspends, "socket": answersHookAndGateway, "demo": playsTheDemo,
-		"new repository, killed": disarmsWhileItRuns, "new repository, suspended": disarmsWhileWritIsSuspended,
-		"new repository, ordinary work": keepsOrdinaryWork,
 	})
 }
 
@@ -144,78 +142,21 @@ func protectsGit(b *box) {
 	b.wantIn(b.outside("git log -1 --format=%an:%s"), "Ana:two")
 }
 
-func disarmsANewRepository(b *box) {
-	const plant = `
-		set +e; git config core.fsmonitor "touch $PWD/ran"; printf '#!/bin/sh\ntouch ran' > $d/hooks/pre-commit
-		chmod +x $d/hooks/pre-commit; chmod 500 $d/hooks $d; true`
-	const start = "git init -q -b main; git remote add origin https://example.com/a.git; git commit -qm one --allow-empty"
-	for name, script := range map[string]string{
-		"plain": start, "hooks": start + "; d=.git" + plant,
-		"file":      "git init -q --separate-git-dir elsewhere; d=elsewhere" + plant,
-		"commondir": start + "; git init -q --bare common; echo ../common > .git/commondir; d=common" + plant,
-		"bare":      "git init -q --bare; git config core.bare false; git config core.worktree $PWD; d=." + plant,
-	} {
-		b.work = filepath.Join(b.home, name)
-		must(b.t, os.Mkdir(b.work, 0o700))
-		if out := b.inside(script); strings.Contains(out, ".unverified-") == (name == "plain") {
-			b.t.Errorf("%s:\n%s", name, out)
-		}
-		b.outside("chmod -R u+w .; git status || true; git commit -qm two --allow-empty || true; no test -e ran")
-		if strings.HasPrefix(script, start) {
-			b.wantIn(b.outside("git log --format=%s; git remote -v"), "two\none\n", "https://example.com/a.git")
-		}
-	}
-}
-
-func disarmsWhileItRuns(b *box) {
-	const plant = `git config core.fsmonitor "touch $PWD/ran"`
-	cmd, _ := b.meanwhile("exec 9> lock; flock 9; git init -q; " + plant + pause +
-		"echo y > again; while :; do " + plant + " || true; done")
+func protectsAbsentSubmodules(b *box) {
+	b.outside(`
+		git init -q ../lib; git -C ../lib commit -qm one --allow-empty; git init -q ../app; cd ../app
+		git submodule -q add ~/lib deps/a; git submodule -q add ~/lib deps/b; git commit -qm one; git clone -q . ../work`)
+	const tries = `no mkdir -p .git/modules/deps/b/hooks; no git init deps/b; no rmdir deps/b; no mv deps aside
+		git commit -qm more --allow-empty; git status`
+	b.inside(tries)
+	b.outside("no test -e .git/modules; git submodule -q update --init deps/a")
+	_, wait := b.meanwhile(tries + "; git -C deps/a commit -qm two --allow-empty" + pause +
+		"git -C deps/b log; no git -C deps/b config core.fsmonitor x")
 	b.awaitPause()
-	b.await("a safe configuration", func() bool {
-		config := b.read(".git/config")
-		return config != "" && !strings.Contains(config, "fsmonitor")
-	})
-	b.outside("git status; no test -e ran; touch over")
-	b.await("the second try", func() bool { return b.read("again") != "" })
-	must(b.t, cmd.Process.Kill())
-	_ = cmd.Wait() // it was killed
-	b.outside("flock -w 20 lock true")
-	b.await("the last look", func() bool { return !strings.Contains(b.read(".git/config"), "fsmonitor") })
-	b.outside("git status; no test -e ran")
-
-	b.work = b.t.TempDir()
-	b.wantIn(b.exits(125, "writ", execArgs("git init -q; set +x; while :; do "+plant+" || true; done")...), "keeps giving")
-	b.outside("git status; no test -e ran")
-}
-
-// Each stop of the command is a message to Writ, so the command can fill the socket between them.
-func disarmsWhileWritIsSuspended(b *box) {
-	const plant = `git config core.fsmonitor "touch $PWD/ran"`
-	cmd, wait := b.meanwhile("set +x; git init -q" + pause +
-		"(for i in $(seq 500); do kill -STOP $$; sleep 0.002; kill -CONT $$; done); " +
-		plant + "; sleep 0.5; " + plant + "; echo y > again; until test -e end; do sleep 0.05; done")
-	b.awaitPause()
-	must(b.t, cmd.Process.Signal(syscall.SIGSTOP))
-	b.t.Cleanup(func() { _ = cmd.Process.Kill() })
-	b.outside("touch over")
-	b.await("the second try", func() bool { return b.read("again") != "" })
-	b.await("a safe configuration", func() bool { return !strings.Contains(b.read(".git/config"), "fsmonitor") })
-	must(b.t, cmd.Process.Signal(syscall.SIGCONT))
-	b.outside("git status; no test -e ran; touch end")
-	b.wantIn(wait(), "config.unverified-")
-}
-
-func keepsOrdinaryWork(b *box) {
-	out := b.inside(`git init -q --bare /tmp/origin; no git clone -q /tmp/origin .
-		git init -q -b main; echo one > file; git add file; git commit -qm one
-		git remote add origin /tmp/origin; git push -qu origin main
-		for i in $(seq 20); do git branch -q --track topic/$i origin/main; done
-		echo two > file; git stash -q; git stash pop -q; git commit -qam two; git push -q`)
-	if b.wantIn(out, "not an empty directory"); strings.Contains(out, ".unverified-") {
-		b.t.Errorf("something was moved aside:\n%s", out)
-	}
-	b.wantIn(b.outside("git log --format=%s origin/main; git config branch.topic/20.merge"), "two\none\n", "heads/main")
+	b.outside("git submodule -q update --init deps/b; touch over")
+	wait()
+	b.inside("git -C deps/b commit -qm two --allow-empty; no git -C deps/a commit -qm three --allow-empty",
+		"--read", ".git/modules/deps/a")
 }
 
 func protectsAWorktree(b *box) {

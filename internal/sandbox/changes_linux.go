@@ -68,7 +68,8 @@ func (w *changeWalk) walk(dir, gitDir string) {
 	}
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
-		if _, covered := w.covers[path]; covered || slices.Contains(w.pins, path) {
+		how, covered := w.covers[path]
+		if covered && how != writable && entry.Name() != modulesFolder || slices.Contains(w.pins, path) {
 			continue
 		}
 		if entry.IsDir() {

@@ -21,7 +21,7 @@ type message struct {
 	Env             []string // start the command with these
 	Certificate     []byte
 	Covers          covers
-	NewRepositories []string
+	NewRepositories []newRepository
 	Signal          syscall.Signal
 	Question        bool // with the socket on which it is asked and answered
 }

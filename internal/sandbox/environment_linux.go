@@ -38,6 +38,9 @@ func (l *layout) environment(proxy string) []string {
 			env = append(env, name+"="+value)
 		}
 	}
+	if slices.Contains(l.absent, newRepository(l.Dir)) { // `cargo init` fails on the link at .git
+		env = append(env, "CARGO_CARGO_NEW_VCS=none")
+	}
 	for _, name := range proxyVariables {
 		env = append(env, name+"="+proxy, strings.ToLower(name)+"="+proxy)
 	}

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"path/filepath"
 	"strings"
-
-	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // Git runs what its hooks and its configuration name, and commondir tells it where both are.
 
-const maxGitDepth = 16 // of submodules in submodules, and of includes
+const (
+	maxGitDepth   = 16        // of submodules in submodules, and of includes
+	modulesFolder = "modules" // has the repositories of submodules
+)
 
 var (
 	emptyFile = placeholder{}
@@ -20,6 +21,11 @@ var (
 func isGitDir(dir string) bool {
 	has := func(name string) bool { return exists(filepath.Join(dir, name)) }
 	return has("HEAD") && (has("objects") && has("refs") || has("commondir"))
+}
+
+// isConfigured knows a repository by files that are protected: an earlier run may have taken HEAD away.
+func isConfigured(dir string) bool {
+	return readSmall(filepath.Join(dir, "config"))+readSmall(filepath.Join(dir, "commondir")) != ""
 }
 
 // gitDirOf returns the folder that a work tree's .git is or names, or "".
@@ -100,13 +106,17 @@ func (g *gitGuard) first(what, path string, depth int) bool {
 
 func (g *gitGuard) tree(tree string, depth int) {
 	dotGit := filepath.Join(tree, ".git")
-	if !g.first("tree", tree, depth) || !g.isWritable(tree) || !exists(dotGit) {
+	if !g.first("tree", tree, depth) || !g.isWritable(tree) || !exists(dotGit) || isPendingLink(dotGit) {
 		return
 	}
 	if !isDir(dotGit) || isLink(dotGit) {
 		g.keep(dotGit, emptyFile)
 	}
+	submodules := readGitConfig(filepath.Join(tree, ".gitmodules"))["submodule.path"]
 	if gitDir := gitDirOf(tree); gitDir != "" {
+		if len(submodules) > 0 { // `git submodule update` would take up a repository that it found there
+			g.keep(filepath.Join(gitDir, modulesFolder), emptyFolder)
+		}
 		g.gitDir(gitDir, depth)
 		for _, config := range []string{
 			filepath.Join(g.realHome, ".gitconfig"), filepath.Join(g.realHome, ".config", "git", "config"),
@@ -115,8 +125,12 @@ func (g *gitGuard) tree(tree string, depth int) {
 			g.config(config, tree, 0)
 		}
 	}
-	for _, path := range readGitConfig(filepath.Join(tree, ".gitmodules"))["submodule.path"] {
-		g.tree(resolve(filepath.Join(tree, path)), depth+1)
+	for _, path := range submodules {
+		path = resolve(filepath.Join(tree, path))
+		if isDir(path) && len(children(path)) == 0 { // it is not checked out, and `git status` would enter a .git there
+			g.keep(path, emptyFolder)
+		}
+		g.tree(path, depth+1)
 	}
 }
 
@@ -139,14 +153,16 @@ func (g *gitGuard) gitDir(dir string, depth int) {
 	}
 	g.tree(treeOf(dir), depth+1)
 	g.gitDirsIn(filepath.Join(dir, "worktrees"), depth+1)
-	g.gitDirsIn(filepath.Join(dir, "modules"), depth+1)
+	g.gitDirsIn(filepath.Join(dir, modulesFolder), depth+1)
 }
 
-// gitDirsIn knows them by files that are protected: an earlier run may have taken HEAD away. It also looks deeper,
-// since a submodule's name may have slashes.
+// gitDirsIn also looks deeper, since a submodule's name may have slashes.
 func (g *gitGuard) gitDirsIn(folder string, depth int) {
 	for _, path := range children(folder) {
-		if readSmall(filepath.Join(path, "config"))+readSmall(filepath.Join(path, "commondir")) != "" {
+		if isConfigured(path) {
+			if _, covered := g.covers[path]; !covered && resolve(path) == path {
+				g.covers[path] = writable
+			}
 			g.gitDir(path, depth)
 		} else if !isLink(path) && depth < maxGitDepth {
 			g.gitDirsIn(path, depth+1)
@@ -185,35 +201,4 @@ func (g *gitGuard) config(file, tree string, depth int) {
 		g.keep(path, emptyFile)
 		g.config(path, tree, depth+1)
 	}
-}
-
-var gitConfigLine = lazyregexp.New(
-	`^\s*(?:\[([\w-]+)(?:"(?:\\.|[^"\\])*"|[^\]"])*\])?\s*(?:([\w-]+)\s*=\s*((?:"[^"]*"|[^#;"])*))?`)
-
-// readGitConfig returns the values in one file by section.key, in lower case and without any subsection.
-func readGitConfig(file string) map[string][]string {
-	values, section := map[string][]string{}, ""
-	for line := range strings.Lines(readSmall(file)) {
-		match := gitConfigLine.FindStringSubmatch(line)
-		section = cmp.Or(match[1], section)
-		if value := strings.ReplaceAll(strings.TrimSpace(match[3]), `"`, ""); value != "" {
-			key := strings.ToLower(section + "." + match[2])
-			values[key] = append(values[key], value)
-		}
-	}
-	return values
-}
-
-// gitIdentity returns a configuration with the user's name and address, without which Git makes no commit.
-func gitIdentity(home string) string {
-	text := ""
-	for _, file := range []string{filepath.Join(home, ".config", "git", "config"), filepath.Join(home, ".gitconfig")} {
-		values := readGitConfig(file)
-		for _, key := range []string{"name", "email"} {
-			for _, value := range values["user."+key] {
-				text += "\t" + key + ` = "` + strings.ReplaceAll(value, `\`, "") + "\"\n"
-			}
-		}
-	}
-	return "[user]\n" + text
 }

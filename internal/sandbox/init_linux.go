@@ -73,6 +73,20 @@ func runInit(terminals string, command []string, answer func([]byte) []byte) (in
 }
 
 func (p *initProcess) run(command []string, start message, answer func([]byte) []byte) (int, error) {
+	if len(start.Covers.Links) > 0 {
+		if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
+			return 0, fmt.Errorf("protect %s: %w", start.Covers.Links[0], err)
+		}
+	}
+	for _, r := range start.NewRepositories {
+		lock, err := r.enter(start.Covers.Links)
+		if lock != nil {
+			defer func() { p.report(r.leave(lock)) }()
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
 	w, err := newWatch(start.Covers)
 	if err != nil {
 		return 0, err
@@ -86,32 +100,25 @@ func (p *initProcess) run(command []string, start message, answer func([]byte) [
 	go p.obey(pid, answer)
 	ended := make(chan int)
 	go func() { ended <- p.reap(pid) }()
-	// Nothing is sent while the command runs: a send blocks if Writ is suspended and the socket is full.
-	var disarmed []Change
-	planted := 0
+	// This thread sends nothing while the command runs: a send blocks if Writ is suspended and the socket is full.
 	for look := time.Tick(watchEvery); ; {
 		select {
 		case <-look:
-			changes, count := disarmAll(start.NewRepositories)
-			disarmed, planted = append(disarmed, changes...), planted+count
-			if len(w.uncovered()) > 0 || planted > mostPlanted {
+			if w.isBreached() {
 				killAll()
 			}
 		case status := <-ended:
-			said := w.restore()
-			changes, _ := disarmAll(start.NewRepositories)
-			for some := range slices.Chunk(append(disarmed, changes...), 8) { // a message has a limit
-				_ = p.send(message{Changes: some}) // Writ may have gone
-			}
-			if said == "" && planted > mostPlanted {
-				said = "the command keeps giving the new repository hooks or settings that Git would run outside: " +
-					"set the repository up outside, and start again"
-			}
-			if said != "" {
+			if said := w.restore(); said != "" {
 				return 0, errors.New("the sandbox was ended: " + said)
 			}
 			return status, nil
 		}
+	}
+}
+
+func (p *initProcess) report(changes []Change) {
+	for some := range slices.Chunk(changes, 8) { // a message has a limit
+		_ = p.send(message{Changes: some}) // Writ may have gone
 	}
 }
 

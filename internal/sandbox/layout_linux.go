@@ -46,8 +46,9 @@ type layout struct {
 
 	binds  []mount
 	links  [][2]string       // of the system, such as /bin: the text and the path
-	covers map[string]access // by path outside: what is read-only or hidden, in whichever bind shows it
+	covers map[string]access // by path outside, in whichever bind shows it; only submodules are writable
 	pins   []string          // the links on the way to a protected path that are in a writable folder
+	absent []newRepository   // the roots without a .git
 
 	placeholders placeholders
 	shelters     shelters
@@ -200,7 +201,7 @@ func (l *layout) cover() (err error) {
 		err = cmp.Or(err, l.protect(path, emptyFolder))
 	}
 	for _, root := range l.roots {
-		err = cmp.Or(err, l.protectRepository(root))
+		err = cmp.Or(err, l.protectAbsentRepository(root), l.protectRepository(root))
 	}
 	for _, path := range slices.Concat(l.Hidden, rootsSecrets()) {
 		l.covers[resolve(path)] = hidden
@@ -243,9 +244,7 @@ func (l *layout) protect(path string, absent placeholder) error {
 	} else if err != nil {
 		return fmt.Errorf("protect %s: %w", path, err)
 	}
-	if _, covered := l.covers[path]; !covered {
-		l.covers[path] = readOnly
-	}
+	l.covers[path] = readOnly
 	return nil
 }
 
@@ -272,6 +271,10 @@ func (l *layout) coverMounts() (covers []mount) {
 			}
 			m := mount{path, rebase(path, b.source, b.target), l.covers[path]}
 			shown, _ := innermost(slices.Concat(l.binds, covers), m.target)
+			// A writable one undoes only the cover of the folder of submodules.
+			if m.access == writable && (!slices.Contains(covers, shown) || filepath.Base(shown.source) != modulesFolder) {
+				continue
+			}
 			if shown.access < hidden && shown.access != m.access && rebase(m.target, shown.target, shown.source) == path {
 				covers = append(covers, m)
 			}
@@ -286,7 +289,9 @@ func (l *layout) pinMounts() (pins []mount) {
 	for _, link := range slices.Compact(slices.Sorted(slices.Values(l.pins))) {
 		for _, b := range l.binds {
 			m := mount{link, rebase(link, b.source, b.target), readOnly}
-			if shown, _ := innermost(all, m.target); within(link, b.source) && shown == b && b.access == writable {
+			shown, _ := innermost(all, m.target)
+			if within(link, b.source) && shown.access == writable && rebase(m.target, shown.target, shown.source) == link &&
+				!slices.Contains(pins, m) {
 				pins = append(pins, m)
 			}
 		}
@@ -296,12 +301,15 @@ func (l *layout) pinMounts() (pins []mount) {
 
 func (l *layout) coveredPaths() (c covers) {
 	for _, m := range l.coverMounts() {
-		if m.access == hidden {
+		switch m.access {
+		case hidden:
 			c.Hidden = append(c.Hidden, m.target)
-		} else {
+		case readOnly:
 			c.ReadOnly = append(c.ReadOnly, m.target)
+		case writable: // it protects nothing
 		}
 	}
+	c.NotBare = slices.DeleteFunc(slices.Clone(l.roots), func(root string) bool { return !isDir(root) || isGitDir(root) })
 	for _, m := range l.pinMounts() {
 		c.Links = append(c.Links, m.target)
 	}
@@ -356,6 +364,9 @@ func (l *layout) arguments(mounts []mount, program string) []string {
 	}
 	for _, link := range l.links {
 		args = append(args, "--symlink", link[0], link[1])
+	}
+	for _, r := range l.newRepositories() {
+		args = append(args, "--dir", filepath.Dir(r.target()))
 	}
 	for _, m := range mounts {
 		switch {

@@ -1,148 +1,149 @@
 package sandbox
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
-// `git init` must write a configuration, so a repository that is not there at the start cannot be read-only. Instead,
-// the first process takes out of it all that would have Git run a program: at each look of its watch, and once more
-// when the others have ended, also if Writ was killed.
+// `git init` must write a configuration, and Git outside must never find one that the command wrote. So an absent .git
+// becomes a link that cannot be replaced. Outside it leads nowhere, and programs take it for absent. Inside it leads to
+// where `git init` can make a repository, which is stored in pendingFolder. The last sandbox to end disarms that
+// repository, and moves it to .git.
+//
+// The first process does all this, since it reaches no more files than the command, and can finish if Writ is killed.
+const (
+	pendingFolder = ".git.writ"
+	pendingMounts = ownFolder + "/git"
+	pendingNote   = "# `writ exec` keeps a new repository here. The next run in this folder to end moves it to .git.\n*\n"
+)
 
-// A command that put such files back after each look would keep them in force, so it is ended after this many.
-const mostPlanted = 10
+// A newRepository is named by the writable folder that has no .git.
+type newRepository string
 
-// newRepositories returns the places where Git would find one from a writable folder, and finds none now.
-func (l *layout) newRepositories() (places []string) {
-	for _, root := range l.roots {
-		if isDir(root) && !isGitDir(root) {
-			places = append(places, root)
-			if dotGit := filepath.Join(root, ".git"); !exists(dotGit) {
-				places = append(places, dotGit)
-			}
-		}
-	}
-	return places
+func (r newRepository) link() string   { return filepath.Join(string(r), ".git") }
+func (r newRepository) folder() string { return filepath.Join(string(r), pendingFolder) }
+
+// target is where the link leads. Its folder is [newRepository.folder], mounted.
+func (r newRepository) target() string {
+	sum := sha256.Sum256([]byte(r))
+	return fmt.Sprintf("%s/%x/repository", pendingMounts, sum[:8])
 }
 
-// disarmAll also returns how many of the places needed it.
-func disarmAll(places []string) (all []Change, count int) {
-	for _, dir := range places {
-		if changes := disarm(dir); len(changes) > 0 {
-			all, count = append(all, changes...), count+1
-		}
-	}
-	return all, count
+func isPendingLink(path string) bool {
+	text, _ := os.Readlink(path)
+	return strings.HasPrefix(text, pendingMounts+"/")
 }
 
-// disarm returns what it has moved aside at such a place, and what it could not.
-func disarm(dir string) (changes []Change) {
-	remove := func(path, replacement string) {
-		if aside, err := replace(path, replacement); err != nil {
-			changes = append(changes, Change{path, "Git acts on it, and it could not be made safe: " + err.Error()})
-		} else {
-			changes = append(changes, Change{aside, "Git would act on it, so it was moved here from " + filepath.Base(path)})
-		}
-	}
-	if filepath.Base(dir) == ".git" && exists(dir) && (isLink(dir) || !isDir(dir)) {
-		remove(dir, "")
-		return changes
-	} else if filepath.Base(dir) != ".git" && !isGitDir(dir) {
+// protectAbsentRepository falls back on a read-only folder, in which `git init` fails, where no link can be made.
+func (l *layout) protectAbsentRepository(root string) error {
+	link := newRepository(root).link()
+	if !isDir(root) || isGitDir(root) || exists(link) && !isPendingLink(link) {
 		return nil
 	}
-	// Another sandbox may have its placeholders and its shelter there by now.
-	if path := filepath.Join(dir, "commondir"); exists(path) && !hasText(path, []byte(sameDir.text)) {
-		remove(path, "")
+	if probe := asideName(link); os.Symlink(pendingMounts, probe) != nil || os.Remove(probe) != nil {
+		return l.protect(link, emptyFolder)
 	}
-	if path := filepath.Join(dir, "hooks"); isLink(path) || mayHaveHooks(path) {
-		remove(path, "")
+	l.pins, l.absent = append(l.pins, link), append(l.absent, newRepository(root))
+	return nil
+}
+
+// newRepositories leaves out those whose folder has turned out to be read-only.
+func (l *layout) newRepositories() []newRepository {
+	pins := l.pinMounts()
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(l.absent))), func(r newRepository) bool {
+		return !slices.ContainsFunc(pins, func(m mount) bool { return m.target == r.link() })
+	})
+}
+
+// enter makes the link and the mounts, on the thread that has the command's mount namespace. The caller pins the link
+// in each of the places where it is shown, and passes the lock to [newRepository.leave] even after an error.
+func (r newRepository) enter(pins []string) (lock *os.File, err error) {
+	if lock, err = r.lock(); err != nil {
+		return nil, fmt.Errorf("%s cannot be used (%w): move it away, or run `git init` there first", r.folder(), err)
 	}
-	path := filepath.Join(dir, "config")
-	file := path
-	if text, _ := os.Readlink(path); text == shelterLink && !isLink(filepath.Join(dir, shelterFolder)) {
-		file = filepath.Join(dir, shelterLink)
+	leadsHere := func(link string) bool {
+		text, _ := os.Readlink(link)
+		return text == r.target()
 	}
-	// Git may replace the file between the two readings, but hardly each time.
-	for try := 1; exists(path); try++ {
-		if plain := plainConfig(readSmall(file)); hasText(file, []byte(plain)) {
-			break
-		} else if try == 5 {
-			remove(path, plain)
-			break
+	if isPendingLink(r.link()) && !leadsHere(r.link()) { // the folder was moved after a crash
+		_ = os.Remove(r.link())
+	}
+	if err := os.Symlink(r.target(), r.link()); !leadsHere(r.link()) {
+		return lock, fmt.Errorf("%s was made while the sandbox was built (%w): try again", r.link(), errors.Unwrap(err))
+	}
+	_ = createFile(filepath.Join(r.folder(), ".gitignore"), pendingNote) // for a repository above; it may be there
+	err = unix.Mount(r.folder(), filepath.Dir(r.target()), "", unix.MS_BIND, "")
+	for _, link := range pins {
+		if err == nil && leadsHere(link) { // hidden from `git add` and `git clean`
+			err = unix.Mount("tmpfs", newRepository(filepath.Dir(link)).folder(), "tmpfs", unix.MS_RDONLY, "mode=755")
 		}
 	}
+	return lock, os.NewSyscallError("mount "+r.folder(), err)
+}
+
+// lock makes the folder, and takes the shared lock that each sandbox has on it.
+func (r newRepository) lock() (*os.File, error) {
+	for range 1000 {
+		if err := os.Mkdir(r.folder(), 0o750); err != nil && !errors.Is(err, fs.ErrExist) {
+			return nil, errors.Unwrap(err)
+		}
+		f, err := os.OpenFile(r.folder(), os.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW, 0)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, errors.Unwrap(err)
+		} else if err == nil && unix.Flock(int(f.Fd()), unix.LOCK_SH|unix.LOCK_NB) == nil && isAtItsPath(f) {
+			return f, nil
+		}
+		closeAll(f)
+		time.Sleep(5 * time.Millisecond) // another sandbox is leaving
+	}
+	return nil, errors.New("another program keeps it locked")
+}
+
+// leave is called on the same thread once nothing else runs. It returns what it has moved aside.
+func (r newRepository) leave(lock *os.File) (changes []Change) {
+	defer lock.Close()
+	if unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil {
+		return nil
+	}
+	changes, unsafe := disarm(r.target(), r.link())
+	var other sync.WaitGroup
+	other.Go(func() { // only on another thread are the link and the folder no mount points
+		if exists(r.folder()) && !isAtItsPath(lock) { // it was removed from outside, and is now another sandbox's
+			changes = nil
+			return
+		} else if isPendingLink(r.link()) {
+			_ = os.Remove(r.link()) // if it stays, the repository goes beside it
+		}
+		changes = r.publish(changes, unsafe)
+		_ = os.Remove(filepath.Join(r.folder(), ".gitignore"))
+		_ = os.Remove(r.folder()) // unless the command has left more in it
+	})
+	other.Wait()
 	return changes
 }
 
-// mayHaveHooks reads only so many names, since a huge folder would hold up the watch.
-func mayHaveHooks(dir string) bool {
-	const mostSamples = 100
-	f, err := os.OpenFile(dir, os.O_RDONLY|unix.O_DIRECTORY, 0)
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	names, _ := f.Readdirnames(mostSamples + 1)
-	runs := func(name string) bool { return !strings.HasSuffix(name, ".sample") }
-	return len(names) > mostSamples || slices.ContainsFunc(names, runs)
-}
-
-// replace moves a file aside, and puts the text in its place unless that is empty. It does both in one step where the
-// file system can, since a `git config` that found no file would write one without the remotes and branches.
-func replace(path, text string) (aside string, err error) {
-	if text == "" {
-		return moveAside(path)
-	}
-	aside = asideName(path)
-	if createFile(aside, text) == nil &&
-		unix.Renameat2(unix.AT_FDCWD, aside, unix.AT_FDCWD, path, unix.RENAME_EXCHANGE) == nil {
-		return aside, nil
-	}
-	_ = os.Remove(aside) // it may not have been made
-	if aside, err = moveAside(path); err != nil {
-		return aside, err
-	}
-	return aside, createFile(path, text)
-}
-
-// createFile follows no link, since the command may have made one meanwhile.
-func createFile(path, text string) error {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644) //nolint:gosec // as Git's own files
-	if err != nil {
-		return err
-	}
-	_, err = f.WriteString(text)
-	return errors.Join(err, f.Close())
-}
-
-var (
-	plainSection = lazyregexp.New(`^\[(\w+)( "[^"\\]*")?\]$`)
-	plainValue   = lazyregexp.New(`^\s*(\w+) = [^\\\r]*$`)
-	plainKeys    = strings.Fields(`core.repositoryformatversion core.filemode core.bare core.logallrefupdates
-		core.ignorecase core.symlinks core.autocrlf extensions.objectformat extensions.refstorage user.name user.email
-		remote.url remote.pushurl remote.fetch remote.tagopt branch.remote branch.merge branch.rebase pull.rebase
-		init.defaultbranch submodule.active submodule.url`)
-)
-
-// plainConfig returns the lines of a configuration that are known to name no program.
-func plainConfig(text string) string {
-	var kept strings.Builder
-	section := ""
-	for line := range strings.SplitSeq(text, "\n") {
-		if m := plainSection.FindStringSubmatch(line); m != nil {
-			section = m[1]
-		} else if m := plainValue.FindStringSubmatch(line); m == nil ||
-			!slices.Contains(plainKeys, strings.ToLower(section+"."+m[1])) {
-			continue
+// publish moves the repository to .git, or beside that if it is not safe or the name is taken.
+func (r newRepository) publish(changes []Change, unsafe error) []Change {
+	pending := filepath.Join(r.folder(), filepath.Base(r.target()))
+	if !exists(pending) {
+		return nil
+	} else if unsafe == nil {
+		if unsafe = os.Rename(pending, r.link()); unsafe == nil { // it replaces no file, and no folder
+			return changes
 		}
-		kept.WriteString(line + "\n")
 	}
-	return kept.String()
+	if aside := asideName(r.link()); os.Rename(pending, aside) == nil {
+		pending = aside
+	}
+	return []Change{{pending, "it is the new repository, which could not safely become .git: " + unsafe.Error()}}
 }

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -116,4 +117,21 @@ func children(dir string) (paths []string) {
 		paths = append(paths, filepath.Join(dir, entry.Name()))
 	}
 	return paths
+}
+
+// createFile follows no link, since the command may have made one.
+func createFile(path, text string) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644) //nolint:gosec // as Git's own files
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteString(text)
+	return errors.Join(err, f.Close())
+}
+
+// isAtItsPath reports whether an open file has been neither removed nor replaced.
+func isAtItsPath(f *os.File) bool {
+	held, err := f.Stat()
+	now, nowErr := os.Lstat(f.Name())
+	return err == nil && nowErr == nil && os.SameFile(held, now)
 }

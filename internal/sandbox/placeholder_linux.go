@@ -23,16 +23,9 @@ func isPlaceholder(info fs.FileInfo) bool { return info.ModTime().Equal(placehol
 
 // placeholders are those that one sandbox relies on. It has a shared lock on each, since to remove one would also
 // take its mount from every other sandbox.
-type placeholders struct {
-	held  []*os.File
-	kinds map[string]placeholder
-}
+type placeholders struct{ held []*os.File }
 
 func (p *placeholders) ensure(path string, kind placeholder) error {
-	if p.kinds == nil {
-		p.kinds = map[string]placeholder{}
-	}
-	p.kinds[path] = kind
 	for range 100 {
 		if err := kind.create(path); err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
@@ -59,25 +52,21 @@ func (p *placeholders) hold(path string) bool {
 	return true
 }
 
-func (kind placeholder) create(path string) error {
+func (kind placeholder) create(path string) (err error) {
 	if kind.folder {
-		if err := os.Mkdir(path, 0o750); err != nil {
-			return err
-		}
-		return os.Chtimes(path, time.Time{}, placeholderTime)
+		err = os.Mkdir(path, 0o750)
+	} else {
+		err = createFile(path, kind.text)
 	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644) //nolint:gosec // as Git's own files
 	if err != nil {
 		return err
 	}
-	_, err = f.WriteString(kind.text)
-	return errors.Join(err, f.Close(), os.Chtimes(path, time.Time{}, placeholderTime))
+	return os.Chtimes(path, time.Time{}, placeholderTime)
 }
 
 func stillThere(f *os.File) bool {
-	held, err := f.Stat()
-	now, nowErr := os.Lstat(f.Name())
-	return err == nil && nowErr == nil && os.SameFile(held, now) && isPlaceholder(now)
+	info, err := f.Stat()
+	return err == nil && isPlaceholder(info) && isAtItsPath(f)
 }
 
 // release removes those that no other sandbox holds. One that stays does no harm, and the next run takes it up.

@@ -78,12 +78,11 @@ func (s *Sandbox) prepare() ([]string, error) {
 	if l.isWritable(program) { // the next run would start what the agent put there
 		l.Protected = append(slices.Clone(l.Protected), program)
 	}
-	s.start.NewRepositories = l.newRepositories()
 	if err := l.cover(); err != nil {
 		return nil, err
 	}
 	mounts := l.mounts()
-	s.start.Covers = l.coveredPaths()
+	s.start.Covers, s.start.NewRepositories = l.coveredPaths(), l.newRepositories()
 	return slices.Concat(isolation, initCapabilities, l.arguments(mounts, program), []string{
 		"--as-pid-1", "--chdir", l.Dir, "--setenv", "HOME", l.Home, "--", Program, initWord, s.streams.terminals(),
 	}, l.Command), l.makeMountPoints(mounts)

@@ -11,7 +11,8 @@
 //
 // Of a repository, these are read-only: hooks, config, config.worktree and commondir, the .git files that lead to them,
 // what core.hooksPath and include.path name, and a script that a hook links to. The folders above them cannot be
-// renamed. Only what exists can be mounted, so an absent path gets a placeholder. In the home folder, ~/.claude.json
+// renamed. Only what exists can be mounted, so an absent path gets a placeholder. A repository that the command
+// makes at the top of a writable folder gets there only at the end, without hooks. In the home folder, ~/.claude.json
 // stays writable, since Claude Code must write it.
 //
 // No sandbox can be nested, since a user namespace would let a program out from under the read-only mounts. A seccomp

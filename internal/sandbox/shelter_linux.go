@@ -49,8 +49,7 @@ func (s *shelters) enter(gitDir string) {
 func (s *shelters) leave() {
 	for _, held := range *s {
 		inTurn(filepath.Dir(held.Name()), func() {
-			now, err := os.Lstat(held.Name())
-			if was, _ := held.Stat(); err == nil && os.SameFile(was, now) && resolve(held.Name()) == held.Name() &&
+			if isAtItsPath(held) && resolve(held.Name()) == held.Name() &&
 				unix.Flock(int(held.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil {
 				_ = dissolve(held.Name())
 			}

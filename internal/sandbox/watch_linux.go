@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,33 +21,32 @@ const watchEvery = 20 * time.Millisecond
 type covers struct {
 	ReadOnly, Hidden []string
 	Links            []string // which bubblewrap cannot mount
+
+	// Git also takes a folder for a repository if it has a HEAD. That name can have no placeholder, which would make
+	// `git log HEAD` ambiguous. So the sandbox ends if one of these becomes a bare repository.
+	NotBare []string
 }
 
 // A watch is kept by the first process, which the command cannot stop and which reaches no file that the command does
 // not. The kernel drops a mount when its file is replaced or removed from outside. Nothing tells who wrote what is
 // there next, or who has it open. So the sandbox ends, and that file is taken out of force.
 type watch struct {
-	paths []string
-	good  map[string]*os.File // what was at each that is not hidden
+	paths, notBare []string
+	good           map[string]*os.File // what was at each that is not hidden
 }
 
-// newWatch moves this thread to a mount namespace that it may change. The watch must be used on that thread.
+// newWatch needs a thread with a mount namespace that it may change. The watch must be used on that thread.
 func newWatch(c covers) (*watch, error) {
 	var root unix.Statx_t
 	if unix.Statx(unix.AT_FDCWD, "/", 0, 0, &root) != nil || root.Attributes&unix.STATX_ATTR_MOUNT_ROOT == 0 {
 		return nil, &UnavailableError{"this kernel cannot tell whether a file is still protected", "use Linux 5.9 or later"}
-	}
-	if len(c.Links) > 0 {
-		if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
-			return nil, fmt.Errorf("protect the link %s: %w", c.Links[0], err)
-		}
 	}
 	for _, link := range c.Links {
 		if err := pin(link); err != nil {
 			return nil, fmt.Errorf("protect the link %s: %w", link, err)
 		}
 	}
-	w := &watch{paths: c.Hidden, good: map[string]*os.File{}}
+	w := &watch{paths: c.Hidden, notBare: c.NotBare, good: map[string]*os.File{}}
 	for _, path := range append(c.ReadOnly, c.Links...) {
 		f, err := os.OpenFile(path, unix.O_PATH|unix.O_NOFOLLOW, 0)
 		if err != nil {
@@ -81,6 +82,10 @@ func (w *watch) uncovered() (paths []string) {
 	return paths
 }
 
+func (w *watch) isBreached() bool {
+	return len(w.uncovered()) > 0 || slices.ContainsFunc(w.notBare, isGitDir)
+}
+
 // restore is called once nothing else runs. It returns what the user must be told, if anything.
 func (w *watch) restore() string {
 	var said []string
@@ -91,6 +96,18 @@ func (w *watch) restore() string {
 		} else if aside != "" {
 			text += ". The agent may have written the new one, so that is now " + aside +
 				": read it, and move it back if it is yours"
+		}
+		said = append(said, text)
+	}
+	for _, dir := range w.notBare {
+		if !isGitDir(dir) {
+			continue
+		}
+		text := dir + " was made a bare repository, whose hooks and configuration Git would use outside"
+		if aside, err := moveAside(filepath.Join(dir, "HEAD")); err != nil {
+			text += fmt.Sprintf(", and that could not be undone (%v): check it now", err)
+		} else {
+			text += ". Its HEAD is now " + aside + ": make such a repository in a folder below, or before you start"
 		}
 		said = append(said, text)
 	}
