@@ -48,7 +48,7 @@ func keepsOrdinaryWork(b *box) {
 		git init -q -b main; echo one > file; git add -A; git commit -qm one; git clean -ffdxq || true
 		git remote add origin /tmp/origin; git push -qu origin main; git branch -q --track topic origin/main
 		echo two > file; git stash -q; git stash pop -q; git commit -qam two; git push -q; git gc -q`)
-	if strings.Contains(out, ".unverified-") {
+	if b.wantIn(out, "/.git/config: Git"); strings.Contains(out, ".unverified-") {
 		b.t.Errorf("something was moved aside:\n%s", out)
 	}
 	b.wantIn(b.outside(`test "$(ls -A | xargs)" = ".git file"; test "$(git ls-files)" = file; no git config core.worktree

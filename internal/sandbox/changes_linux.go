@@ -69,7 +69,7 @@ func (w *changeWalk) walk(dir, gitDir string) {
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		how, covered := w.covers[path]
-		if covered && how != writable && entry.Name() != modulesFolder || slices.Contains(w.pins, path) {
+		if covered && how != writable && entry.Name() != modulesFolder || slices.Contains(w.pins, path) && isLink(path) {
 			continue
 		}
 		if entry.IsDir() {
