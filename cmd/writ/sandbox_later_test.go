@@ -208,7 +208,7 @@ func goesOnWithoutARemovedFile(b *box) {
 	b.outside("git init -q; git commit -qm one --allow-empty; git worktree add -q ../other; echo one > .mcp.json")
 	_, wait := b.meanwhile(pause + "grep two .mcp.json; no sh -c 'echo x >> .mcp.json'")
 	b.awaitPause()
-	b.outside("git worktree remove ../other; rmdir .codex; echo two >> .mcp.json; touch over")
+	b.outside("git worktree remove ../other; rm -r .codex; echo two >> .mcp.json; touch over")
 	wait()
 }
 

@@ -25,6 +25,7 @@ func TestSandboxContains(t *testing.T) {
 		"settings": protectsSettings, "toolchains": runsToolchains, "absent submodules": protectsAbsentSubmodules,
 		"refusals": refuses, "kill": leavesNothingRunning, "streams": passesStreamsAndStatus,
 		"terminal": isInteractive, "suspend": suspends, "socket": answersHookAndGateway, "demo": playsTheDemo,
+		"untracked files": handlesUntrackedFiles, "branches": worksWithRemoteBranches,
 	})
 }
 
@@ -157,6 +158,31 @@ func protectsAbsentSubmodules(b *box) {
 	wait()
 	b.inside("git -C deps/b commit -qm two --allow-empty; no git -C deps/a commit -qm three --allow-empty",
 		"--read", ".git/modules/deps/a")
+}
+
+func handlesUntrackedFiles(b *box) {
+	const stash = `echo more >> file; touch new; git stash -qu; no test -e new; git diff --quiet; git stash pop -q
+		git clean -fdq; no test -e new`
+	b.write("../dotfiles/gitignore", "*.private\n")
+	b.outside(`ln -s dotfiles/gitignore ~/.global; git config --global core.excludesFile '~/.global'
+		git init -q; touch file notes.private; git add -A; git commit -qm one; echo 'started\nover' > .git/info/exclude`)
+	_, wait := b.meanwhile(stash + `; git add -A; test "$(git ls-files)" = file` + pause + "no touch .claude/x")
+	b.awaitPause()
+	b.outside("git reset -q; " + stash + "; touch .codex/mine over")
+	wait()
+	b.outside(`test "$(ls -A . .codex | xargs)" = ".: .codex .git file notes.private over started .codex: mine"`)
+
+	b.work = b.t.TempDir()
+	b.outside("echo canary > ~/key; ln -sf ~/key ~/dotfiles/gitignore")
+	b.inside("no grep -r canary ~; git init -q; touch file; git add -A; git commit -qm one; " + stash)
+}
+
+func worksWithRemoteBranches(b *box) {
+	b.outside(`git init -q -b main ../origin; cd ../origin; git commit -qm one --allow-empty; git branch theirs
+		git clone -q . ../work`)
+	b.inside(`git pull -q; git switch -q theirs; git worktree add -qb other trees/other origin/main
+		git checkout -qb mine origin/main; git commit -qm two --allow-empty; git push -q`, "--write", "../origin")
+	b.wantIn(b.outside("git -C ../origin log --format=%s mine"), "two\none\n")
 }
 
 func protectsAWorktree(b *box) {

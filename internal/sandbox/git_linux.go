@@ -118,10 +118,8 @@ func (g *gitGuard) tree(tree string, depth int) {
 			g.keep(filepath.Join(gitDir, modulesFolder), emptyFolder)
 		}
 		g.gitDir(gitDir, depth)
-		for _, config := range []string{
-			filepath.Join(g.realHome, ".gitconfig"), filepath.Join(g.realHome, ".config", "git", "config"),
-			filepath.Join(commonDirOf(gitDir), "config"), filepath.Join(gitDir, "config.worktree"),
-		} {
+		for _, config := range append(g.userGitConfigs(),
+			filepath.Join(commonDirOf(gitDir), "config"), filepath.Join(gitDir, "config.worktree")) {
 			g.config(config, tree, 0)
 		}
 	}
@@ -185,19 +183,13 @@ func (g *gitGuard) config(file, tree string, depth int) {
 		return
 	}
 	values := readGitConfig(file)
-	expand := func(dir, path string) string {
-		if rest, found := strings.CutPrefix(path, "~/"); found {
-			return filepath.Join(g.realHome, rest)
-		}
-		return absolute(dir, path)
-	}
 	for _, path := range values["core.hookspath"] {
-		if path = expand(tree, path); path != tree {
+		if path = g.gitPath(tree, path); path != tree {
 			g.hooks(path)
 		}
 	}
 	for _, path := range append(values["include.path"], values["includeif.path"]...) {
-		path = expand(filepath.Dir(file), path)
+		path = g.gitPath(filepath.Dir(file), path)
 		g.keep(path, emptyFile)
 		g.config(path, tree, depth+1)
 	}

@@ -36,19 +36,47 @@ func readGitConfig(file string) map[string][]string {
 	return values
 }
 
-// gitIdentity returns a configuration with the user's name and address, without which Git makes no commit.
-func gitIdentity(home string) string {
-	text := ""
-	for _, file := range []string{filepath.Join(home, ".config", "git", "config"), filepath.Join(home, ".gitconfig")} {
+// userGitConfigs returns the user's own files, of which a later one wins.
+func (l *layout) userGitConfigs() []string {
+	return []string{filepath.Join(l.realHome, ".config", "git", "config"), filepath.Join(l.realHome, ".gitconfig")}
+}
+
+// gitPath returns where a path in a configuration leads from a folder.
+func (l *layout) gitPath(dir, path string) string {
+	if rest, found := strings.CutPrefix(path, "~/"); found {
+		return filepath.Join(l.realHome, rest)
+	}
+	return absolute(dir, path)
+}
+
+// seedGit gives the agent's home the user's name and address, without which Git makes no commit. It also gets the
+// patterns that the user ignores everywhere, without which `git add -A` would take in private files.
+func (l *layout) seedGit() error {
+	const ignoreFile = ".config/git/ignore"
+	identity, ignore := "[user]\n", filepath.Join(l.realHome, ignoreFile)
+	for _, file := range l.userGitConfigs() {
 		values := readGitConfig(file)
 		for _, key := range []string{"name", "email"} {
 			for _, value := range values["user."+key] {
-				text += gitSetting(key, value)
+				identity += gitSetting(key, value)
 			}
 		}
+		for _, path := range values["core.excludesfile"] {
+			ignore = l.gitPath(l.Dir, path)
+		}
 	}
-	return "[user]\n" + text
+	// An agent that has worked on the user's dotfiles may have left a link to a secret there.
+	if (toolchains{layout: l}).trusts(ignore) && (!isLink(ignore) || ignoreFileName.MatchString(resolve(ignore))) {
+		_ = Seed(l.Store, ignoreFile, readSmall(ignore)+"\n") // it fails if the agent has put something else in the way
+	}
+	return Seed(l.Store, ".gitconfig", identity+withoutUpstreams)
 }
+
+// A repository's read-only configuration cannot record a branch's upstream. With these settings `git switch` does not
+// try to, and `git push` needs none.
+const withoutUpstreams = "[branch]\n\tautoSetupMerge = false\n[push]\n\tdefault = current\n"
+
+var ignoreFileName = lazyregexp.New(`(?i)(ignore|exclude)[^/]*$`)
 
 var (
 	workTreeLine = lazyregexp.New(`\n\tworktree = .*`)

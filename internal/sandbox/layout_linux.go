@@ -238,6 +238,9 @@ func (l *layout) protect(path string, absent placeholder) error {
 	for !exists(filepath.Dir(path)) {
 		path, absent = filepath.Dir(path), emptyFolder
 	}
+	if absent.folder && withinAny(path, l.roots) {
+		absent = ignoredFolder
+	}
 	err := l.placeholders.ensure(path, absent)
 	if errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission) && !isMine(filepath.Dir(path)) {
 		return nil // nor can the command make it

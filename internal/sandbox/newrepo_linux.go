@@ -84,11 +84,20 @@ func (r newRepository) enter(pins []string) (lock *os.File, err error) {
 	_ = createFile(filepath.Join(r.folder(), ".gitignore"), pendingNote) // for a repository above; it may be there
 	err = unix.Mount(r.folder(), filepath.Dir(r.target()), "", unix.MS_BIND, "")
 	for _, link := range pins {
-		if err == nil && leadsHere(link) { // hidden from `git add` and `git clean`
-			err = unix.Mount("tmpfs", newRepository(filepath.Dir(link)).folder(), "tmpfs", unix.MS_RDONLY, "mode=755")
+		if err == nil && leadsHere(link) {
+			err = hide(newRepository(filepath.Dir(link)).folder())
 		}
 	}
 	return lock, os.NewSyscallError("mount "+r.folder(), err)
+}
+
+// hide keeps what is in a folder from `git add` and `git clean`.
+func hide(folder string) error {
+	if err := unix.Mount("tmpfs", folder, "tmpfs", 0, "mode=755"); err != nil {
+		return err
+	}
+	return errors.Join(createFile(filepath.Join(folder, ".gitignore"), ignoredFolder.text),
+		unix.Mount("", folder, "", unix.MS_REMOUNT|unix.MS_RDONLY, ""))
 }
 
 // lock makes the folder, and takes the shared lock that each sandbox has on it.

@@ -1,9 +1,11 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 	"time"
 )
@@ -11,10 +13,15 @@ import (
 // A placeholder stands where a protected path is absent, since only what is there can be mounted.
 type placeholder struct {
 	folder bool
-	text   string
+	text   string // of the file, or of the folder's .gitignore
 }
 
-var emptyFolder = placeholder{folder: true} // which Git does not list
+// Git does not list an empty folder, but `git stash -u` and `git clean -d` remove it, and fail if they cannot. They
+// pass over one that has an ignored file.
+var (
+	emptyFolder   = placeholder{folder: true}
+	ignoredFolder = placeholder{folder: true, text: "# A placeholder of `writ exec`.\n/.gitignore\n"}
+)
 
 // A placeholder is known by this time of modification, also after a crash. Once somebody edits it, it is theirs.
 var placeholderTime = time.Unix(1_000_000_007, 0)
@@ -52,16 +59,40 @@ func (p *placeholders) hold(path string) bool {
 	return true
 }
 
-func (kind placeholder) create(path string) (err error) {
-	if kind.folder {
-		err = os.Mkdir(path, 0o750)
-	} else {
-		err = createFile(path, kind.text)
+// create makes a folder under another name first, so that no other sandbox takes it for the user's.
+func (kind placeholder) create(path string) error {
+	if exists(path) {
+		return fs.ErrExist
+	} else if !kind.folder {
+		if err := createFile(path, kind.text); err != nil {
+			return err
+		}
+		return os.Chtimes(path, time.Time{}, placeholderTime)
+	}
+	fresh := asideName(path)
+	err := os.Mkdir(fresh, 0o750)
+	if err == nil && kind.text != "" {
+		err = createFile(filepath.Join(fresh, ".gitignore"), kind.text)
+	}
+	if err == nil {
+		err = cmp.Or(os.Chtimes(fresh, time.Time{}, placeholderTime), os.Rename(fresh, path))
 	}
 	if err != nil {
-		return err
+		_ = removePlaceholder(fresh) // it may not have been made
 	}
-	return os.Chtimes(path, time.Time{}, placeholderTime)
+	return err
+}
+
+// removePlaceholder leaves all that somebody else has put in it.
+func removePlaceholder(path string) error {
+	removeIgnoreFile(path)
+	return os.Remove(path)
+}
+
+func removeIgnoreFile(folder string) {
+	if file := filepath.Join(folder, ".gitignore"); hasText(file, []byte(ignoredFolder.text)) {
+		_ = os.Remove(file) // it ignores only itself
+	}
 }
 
 func stillThere(f *os.File) bool {
@@ -72,8 +103,14 @@ func stillThere(f *os.File) bool {
 // release removes those that no other sandbox holds. One that stays does no harm, and the next run takes it up.
 func (p *placeholders) release() {
 	for _, f := range p.held {
-		if syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil && stillThere(f) {
-			_ = os.Remove(f.Name())
+		switch {
+		case syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil:
+		case stillThere(f): // under its own name, it would seem edited to a sandbox that starts meanwhile
+			if aside, err := moveAside(f.Name()); err == nil && removePlaceholder(aside) != nil {
+				_ = os.Rename(aside, f.Name())
+			}
+		case isAtItsPath(f):
+			removeIgnoreFile(f.Name())
 		}
 		_ = f.Close()
 	}

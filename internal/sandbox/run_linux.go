@@ -98,7 +98,7 @@ func (l *layout) furnish() error {
 			time.Sleep(5 * time.Millisecond) // but not for long, since a running agent could hold the lock
 		}
 	}
-	if err := Seed(l.Store, ".gitconfig", gitIdentity(l.realHome)); err != nil || l.Furnish == nil {
+	if err := l.seedGit(); err != nil || l.Furnish == nil {
 		return err
 	}
 	return l.Furnish()
