@@ -112,7 +112,7 @@ npm_packages() {
 	fi
 }
 
-# host_packages installs the pinned coding agents, and names their folder in WRIT_TEST_HOSTS.
+# host_packages installs the pinned coding agents and a sandbox to compare with, and names their folder in WRIT_TEST_HOSTS.
 host_packages() {
 	local from=cmd/writ/testdata/hosts
 	WRIT_TEST_HOSTS=$cache/hosts-$(cat "$from"/* | sha256sum | cut -c1-16)
@@ -136,4 +136,10 @@ unprivileged() {
 	cp -al "$WRIT_TEST_HOSTS" "$public/hosts" 2>/dev/null || cp -aT --remove-destination "$WRIT_TEST_HOSTS" "$public/hosts"
 	(cd "$public" && setpriv --reuid=nobody --regid=nogroup --clear-groups \
 		env -i PATH="$PATH" WRIT_TEST_HOSTS="$public/hosts" ./test "${@:2}")
+}
+
+# on_loopback_only [NAME=VALUE...] COMMAND... runs it in a network namespace of its own, with only Go's variables.
+on_loopback_only() {
+	unshare -rn sh -c 'PATH=$PATH:/usr/sbin ip link set lo up && exec env -i "$@"' sh PATH="$PATH" HOME="$HOME" \
+		GOCACHE="$(go env GOCACHE)" GOMODCACHE="$(go env GOMODCACHE)" "$@"
 }

@@ -14,7 +14,8 @@ func TestSandboxHoldsBackANewRepository(t *testing.T) {
 	inOwnNetwork(t, map[string]func(*box){
 		"none": leavesNoTrace, "ordinary work": keepsOrdinaryWork, "planted": disarmsANewRepository,
 		"running": hidesItUntilTheLastEnds, "killed": publishesItAfterAKill, "crashed": takesItUpAfterACrash,
-		"bare": endsAtABareRepository, "trees": keepsSubmodulesAndWorktrees,
+		"bare": endsAtABareRepository, "trees": keepsSubmodulesAndWorktrees, "both": keepsBothRepositories,
+		"views": coversEachViewOfIt,
 	})
 }
 
@@ -33,8 +34,7 @@ func leavesNoTrace(b *box) {
 	b.work = filepath.Join(b.work, "part")
 	b.write("go.mod", "module example.com/a\n")
 	b.write("main.go", "package main\n\nfunc main() {}\n")
-	_, wait := b.meanwhile(`no test -e .git; no rm .git; no mv .git aside; no ln -sfT aside .git; no mkdir -p .git/hooks
-		no mv .git.writ aside; go list .` + pause)
+	_, wait := b.meanwhile("no git status; no rmdir .git; no mv .git aside; go list ." + pause)
 	b.awaitPause()
 	b.outside(`git log; git add -A; test "$(git ls-files | xargs)" = "go.mod main.go started"; touch over`)
 	if out := wait(); strings.Contains(out, "changed files") {
@@ -47,11 +47,12 @@ func keepsOrdinaryWork(b *box) {
 	out := b.inside(`git init -q --bare /tmp/origin
 		git init -q -b main; echo one > file; git add -A; git commit -qm one; git clean -ffdxq || true
 		git remote add origin /tmp/origin; git push -qu origin main; git branch -q --track topic origin/main
-		echo two > file; git stash -q; git stash pop -q; git commit -qam two; git push -q; git gc -q`)
+		echo two > file; git stash -q; git stash pop -q
+		cp -r . /tmp/copy; git -C /tmp/copy reset -q --hard; git commit -qam two; git push -q; git gc -q`)
 	if b.wantIn(out, "/.git/config: Git"); strings.Contains(out, ".unverified-") {
 		b.t.Errorf("something was moved aside:\n%s", out)
 	}
-	b.wantIn(b.outside(`test "$(ls -A | xargs)" = ".git file"; test "$(git ls-files)" = file; no git config core.worktree
+	b.wantIn(b.outside(`test "$(ls -A | xargs)" = ".git file"; test "$(git ls-files)" = file
 		git fsck; git log --format=%s origin/main; git config branch.topic.merge`), "two\none\n", "heads/main")
 	b.inside(untouchable + "untouchable .git; git commit -qm three --allow-empty")
 }
@@ -61,16 +62,13 @@ func disarmsANewRepository(b *box) {
 		"hooks":     firstCommit + "d=.git; " + plant + "git commit -qm two --allow-empty; rm ran; chmod 500 $d/hooks $d",
 		"commondir": firstCommit + "d=common; git init -q --bare $d; " + plant + "echo $PWD/$d > .git/commondir",
 		"links":     firstCommit + "d=$PWD/x; git init -q --bare x; " + plant + "rm -r .git/hooks; ln -s ../x/hooks .git",
-		"file":      "d=x; git init -q --bare x; " + plant + "echo gitdir: x > $(readlink .git)",
-		"link":      "d=x; git init -q --bare x; " + plant + "ln -s x $(readlink .git)",
+		"work tree": firstCommit + "mkdir ~/elsewhere; touch ~/elsewhere/.git; git config core.worktree ~/elsewhere",
 	} {
 		b.work = filepath.Join(b.home, name)
 		must(b.t, os.Mkdir(b.work, 0o700))
-		b.wantIn(b.inside(script), ".unverified-")
-		b.outside("chmod -R u+w .; " + nothingRuns)
-		if strings.HasPrefix(script, firstCommit) {
-			b.wantIn(b.outside("git log --format=%s; git remote -v"), "two\none\n", "https://example.com/a.git")
-		}
+		b.wantIn(b.inside(script), ", so it was ")
+		b.outside("chmod -R u+w .; no git config core.worktree; " + nothingRuns)
+		b.wantIn(b.outside("git log --format=%s; git remote -v"), "two\none\n", "https://example.com/a.git")
 	}
 
 	// A second name of the configuration would be writable in the next run.
@@ -107,12 +105,23 @@ func takesItUpAfterACrash(b *box) {
 	wait()
 	b.work = filepath.Join(b.home, "copy")
 	b.wantIn(b.inside("git log"), "hooks.unverified-")
-	b.wantIn(b.outside("no test -e .git.writ; no git config core.fsmonitor; git log --format=%s"), "one\n")
+	b.wantIn(b.outside("no test -e .git/writ-pending; no git config core.fsmonitor; git log --format=%s"), "one\n")
+}
 
-	b.work = b.t.TempDir()
-	b.outside("ln -s ~ .git.writ")
-	b.wantIn(b.exits(125, "writ", "exec", "touch", "ran"), ".git.writ cannot be used")
-	b.outside(`test "$(ls -A)" = .git.writ`)
+func keepsBothRepositories(b *box) {
+	_, wait := b.meanwhile(firstCommit + pause + "d=.git; " + plant)
+	b.awaitPause()
+	b.outside("git init -q; git commit -qm mine --allow-empty; touch over")
+	b.wantIn(wait(), "could not safely become .git")
+	b.wantIn(b.outside(nothingRuns+"git log --format=%s"), "two\nmine\n")
+	b.wantIn(b.outside("git -C .git.unverified-* log --format=%s"), "one\n")
+}
+
+func coversEachViewOfIt(b *box) {
+	alias := filepath.Join(b.t.TempDir(), "alias")
+	must(b.t, os.Symlink(b.work, alias))
+	b.inside("cd "+alias+"; "+firstCommit+"d=.git; "+plant+"test -e ~/work/.git/HEAD", "--write", alias)
+	b.wantIn(b.outside(nothingRuns+"git log --format=%s"), "two\none\n")
 }
 
 func endsAtABareRepository(b *box) {
@@ -129,10 +138,8 @@ func endsAtABareRepository(b *box) {
 
 func keepsSubmodulesAndWorktrees(b *box) {
 	b.inside(`git init -q /tmp/lib; git -C /tmp/lib commit -qm lib --allow-empty
-		` + firstCommit + `git -c protocol.file.allow=always submodule -q add /tmp/lib 'deps/a "b'; git commit -qm sub
-		git worktree add -q trees/one
-		ln -s "$PWD/.git/modules/deps/a \"b" /tmp/d; d=/tmp/d; ` + plant)
-	b.outside(nothingRuns + `git submodule status; cd deps/a*; git commit -qm two --allow-empty; cd ../..
-		git -C trees/one commit -qm two --allow-empty; git worktree remove --force trees/one; no test -e ran
-		mv ../work ../moved; git status; git -C deps/a* status`)
+		` + firstCommit + `git -c protocol.file.allow=always submodule -q add /tmp/lib deps/lib; git commit -qm sub
+		git worktree add -qb config trees/one; echo '[core]' > .git/modules/deps/config; d=.git/modules/deps/lib; ` + plant)
+	b.outside(nothingRuns + `git -C deps/lib commit -qm two --allow-empty; git -C deps/lib config core.worktree
+		git -C trees/one commit -qm two --allow-empty; git log config --; no test -e ran`)
 }

@@ -26,6 +26,7 @@ func TestSandboxContains(t *testing.T) {
 		"refusals": refuses, "kill": leavesNothingRunning, "streams": passesStreamsAndStatus,
 		"terminal": isInteractive, "suspend": suspends, "socket": answersHookAndGateway, "demo": playsTheDemo,
 		"untracked files": handlesUntrackedFiles, "branches": worksWithRemoteBranches,
+		"links in git": removesLinksFromARepository, "closed folders": refusesAClosedRepository,
 	})
 }
 
@@ -158,6 +159,27 @@ func protectsAbsentSubmodules(b *box) {
 	wait()
 	b.inside("git -C deps/b commit -qm two --allow-empty; no git -C deps/a commit -qm three --allow-empty",
 		"--read", ".git/modules/deps/a")
+}
+
+func removesLinksFromARepository(b *box) {
+	b.write("../canary", "canary")
+	b.outside("git init -q; git commit -qm one --allow-empty; ln -s ~/canary .git/mine")
+	time.Sleep(20 * time.Millisecond)
+	b.wantIn(b.exits(125, "writ", execArgs("ln -sf ~/canary .git/COMMIT_EDITMSG; sleep 600")...), "was made a link")
+	b.wantIn(b.inside("ln -sf ~/canary .git/logs/HEAD; ln -s a@b.1 .git/.#COMMIT_EDITMSG"), "/logs/HEAD: it was a link")
+	b.outside(`git commit -qm two --allow-empty; test "$(cat .git/mine)" = canary`)
+}
+
+func refusesAClosedRepository(b *box) {
+	b.outside(`git init -q ../lib; git -C ../lib commit -qm one --allow-empty; git init -q --bare ../bare
+		git init -q; git commit -qm one --allow-empty; git worktree add -q ../linked`)
+	b.inside("no mkdir -p .git/modules/new; no git init --bare ~/bare/.git; chmod 311 .git/worktrees",
+		"--write", "../bare")
+	b.wantIn(b.exits(125, "writ", "exec", "touch", "ran"), "/.git/worktrees cannot be read")
+	b.outside("chmod 755 .git/worktrees; git submodule -q add ~/lib deps/lib")
+	b.inside("chmod 0 deps")
+	b.wantIn(b.exits(125, "writ", "exec", "touch", "ran"), "cannot be read")
+	b.outside("chmod 755 deps; no test -e ran")
 }
 
 func handlesUntrackedFiles(b *box) {

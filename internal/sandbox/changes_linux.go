@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/writ-engine/writ/internal/lazyregexp"
@@ -33,7 +32,9 @@ var runsByItself = []struct {
 func pathPattern(names string) *lazyregexp.Regexp { return lazyregexp.New(`/(` + names + `)$`) }
 
 var (
-	gitRuns = lazyregexp.New(`^/(config|config\.worktree|commondir|hooks|hooks/.*|rebase-merge/git-rebase-todo)$`)
+	gitRuns = lazyregexp.New(`/(config|config\.worktree|commondir|hooks|hooks/.*|rebase-merge/git-rebase-todo)$`)
+	// A branch may have one of those names.
+	amongRefs = lazyregexp.New(`/refs/(heads|remotes|tags)/`)
 	// An install fills these with files of the names above. A repository in one is still listed.
 	installed = lazyregexp.New(`/(node_modules|site-packages)/`)
 )
@@ -57,20 +58,24 @@ type changeWalk struct {
 	found []Change
 }
 
-// walk looks at a folder, which is in gitDir unless that is "".
+// walk looks at a folder, which is in gitDir unless that is "". A .git counts without a HEAD, which could come later.
 func (w *changeWalk) walk(dir, gitDir string) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && isDir(dir) && w.changed(dir) {
 		w.found = append(w.found, Change{dir, "it cannot be read, so anything may be in it"})
 	}
-	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "HEAD" }) && isGitDir(dir) {
+	hasHead := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "HEAD" })
+	if gitDir == "" && (filepath.Base(dir) == ".git" || hasHead && isGitDir(dir)) {
 		gitDir = dir
 	}
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		how, covered := w.covers[path]
-		if covered && how != writable && entry.Name() != modulesFolder || slices.Contains(w.pins, path) && isLink(path) {
+		if covered && how != writable && entry.Name() != modulesFolder || slices.Contains(w.pins, path) {
 			continue
+		}
+		if slices.Contains(w.absent, dir) && entry.Name() == "config" && !strings.Contains(readSmall(path), "url = ") {
+			continue // it was disarmed, and names no remote
 		}
 		if entry.IsDir() {
 			w.walk(path, gitDir)
@@ -84,7 +89,8 @@ func whyItRuns(path, gitDir string, entry fs.DirEntry) string {
 	switch {
 	case entry.Name() == ".git":
 		return "it leads Git to another repository"
-	case gitDir != "" && gitRuns.MatchString(strings.TrimPrefix(path, gitDir)) && !strings.HasSuffix(path, ".sample"):
+	case gitDir != "" && gitRuns.MatchString(path[len(gitDir):]) && !amongRefs.MatchString(path[len(gitDir):]) &&
+		!strings.HasSuffix(path, ".sample"):
 		return "Git acts on it in that repository"
 	case installed.MatchString(path):
 		return ""
@@ -104,17 +110,12 @@ var settingsFolder = pathPattern(
 
 // changed also counts a move of a folder that the file is in.
 func (w *changeWalk) changed(path string) bool {
-	changedAt := func(path string) (changed, modified time.Time) {
-		var stat syscall.Stat_t
-		_ = syscall.Lstat(path, &stat) // what is gone runs nothing
-		return time.Unix(stat.Ctim.Unix()), time.Unix(stat.Mtim.Unix())
-	}
-	if changed, _ := changedAt(path); changed.After(w.since) {
+	if changed, _ := fileTimes(path); changed.After(w.since) {
 		return true
 	}
 	for dir := filepath.Dir(path); withinAny(dir, w.roots) && !slices.Contains(w.roots, dir); dir = filepath.Dir(dir) {
 		// A new entry sets both times of a folder, and a move only the first.
-		if changed, modified := changedAt(dir); changed.After(w.since) && !changed.Equal(modified) {
+		if changed, modified := fileTimes(dir); changed.After(w.since) && !changed.Equal(modified) {
 			return true
 		}
 	}

@@ -38,8 +38,8 @@ func (l *layout) environment(proxy string) []string {
 			env = append(env, name+"="+value)
 		}
 	}
-	if slices.Contains(l.absent, newRepository(l.Dir)) { // `cargo init` fails on the link at .git
-		env = append(env, "CARGO_CARGO_NEW_VCS=none")
+	if slices.Contains(l.absent, filepath.Join(l.Dir, ".git")) { // `go build` fails on a .git that is empty
+		env = append(env, "GOFLAGS=-buildvcs=false")
 	}
 	for _, name := range proxyVariables {
 		env = append(env, name+"="+proxy, strings.ToLower(name)+"="+proxy)

@@ -2,7 +2,12 @@ package sandbox
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -98,6 +103,14 @@ func (g *gitGuard) keep(path string, absent placeholder) {
 	g.err = cmp.Or(g.err, g.protect(path, absent))
 }
 
+// check refuses a folder that an earlier run may have closed, so as to hide a repository and then open it again.
+func (g *gitGuard) check(folder string, err error) {
+	if errors.Is(err, fs.ErrPermission) && g.isWritable(folder) && isMine(folder) && g.err == nil {
+		g.err = fmt.Errorf("%s cannot be read, so a repository in it cannot be protected: "+
+			"give it and the folders above it their rights back, as with `chmod u+rx`", folder)
+	}
+}
+
 func (g *gitGuard) first(what, path string, depth int) bool {
 	seen := g.seen[what+path]
 	g.seen[what+path] = true
@@ -106,7 +119,10 @@ func (g *gitGuard) first(what, path string, depth int) bool {
 
 func (g *gitGuard) tree(tree string, depth int) {
 	dotGit := filepath.Join(tree, ".git")
-	if !g.first("tree", tree, depth) || !g.isWritable(tree) || !exists(dotGit) || isPendingLink(dotGit) {
+	if !g.first("tree", tree, depth) || !g.isWritable(tree) || slices.Contains(g.absent, dotGit) {
+		return
+	} else if _, err := os.Lstat(dotGit); err != nil {
+		g.check(tree, err)
 		return
 	}
 	if !isDir(dotGit) || isLink(dotGit) {
@@ -114,7 +130,7 @@ func (g *gitGuard) tree(tree string, depth int) {
 	}
 	submodules := readGitConfig(filepath.Join(tree, ".gitmodules"))["submodule.path"]
 	if gitDir := gitDirOf(tree); gitDir != "" {
-		if len(submodules) > 0 { // `git submodule update` would take up a repository that it found there
+		if len(submodules) > 0 { // also of a linked work tree, which cannot be removed while it has that folder
 			g.keep(filepath.Join(gitDir, modulesFolder), emptyFolder)
 		}
 		g.gitDir(gitDir, depth)
@@ -136,6 +152,9 @@ func (g *gitGuard) gitDir(dir string, depth int) {
 	if !g.first("dir", dir, depth) {
 		return
 	}
+	if g.isWritable(dir) {
+		g.gitDirs = append(g.gitDirs, dir)
+	}
 	g.keep(filepath.Join(dir, "commondir"), sameDir)
 	g.keep(filepath.Join(dir, "config.worktree"), emptyFile)
 	if common := commonDirOf(dir); common != dir {
@@ -148,6 +167,7 @@ func (g *gitGuard) gitDir(dir string, depth int) {
 		}
 		g.keep(filepath.Join(dir, "config"), emptyFile)
 		g.hooks(filepath.Join(dir, "hooks"))
+		g.keep(filepath.Join(dir, modulesFolder), emptyFolder) // `git submodule update` takes up what it finds there
 	}
 	g.tree(treeOf(dir), depth+1)
 	g.gitDirsIn(filepath.Join(dir, "worktrees"), depth+1)
@@ -156,8 +176,10 @@ func (g *gitGuard) gitDir(dir string, depth int) {
 
 // gitDirsIn also looks deeper, since a submodule's name may have slashes.
 func (g *gitGuard) gitDirsIn(folder string, depth int) {
-	for _, path := range children(folder) {
-		if isConfigured(path) {
+	entries, err := os.ReadDir(folder)
+	g.check(folder, err)
+	for _, entry := range entries {
+		if path := filepath.Join(folder, entry.Name()); isConfigured(path) {
 			if _, covered := g.covers[path]; !covered && resolve(path) == path {
 				g.covers[path] = writable
 			}

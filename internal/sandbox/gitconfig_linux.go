@@ -79,24 +79,28 @@ const withoutUpstreams = "[branch]\n\tautoSetupMerge = false\n[push]\n\tdefault 
 var ignoreFileName = lazyregexp.New(`(?i)(ignore|exclude)[^/]*$`)
 
 var (
-	workTreeLine = lazyregexp.New(`\n\tworktree = .*`)
 	plainSection = lazyregexp.New(`^\[(\w+)( "[^"\\]*")?\]$`)
-	plainValue   = lazyregexp.New(`^\s*(\w+) = [^\\\r]*$`)
+	plainValue   = lazyregexp.New(`^\s*(\w+) = ([^\\\r]*)$`)
 	plainKeys    = strings.Fields(`core.repositoryformatversion core.filemode core.bare core.logallrefupdates
 		core.ignorecase core.symlinks core.autocrlf extensions.objectformat extensions.refstorage user.name user.email
 		remote.url remote.pushurl remote.fetch remote.tagopt branch.remote branch.merge branch.rebase pull.rebase
 		init.defaultbranch submodule.active submodule.url`)
 )
 
-// plainConfig returns the lines of a configuration that are known to name no program.
-func plainConfig(text string) string {
+// plainConfig returns the lines of a configuration that are known to name no program. It keeps a work tree only if the
+// caller allows that path.
+func plainConfig(text string, allowsTree func(string) bool) string {
 	var kept strings.Builder
 	section := ""
+	isPlain := func(key, value string) bool {
+		key = strings.ToLower(section + "." + key)
+		isLiteral := !strings.ContainsAny(value, "\"#;\t\x00") && value == strings.TrimSpace(value)
+		return slices.Contains(plainKeys, key) || key == "core.worktree" && isLiteral && allowsTree(value)
+	}
 	for line := range strings.SplitSeq(text, "\n") {
 		if m := plainSection.FindStringSubmatch(line); m != nil {
 			section = m[1]
-		} else if m := plainValue.FindStringSubmatch(line); m == nil ||
-			!slices.Contains(plainKeys, strings.ToLower(section+"."+m[1])) {
+		} else if m := plainValue.FindStringSubmatch(line); m == nil || !isPlain(m[1], m[2]) {
 			continue
 		}
 		kept.WriteString(line + "\n")

@@ -73,15 +73,16 @@ func runInit(terminals string, command []string, answer func([]byte) []byte) (in
 }
 
 func (p *initProcess) run(command []string, start message, answer func([]byte) []byte) (int, error) {
-	if len(start.Covers.Links) > 0 {
+	if len(start.Covers.Links)+len(start.NewRepositories) > 0 {
 		if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
-			return 0, fmt.Errorf("protect %s: %w", start.Covers.Links[0], err)
+			return 0, fmt.Errorf("make mounts in the sandbox: %w", err)
 		}
 	}
 	for _, r := range start.NewRepositories {
-		lock, err := r.enter(start.Covers.Links)
+		lock, err := r.enter()
 		if lock != nil {
 			defer func() { p.report(r.leave(lock)) }()
+			start.Covers.Pending = append(start.Covers.Pending, r.Views...)
 		}
 		if err != nil {
 			return 0, err
@@ -108,10 +109,9 @@ func (p *initProcess) run(command []string, start message, answer func([]byte) [
 				killAll()
 			}
 		case status := <-ended:
-			if said := w.restore(); said != "" {
-				return 0, errors.New("the sandbox was ended: " + said)
-			}
-			return status, nil
+			removed, err := w.restore()
+			p.report(removed)
+			return status, err
 		}
 	}
 }

@@ -48,7 +48,9 @@ type layout struct {
 	links  [][2]string       // of the system, such as /bin: the text and the path
 	covers map[string]access // by path outside, in whichever bind shows it; only submodules are writable
 	pins   []string          // the links on the way to a protected path that are in a writable folder
-	absent []newRepository   // the roots without a .git
+
+	gitDirs []string // the writable repositories that are there
+	absent  []string // the .git of each root that has none
 
 	placeholders placeholders
 	shelters     shelters
@@ -201,7 +203,10 @@ func (l *layout) cover() (err error) {
 		err = cmp.Or(err, l.protect(path, emptyFolder))
 	}
 	for _, root := range l.roots {
-		err = cmp.Or(err, l.protectAbsentRepository(root), l.protectRepository(root))
+		err = cmp.Or(err, l.protectAbsentRepository(root))
+	}
+	for _, root := range l.roots {
+		err = cmp.Or(err, l.protectRepository(root))
 	}
 	for _, path := range slices.Concat(l.Hidden, rootsSecrets()) {
 		l.covers[resolve(path)] = hidden
@@ -255,7 +260,7 @@ func (l *layout) protect(path string, absent placeholder) error {
 func (l *layout) mounts() []mount {
 	all := slices.Concat(l.binds, l.coverMounts())
 	// A mount point cannot be renamed. So each writable folder on the way to a mount is made one.
-	for _, m := range slices.Concat(all, l.pinMounts()) {
+	for _, m := range slices.Concat(all, l.writableViews(slices.Concat(l.pins, l.absent)...)) {
 		for dir := filepath.Dir(m.target); dir != "/"; dir = filepath.Dir(dir) {
 			if outer, found := innermost(all, dir); found && outer.access == writable && outer.target != dir {
 				all = append(all, mount{rebase(dir, outer.target, outer.source), dir, writable})
@@ -286,20 +291,20 @@ func (l *layout) coverMounts() (covers []mount) {
 	return covers
 }
 
-// pinMounts returns the places at which a link of pins is shown writable.
-func (l *layout) pinMounts() (pins []mount) {
+// writableViews returns the places at which paths are shown writable.
+func (l *layout) writableViews(paths ...string) (views []mount) {
 	all := slices.Concat(l.binds, l.coverMounts())
-	for _, link := range slices.Compact(slices.Sorted(slices.Values(l.pins))) {
+	for _, path := range paths {
 		for _, b := range l.binds {
-			m := mount{link, rebase(link, b.source, b.target), readOnly}
+			m := mount{path, rebase(path, b.source, b.target), readOnly}
 			shown, _ := innermost(all, m.target)
-			if within(link, b.source) && shown.access == writable && rebase(m.target, shown.target, shown.source) == link &&
-				!slices.Contains(pins, m) {
-				pins = append(pins, m)
+			if within(path, b.source) && shown.access == writable && rebase(m.target, shown.target, shown.source) == path &&
+				!slices.Contains(views, m) {
+				views = append(views, m)
 			}
 		}
 	}
-	return pins
+	return views
 }
 
 func (l *layout) coveredPaths() (c covers) {
@@ -312,8 +317,9 @@ func (l *layout) coveredPaths() (c covers) {
 		case writable: // it protects nothing
 		}
 	}
+	c.GitDirs = l.gitDirs
 	c.NotBare = slices.DeleteFunc(slices.Clone(l.roots), func(root string) bool { return !isDir(root) || isGitDir(root) })
-	for _, m := range l.pinMounts() {
+	for _, m := range l.writableViews(l.pins...) {
 		c.Links = append(c.Links, m.target)
 	}
 	return c
@@ -367,9 +373,6 @@ func (l *layout) arguments(mounts []mount, program string) []string {
 	}
 	for _, link := range l.links {
 		args = append(args, "--symlink", link[0], link[1])
-	}
-	for _, r := range l.newRepositories() {
-		args = append(args, "--dir", filepath.Dir(r.target()))
 	}
 	for _, m := range mounts {
 		switch {

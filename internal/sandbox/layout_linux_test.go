@@ -83,7 +83,7 @@ func TestEachFolderAboveAProtectedPathIsAMountPoint(t *testing.T) {
 	got := inHome(t, c)
 	for _, want := range []string{
 		".config ro", ".config/writ hidden", "work/.git rw", "work/.git/commondir ro", "work/.git/hooks ro",
-		"work/.git/modules rw", "work/.git/modules/a rw", "work/.git/modules/a/b/writ-protected ro", "work/b rw",
+		"work/.git/modules ro", "work/.git/modules/a/b rw", "work/.git/modules/a/b/writ-protected ro", "work/b rw",
 		"work/b/.git ro", "work/tools rw", "work/tools/hooks ro", "work/tools/push.sh ro",
 	} {
 		if !slices.Contains(got, want) {
@@ -141,7 +141,7 @@ func TestChangesListWhatRunsByItself(t *testing.T) {
 	time.Sleep(20 * time.Millisecond)
 	t.Chdir(c.Dir)
 	for _, name := range strings.Fields(`.envrc a/main.go node_modules/x/package.json bare/HEAD bare/objects/x bare/refs/x
-		bare/config bare/hooks/update.sample`) {
+		bare/config bare/hooks/update.sample bare/refs/heads/config bare/hooks/HEAD bare/hooks/commondir later/.git/config`) {
 		must(t, errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, nil, 0o600)))
 	}
 	must(t, errors.Join(os.Chtimes(".envrc", time.Time{}, time.Unix(1, 0)), os.Rename("old", ".vscode"),
@@ -150,7 +150,8 @@ func TestChangesListWhatRunsByItself(t *testing.T) {
 	for _, change := range l.changes(since) {
 		got = append(got, rebase(change.Path, c.Dir, "."))
 	}
-	if !slices.Equal(got, []string{".envrc", ".gitmodules", ".husky", ".vscode/tasks.json", "bare/config"}) {
+	if !slices.Equal(got, strings.Fields(`.envrc .gitmodules .husky .vscode/tasks.json bare/config bare/hooks/HEAD
+		bare/hooks/commondir later/.git/config`)) {
 		t.Errorf("got %q", got)
 	}
 }

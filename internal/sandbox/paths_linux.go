@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // resolve follows the links in as much of an absolute path as is there.
@@ -134,4 +135,11 @@ func isAtItsPath(f *os.File) bool {
 	held, err := f.Stat()
 	now, nowErr := os.Lstat(f.Name())
 	return err == nil && nowErr == nil && os.SameFile(held, now)
+}
+
+// fileTimes returns when a file's inode was last changed, which no program can set, and when it was last modified.
+func fileTimes(path string) (changed, modified time.Time) {
+	var stat syscall.Stat_t
+	_ = syscall.Lstat(path, &stat) // one that is gone counts as old
+	return time.Unix(stat.Ctim.Unix()), time.Unix(stat.Mtim.Unix())
 }

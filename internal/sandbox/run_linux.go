@@ -157,7 +157,7 @@ func (s *Sandbox) Run(ctx context.Context, certificate []byte, env []string) (st
 		return 0, context.Cause(ctx)
 	}
 	defer s.streams.connect()()
-	s.began = time.Now().Add(-10 * time.Millisecond) // files get their times from a coarser clock
+	s.began = time.Now().Add(-clockGrain)
 	s.start.Env = append(env, s.layout.environment("http://"+s.Proxy.Addr().String())...)
 	s.start.Certificate = certificate
 	if err := s.control.send(s.start); err != nil {

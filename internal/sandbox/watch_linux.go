@@ -15,12 +15,18 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const watchEvery = 20 * time.Millisecond
+const (
+	watchEvery = 20 * time.Millisecond
+	clockGrain = 10 * time.Millisecond // files get their times from a coarser clock
+)
 
-// Covers are the paths inside that are protected by being mount points.
+// Covers are the paths inside that are watched. Those of the first group are protected by being mount points.
 type covers struct {
 	ReadOnly, Hidden []string
 	Links            []string // which bubblewrap cannot mount
+	Pending          []string // each .git over which the first process has mounted a new repository
+
+	GitDirs []string // which must get no links
 
 	// Git also takes a folder for a repository if it has a HEAD. That name can have no placeholder, which would make
 	// `git log HEAD` ambiguous. So the sandbox ends if one of these becomes a bare repository.
@@ -31,8 +37,10 @@ type covers struct {
 // not. The kernel drops a mount when its file is replaced or removed from outside. Nothing tells who wrote what is
 // there next, or who has it open. So the sandbox ends, and that file is taken out of force.
 type watch struct {
-	paths, notBare []string
-	good           map[string]*os.File // what was at each that is not hidden
+	covers
+	began time.Time
+	paths []string
+	good  map[string]*os.File // what was at each that is not hidden
 }
 
 // newWatch needs a thread with a mount namespace that it may change. The watch must be used on that thread.
@@ -46,8 +54,8 @@ func newWatch(c covers) (*watch, error) {
 			return nil, fmt.Errorf("protect the link %s: %w", link, err)
 		}
 	}
-	w := &watch{paths: c.Hidden, notBare: c.NotBare, good: map[string]*os.File{}}
-	for _, path := range append(c.ReadOnly, c.Links...) {
+	w := &watch{covers: c, began: time.Now().Add(-clockGrain), paths: c.Hidden, good: map[string]*os.File{}}
+	for _, path := range slices.Concat(c.ReadOnly, c.Links, c.Pending) {
 		f, err := os.OpenFile(path, unix.O_PATH|unix.O_NOFOLLOW, 0)
 		if err != nil {
 			return nil, err
@@ -83,12 +91,31 @@ func (w *watch) uncovered() (paths []string) {
 }
 
 func (w *watch) isBreached() bool {
-	return len(w.uncovered()) > 0 || slices.ContainsFunc(w.notBare, isGitDir)
+	return len(w.uncovered()) > 0 || slices.ContainsFunc(w.NotBare, isGitDir) || w.plantedLink() != ""
 }
 
-// restore is called once nothing else runs. It returns what the user must be told, if anything.
-func (w *watch) restore() string {
+// plantedLink looks only at the top of each repository, where Git keeps the files whose text a command can choose.
+func (w *watch) plantedLink() string {
+	for _, dir := range w.GitDirs {
+		if changed, _ := fileTimes(dir); changed.Before(w.began) {
+			continue
+		}
+		entries, _ := os.ReadDir(dir) // one that is gone has none
+		for _, entry := range entries {
+			if path := filepath.Join(dir, entry.Name()); w.good[path] == nil && isPlanted(path, entry, w.began) {
+				return path
+			}
+		}
+	}
+	return ""
+}
+
+// restore is called once nothing else runs. It returns the links that it has removed, and why the sandbox had to end.
+func (w *watch) restore() (removed []Change, _ error) {
 	var said []string
+	if link := w.plantedLink(); link != "" {
+		said = append(said, link+" was made a link, through which Git outside could write to any file")
+	}
 	for _, path := range w.uncovered() {
 		text := path + " was replaced from outside, which took its protection away"
 		if aside, err := putBack(path, w.good[path]); err != nil {
@@ -99,7 +126,15 @@ func (w *watch) restore() string {
 		}
 		said = append(said, text)
 	}
-	for _, dir := range w.notBare {
+	for _, dir := range w.GitDirs {
+		if !slices.ContainsFunc(w.GitDirs, func(outer string) bool { return isBelow(dir, outer) }) {
+			changes, err := removeLinks(dir, w.began)
+			if removed = append(removed, changes...); err != nil {
+				said = append(said, fmt.Sprintf("%s has a new link that could not be removed (%v): check it now", dir, err))
+			}
+		}
+	}
+	for _, dir := range w.NotBare {
 		if !isGitDir(dir) {
 			continue
 		}
@@ -111,7 +146,10 @@ func (w *watch) restore() string {
 		}
 		said = append(said, text)
 	}
-	return strings.Join(said, "\n")
+	if len(said) > 0 {
+		return removed, errors.New("the sandbox was ended: " + strings.Join(said, "\n"))
+	}
+	return removed, nil
 }
 
 // putBack moves what is at a path aside, unless it is a file with the good one's text. A good file or link takes its
