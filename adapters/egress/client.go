@@ -7,7 +7,6 @@
 package egress
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -76,11 +75,7 @@ func (c *Client) Do(ctx context.Context, p engine.Permit, r Request) (Response, 
 
 func (c *Client) send(ctx context.Context, p engine.Permit, req *http.Request, origin string) (*http.Response, error) {
 	single, err := oneshot.Connect(req, c.RootCAs, func(string) (net.Conn, error) {
-		conn, err := c.Dialer.Dial(ctx, p, origin)
-		if err != nil {
-			return nil, err
-		}
-		return readAhead{conn, bufio.NewReaderSize(conn, 128<<10)}, nil
+		return c.Dialer.Dial(ctx, p, origin)
 	})
 	if err != nil {
 		return nil, err
@@ -91,14 +86,6 @@ func (c *Client) send(ctx context.Context, p engine.Permit, req *http.Request, o
 	}
 	return resp, nil
 }
-
-// readAhead spares TLS a system call for each of its records.
-type readAhead struct {
-	net.Conn
-	buffer *bufio.Reader
-}
-
-func (r readAhead) Read(p []byte) (int, error) { return r.buffer.Read(p) }
 
 func (c *Client) prepare(ctx context.Context, r Request) (*http.Request, string, error) {
 	origin, err := webOrigin(r.URL)

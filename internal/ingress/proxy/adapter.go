@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,8 +9,6 @@ import (
 	"maps"
 	"net/http"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/writ-engine/writ/adapters/egress"
 	"github.com/writ-engine/writ/adapters/web"
@@ -112,40 +109,4 @@ func because(ctx context.Context) string {
 		return ", since " + errStopped.Error()
 	}
 	return ""
-}
-
-const pieceOfAnswer = 128 << 10
-
-var buffers = sync.Pool{New: func() any { return new([pieceOfAnswer]byte) }}
-
-// relay passes each piece of an answer on as soon as it has come.
-func (x *exchange) relay(ctx context.Context, response *http.Response) {
-	client := http.NewResponseController(x.client)
-	defer context.AfterFunc(ctx, func() { _ = client.SetWriteDeadline(time.Now()) })() // it may have stopped reading
-	x.client.Header()["Content-Type"] = nil                                            // or else net/http guesses one
-	maps.Copy(x.client.Header(), endToEnd(response.Header))
-	x.client.WriteHeader(response.StatusCode)
-	x.answered = true
-
-	buffer, _ := buffers.Get().(*[pieceOfAnswer]byte)
-	defer buffers.Put(buffer)
-	var err error
-	if response.ContentLength < 0 { // the first event may be long in coming
-		err = client.Flush()
-	}
-	for left := response.ContentLength; err == nil; {
-		n, readErr := response.Body.Read(buffer[:])
-		for more := 0; readErr == nil && n < len(buffer) && left > 8*pieceOfAnswer; n += more { // a download has no events
-			more, readErr = response.Body.Read(buffer[n:])
-		}
-		left -= int64(n)
-		err = cmp.Or(tunnelOf(ctx).atOnce(func() (err error) {
-			if n > 0 {
-				_, err = x.client.Write(buffer[:n])
-			}
-			return cmp.Or(err, client.Flush())
-		}), readErr)
-	}
-	// A server that sees the connection close may still end its stream as if it were whole.
-	x.cut = !errors.Is(err, io.EOF) || response.ContentLength < 0 && ctx.Err() != nil
 }

@@ -39,7 +39,8 @@ func (t *tunnel) Write(p []byte) (int, error) {
 	return t.Conn.Write(p)
 }
 
-var batches = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 2*pieceOfAnswer) }}
+// A batch has room for a piece, and for what HTTP and TLS add to it.
+var batches = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, pieceOfAnswer+16<<10) }}
 
 // atOnce sends all that write writes in one system call. TLS would make one for each 16 KiB.
 func (t *tunnel) atOnce(write func() error) error {
