@@ -71,6 +71,11 @@ func disarmsANewRepository(b *box) {
 		b.wantIn(b.outside("git log --format=%s; git remote -v"), "two\none\n", "https://example.com/a.git")
 	}
 
+	b.work = b.t.TempDir()
+	b.outside("git config --global core.hooksPath tools/hooks")
+	b.inside(firstCommit + "no sh -c 'mkdir -p tools/hooks && touch tools/hooks/pre-commit'")
+	b.outside("git config --global --unset core.hooksPath; no test -e tools")
+
 	// A second name of the configuration would be writable in the next run.
 	b.work = b.t.TempDir()
 	b.inside(firstCommit + "ln .git/config .git/other")
@@ -139,7 +144,9 @@ func endsAtABareRepository(b *box) {
 func keepsSubmodulesAndWorktrees(b *box) {
 	b.inside(`git init -q /tmp/lib; git -C /tmp/lib commit -qm lib --allow-empty
 		` + firstCommit + `git -c protocol.file.allow=always submodule -q add /tmp/lib deps/lib; git commit -qm sub
-		git worktree add -qb config trees/one; echo '[core]' > .git/modules/deps/config; d=.git/modules/deps/lib; ` + plant)
+		git worktree add -qb config trees/one; echo '[core]' > .git/modules/deps/config; d=.git/modules/deps/lib; ` + plant +
+		"d=.git/modules/refs/heads/x; git init -q --bare $d; " + plant + "rm $d/HEAD")
+	b.outside("no test -e .git/modules/refs/heads/x/hooks; no grep fsmonitor .git/modules/refs/heads/x/config")
 	b.outside(nothingRuns + `git -C deps/lib commit -qm two --allow-empty; git -C deps/lib config core.worktree
 		git -C trees/one commit -qm two --allow-empty; git log config --; no test -e ran`)
 }

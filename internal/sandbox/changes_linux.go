@@ -32,9 +32,7 @@ var runsByItself = []struct {
 func pathPattern(names string) *lazyregexp.Regexp { return lazyregexp.New(`/(` + names + `)$`) }
 
 var (
-	gitRuns = lazyregexp.New(`/(config|config\.worktree|commondir|hooks|hooks/.*|rebase-merge/git-rebase-todo)$`)
-	// A branch may have one of those names.
-	amongRefs = lazyregexp.New(`/refs/(heads|remotes|tags)/`)
+	gitRuns = lazyregexp.New(`^/(config|config\.worktree|commondir|hooks|hooks/.*|rebase-merge/git-rebase-todo)$`)
 	// An install fills these with files of the names above. A repository in one is still listed.
 	installed = lazyregexp.New(`/(node_modules|site-packages)/`)
 )
@@ -45,7 +43,7 @@ func (l *layout) changes(since time.Time) []Change {
 	w := &changeWalk{layout: l, since: since}
 	for _, root := range l.roots {
 		if !slices.ContainsFunc(l.roots, func(outer string) bool { return isBelow(root, outer) }) {
-			w.walk(root, "")
+			w.walk(root, nil)
 		}
 	}
 	slices.SortFunc(w.found, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
@@ -58,15 +56,15 @@ type changeWalk struct {
 	found []Change
 }
 
-// walk looks at a folder, which is in gitDir unless that is "". A .git counts without a HEAD, which could come later.
-func (w *changeWalk) walk(dir, gitDir string) {
+// walk looks at a folder, which is in those repositories. A .git counts without a HEAD, which could come later.
+func (w *changeWalk) walk(dir string, gitDirs []string) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && isDir(dir) && w.changed(dir) {
 		w.found = append(w.found, Change{dir, "it cannot be read, so anything may be in it"})
 	}
 	hasHead := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "HEAD" })
-	if gitDir == "" && (filepath.Base(dir) == ".git" || hasHead && isGitDir(dir)) {
-		gitDir = dir
+	if filepath.Base(dir) == ".git" || hasHead && isGitDir(dir) {
+		gitDirs = append(gitDirs, dir)
 	}
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
@@ -78,19 +76,19 @@ func (w *changeWalk) walk(dir, gitDir string) {
 			continue // it was disarmed, and names no remote
 		}
 		if entry.IsDir() {
-			w.walk(path, gitDir)
-		} else if why := whyItRuns(path, gitDir, entry); why != "" && w.changed(path) {
+			w.walk(path, gitDirs)
+		} else if why := whyItRuns(path, gitDirs, entry); why != "" && w.changed(path) {
 			w.found = append(w.found, Change{path, why})
 		}
 	}
 }
 
-func whyItRuns(path, gitDir string, entry fs.DirEntry) string {
+func whyItRuns(path string, gitDirs []string, entry fs.DirEntry) string {
+	gitRunsIn := func(gitDir string) bool { return gitRuns.MatchString(path[len(gitDir):]) }
 	switch {
 	case entry.Name() == ".git":
 		return "it leads Git to another repository"
-	case gitDir != "" && gitRuns.MatchString(path[len(gitDir):]) && !amongRefs.MatchString(path[len(gitDir):]) &&
-		!strings.HasSuffix(path, ".sample"):
+	case slices.ContainsFunc(gitDirs, gitRunsIn) && !strings.HasSuffix(path, ".sample"):
 		return "Git acts on it in that repository"
 	case installed.MatchString(path):
 		return ""

@@ -2,16 +2,12 @@ package sandbox
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // disarm takes the links, the hooks and all but harmless settings out of a repository, and out of those of its
@@ -20,12 +16,19 @@ import (
 func disarm(from, to string) ([]Change, error) {
 	changes, err := removeLinks(from, time.Time{})
 	d := &disarming{from: from, to: to, changes: changes, err: err}
+	refs := "" // the folder of refs or of their logs that the walk is in, where a branch may be named config
 	err = filepath.WalkDir(from, func(dir string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() &&
-			(dir == from || isGitDir(dir) || isConfigured(dir) && !amongRefs.MatchString(dir[len(from):]+"/")) {
+		if err != nil || !entry.IsDir() {
+			return err
+		}
+		inRefs := refs != "" && within(dir, refs)
+		if !inRefs && (entry.Name() == "refs" || entry.Name() == "logs") && isGitDir(filepath.Dir(dir)) {
+			refs, inRefs = dir, true
+		}
+		if dir == from || isGitDir(dir) || hasObjectsAndRefs(dir) || !inRefs && isConfigured(dir) {
 			d.gitDir(dir)
 		}
-		return cmp.Or(err, d.err)
+		return d.err
 	})
 	for i := range d.changes {
 		d.changes[i].Path = rebase(d.changes[i].Path, from, to)
@@ -41,14 +44,16 @@ type disarming struct {
 
 func (d *disarming) moveAside(path string) {
 	aside, err := moveAside(path)
-	why := "Git would act on it, so it was moved here from " + filepath.Base(path)
-	d.changes, d.err = append(d.changes, Change{aside, why}), cmp.Or(d.err, err)
+	d.changes, d.err = append(d.changes, movedAside(path, aside)), cmp.Or(d.err, err)
+}
+
+func movedAside(path, aside string) Change {
+	return Change{aside, "Git would act on it, so it was moved here from " + filepath.Base(path)}
 }
 
 func (d *disarming) gitDir(dir string) {
-	const twoUp = "../..\n"
 	in := func(name string) string { return filepath.Join(dir, name) }
-	if filepath.Base(filepath.Dir(dir)) == "worktrees" && hasText(in("commondir"), []byte(twoUp)) {
+	if filepath.Base(filepath.Dir(dir)) == worktreesFolder && hasText(in("commondir"), []byte(twoUp)) {
 		d.rewrite(in("commondir"), twoUp)
 	} else if exists(in("commondir")) {
 		d.moveAside(in("commondir"))
@@ -80,35 +85,4 @@ func (d *disarming) gitDir(dir string) {
 func (d *disarming) rewrite(path, text string) {
 	fresh := asideName(path)
 	d.err = cmp.Or(d.err, createFile(fresh, text), os.Rename(fresh, path))
-}
-
-// isPlanted reports whether a file of a repository is a link that was made since a time. Git writes through such a
-// link, as through COMMIT_EDITMSG, and so could be made to write its own configuration or any file of the user's.
-func isPlanted(path string, entry fs.DirEntry, since time.Time) bool {
-	if entry.Type() != fs.ModeSymlink || strings.HasPrefix(entry.Name(), ".#") { // an editor's lock
-		return false
-	}
-	text, _ := os.Readlink(path)
-	changed, _ := fileTimes(path)
-	return changed.After(since) && (text != shelterLink || entry.Name() != "config" || since.IsZero())
-}
-
-// removeLinks removes those that were planted in a repository.
-func removeLinks(gitDir string, since time.Time) (changes []Change, err error) {
-	err = filepath.WalkDir(gitDir, func(path string, entry fs.DirEntry, walkErr error) error {
-		if walkErr != nil || !isPlanted(path, entry, since) {
-			return nil // a folder that this process cannot read is another user's
-		}
-		text, _ := os.Readlink(path)
-		//nolint:gosec // this process reaches no more files than the command
-		if err := os.Remove(path); errors.Is(err, unix.EROFS) || errors.Is(err, unix.EBUSY) {
-			return nil // it is protected, and so the user's
-		} else if err != nil {
-			return err
-		}
-		why := fmt.Sprintf("it was a link to %.200q, through which Git could write, so it was removed", text)
-		changes = append(changes, Change{path, why})
-		return nil
-	})
-	return changes, err
 }

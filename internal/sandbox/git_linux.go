@@ -14,8 +14,10 @@ import (
 // Git runs what its hooks and its configuration name, and commondir tells it where both are.
 
 const (
-	maxGitDepth   = 16        // of submodules in submodules, and of includes
-	modulesFolder = "modules" // has the repositories of submodules
+	maxGitDepth = 16 // of submodules in submodules, and of includes
+
+	modulesFolder   = "modules"   // has the repositories of submodules
+	worktreesFolder = "worktrees" // has those of linked work trees
 )
 
 var (
@@ -24,8 +26,11 @@ var (
 )
 
 func isGitDir(dir string) bool {
-	has := func(name string) bool { return exists(filepath.Join(dir, name)) }
-	return has("HEAD") && (has("objects") && has("refs") || has("commondir"))
+	return exists(filepath.Join(dir, "HEAD")) && (hasObjectsAndRefs(dir) || exists(filepath.Join(dir, "commondir")))
+}
+
+func hasObjectsAndRefs(dir string) bool {
+	return exists(filepath.Join(dir, "objects")) && exists(filepath.Join(dir, "refs"))
 }
 
 // isConfigured knows a repository by files that are protected: an earlier run may have taken HEAD away.
@@ -57,7 +62,7 @@ func sharedGitDir(tree string) string {
 		return ""
 	}
 	common := commonDirOf(gitDir)
-	if filepath.Dir(gitDir) == filepath.Join(common, "worktrees") && treeOf(gitDir) == tree {
+	if filepath.Dir(gitDir) == filepath.Join(common, worktreesFolder) && treeOf(gitDir) == tree {
 		return common
 	} else if common == gitDir && isGitDir(gitDir) && treeOf(gitDir) == tree {
 		return gitDir
@@ -90,6 +95,9 @@ func (l *layout) protectRepository(root string) error {
 			g.gitDir(dir, 0)
 		}
 	}
+	if readGitConfig(filepath.Join(root, "config"))["core.bare"] != nil { // another run may have taken HEAD away
+		g.gitDir(root, 0)
+	}
 	g.tree(root, 0)
 	for path := range l.covers {
 		if isBelow(root, path) && l.covers[path] == readOnly {
@@ -119,10 +127,17 @@ func (g *gitGuard) first(what, path string, depth int) bool {
 
 func (g *gitGuard) tree(tree string, depth int) {
 	dotGit := filepath.Join(tree, ".git")
-	if !g.first("tree", tree, depth) || !g.isWritable(tree) || slices.Contains(g.absent, dotGit) {
+	if !g.first("tree", tree, depth) || !g.isWritable(tree) || isGitDir(tree) && !isGitDir(dotGit) {
 		return
-	} else if _, err := os.Lstat(dotGit); err != nil {
+	}
+	if _, err := os.Lstat(dotGit); err != nil && !slices.Contains(g.absent, dotGit) {
 		g.check(tree, err)
+		return
+	}
+	for _, config := range g.userGitConfigs() {
+		g.config(config, tree, 0)
+	}
+	if slices.Contains(g.absent, dotGit) {
 		return
 	}
 	if !isDir(dotGit) || isLink(dotGit) {
@@ -134,10 +149,8 @@ func (g *gitGuard) tree(tree string, depth int) {
 			g.keep(filepath.Join(gitDir, modulesFolder), emptyFolder)
 		}
 		g.gitDir(gitDir, depth)
-		for _, config := range append(g.userGitConfigs(),
-			filepath.Join(commonDirOf(gitDir), "config"), filepath.Join(gitDir, "config.worktree")) {
-			g.config(config, tree, 0)
-		}
+		g.config(filepath.Join(commonDirOf(gitDir), "config"), tree, 0)
+		g.config(filepath.Join(gitDir, "config.worktree"), tree, 0)
 	}
 	for _, path := range submodules {
 		path = resolve(filepath.Join(tree, path))
@@ -160,6 +173,7 @@ func (g *gitGuard) gitDir(dir string, depth int) {
 	if common := commonDirOf(dir); common != dir {
 		g.keep(filepath.Join(dir, "gitdir"), emptyFile)
 		g.gitDir(common, depth+1)
+		g.markTree(treeOf(dir), dir)
 	} else {
 		if g.isWritable(dir) && resolve(dir) == dir {
 			g.shelters.enter(dir)
@@ -170,8 +184,18 @@ func (g *gitGuard) gitDir(dir string, depth int) {
 		g.keep(filepath.Join(dir, modulesFolder), emptyFolder) // `git submodule update` takes up what it finds there
 	}
 	g.tree(treeOf(dir), depth+1)
-	g.gitDirsIn(filepath.Join(dir, "worktrees"), depth+1)
+	g.gitDirsIn(filepath.Join(dir, worktreesFolder), depth+1)
 	g.gitDirsIn(filepath.Join(dir, modulesFolder), depth+1)
+}
+
+// markTree puts an empty file where a linked work tree that is not shown has its .git. Without one, Git would take
+// the tree for gone, and `git worktree prune` would delete its index and its HEAD.
+func (g *gitGuard) markTree(tree, gitDir string) {
+	dotGit := filepath.Join(tree, ".git")
+	if tree != "" && !isDir(dotGit) && gitDirOf(tree) == gitDir && !g.shows(dotGit) && !g.isWritable(dotGit) &&
+		!withinAny(dotGit, kernelFolders) {
+		g.binds = append(g.binds, mount{dotGit, dotGit, hidden})
+	}
 }
 
 // gitDirsIn also looks deeper, since a submodule's name may have slashes.

@@ -141,7 +141,8 @@ func TestChangesListWhatRunsByItself(t *testing.T) {
 	time.Sleep(20 * time.Millisecond)
 	t.Chdir(c.Dir)
 	for _, name := range strings.Fields(`.envrc a/main.go node_modules/x/package.json bare/HEAD bare/objects/x bare/refs/x
-		bare/config bare/hooks/update.sample bare/refs/heads/config bare/hooks/HEAD bare/hooks/commondir later/.git/config`) {
+		bare/config bare/hooks/update.sample bare/refs/heads/config bare/hooks/HEAD bare/hooks/commondir later/.git/config
+		bare/refs/heads/x/.git/config`) {
 		must(t, errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, nil, 0o600)))
 	}
 	must(t, errors.Join(os.Chtimes(".envrc", time.Time{}, time.Unix(1, 0)), os.Rename("old", ".vscode"),
@@ -151,7 +152,7 @@ func TestChangesListWhatRunsByItself(t *testing.T) {
 		got = append(got, rebase(change.Path, c.Dir, "."))
 	}
 	if !slices.Equal(got, strings.Fields(`.envrc .gitmodules .husky .vscode/tasks.json bare/config bare/hooks/HEAD
-		bare/hooks/commondir later/.git/config`)) {
+		bare/hooks/commondir bare/refs/heads/x/.git/config later/.git/config`)) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -71,7 +71,7 @@ func (r newRepository) enter() (lock *os.File, err error) {
 		return nil, errors.Join(fmt.Errorf("%s was made while the sandbox was built: try again", r.Path), lock.Close())
 	}
 	_ = os.Mkdir(r.pending(), 0o777) //nolint:gosec // as Git's own; it may be there, and else cannot be opened
-	// The first mount hides its name.
+	// It is mounted by its descriptor, since the first mount covers the folder that it is in.
 	pending, err := os.OpenFile(r.pending(), unix.O_PATH|unix.O_DIRECTORY|unix.O_NOFOLLOW, 0)
 	if err != nil {
 		return lock, err

@@ -16,12 +16,11 @@ type placeholder struct {
 	text   string // of the file, or of the folder's .gitignore
 }
 
-// Git does not list an empty folder, but `git stash -u` and `git clean -d` remove it, and fail if they cannot. They
-// pass over one that has an ignored file.
-var (
-	emptyFolder   = placeholder{folder: true}
-	ignoredFolder = placeholder{folder: true, text: "# A placeholder of `writ exec`.\n/.gitignore\n"}
-)
+var emptyFolder = placeholder{folder: true} // which Git does not list
+
+// ignoresItself is a folder's .gitignore. `git stash -u` and `git clean -d` remove an empty folder, and fail if they
+// cannot, but they pass over one that has an ignored file.
+const ignoresItself = "# A placeholder of `writ exec`.\n/.gitignore\n"
 
 // A placeholder is known by this time of modification, also after a crash. Once somebody edits it, it is theirs.
 var placeholderTime = time.Unix(1_000_000_007, 0)
@@ -90,7 +89,7 @@ func removePlaceholder(path string) error {
 }
 
 func removeIgnoreFile(folder string) {
-	if file := filepath.Join(folder, ".gitignore"); hasText(file, []byte(ignoredFolder.text)) {
+	if file := filepath.Join(folder, ".gitignore"); hasText(file, []byte(ignoresItself)) {
 		_ = os.Remove(file) // it ignores only itself
 	}
 }

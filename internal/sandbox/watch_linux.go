@@ -26,7 +26,7 @@ type covers struct {
 	Links            []string // which bubblewrap cannot mount
 	Pending          []string // each .git over which the first process has mounted a new repository
 
-	GitDirs []string // which must get no links
+	GitDirs []string // in which nothing may be planted
 
 	// Git also takes a folder for a repository if it has a HEAD. That name can have no placeholder, which would make
 	// `git log HEAD` ambiguous. So the sandbox ends if one of these becomes a bare repository.
@@ -91,30 +91,31 @@ func (w *watch) uncovered() (paths []string) {
 }
 
 func (w *watch) isBreached() bool {
-	return len(w.uncovered()) > 0 || slices.ContainsFunc(w.NotBare, isGitDir) || w.plantedLink() != ""
+	return len(w.uncovered()) > 0 || len(w.planted()) > 0 || slices.ContainsFunc(w.NotBare, isGitDir)
 }
 
-// plantedLink looks only at the top of each repository, where Git keeps the files whose text a command can choose.
-func (w *watch) plantedLink() string {
+// planted returns what a quick look finds in the repositories.
+func (w *watch) planted() (paths []string) {
 	for _, dir := range w.GitDirs {
-		if changed, _ := fileTimes(dir); changed.Before(w.began) {
-			continue
-		}
-		entries, _ := os.ReadDir(dir) // one that is gone has none
-		for _, entry := range entries {
-			if path := filepath.Join(dir, entry.Name()); w.good[path] == nil && isPlanted(path, entry, w.began) {
-				return path
-			}
-		}
+		paths = slices.Concat(paths, newLinksAtTheTop(dir, w.began), misleadingWorktreeFiles(dir, w.GitDirs))
 	}
-	return ""
+	return slices.DeleteFunc(paths, func(path string) bool { return w.good[path] != nil })
 }
 
-// restore is called once nothing else runs. It returns the links that it has removed, and why the sandbox had to end.
+// restore is called once nothing else runs. It returns what it has taken away, and why the sandbox had to end.
 func (w *watch) restore() (removed []Change, _ error) {
 	var said []string
-	if link := w.plantedLink(); link != "" {
-		said = append(said, link+" was made a link, through which Git outside could write to any file")
+	for i, path := range w.planted() {
+		if i == 0 {
+			said = append(said, fmt.Sprintf("%q was made or changed so that it would mislead Git outside", path))
+		}
+		if isLink(path) {
+			continue // it is removed below
+		} else if aside, err := moveAside(path); err != nil {
+			removed = append(removed, Change{path, "Git acts on it, and it could not be moved aside: " + err.Error()})
+		} else if removed = append(removed, movedAside(path, aside)); filepath.Base(path) == "commondir" {
+			_ = createFile(path, twoUp) // without it, that work tree only fails
+		}
 	}
 	for _, path := range w.uncovered() {
 		text := path + " was replaced from outside, which took its protection away"
@@ -161,6 +162,9 @@ func putBack(path string, good *os.File) (aside string, err error) {
 	was, err := good.Stat()
 	if err != nil {
 		return "", err
+	}
+	if was.IsDir() && !isLink(path) && isDir(path) && len(children(path)) == 0 { // as Git leaves a submodule's
+		return "", nil
 	}
 	var text []byte
 	var readErr error

@@ -13,7 +13,7 @@ import (
 
 const (
 	pieceOfAnswer = 256 << 10
-	// A large download is read ahead by so many, which last for about one time slice of a busy processor.
+	// A large download is read ahead by so many, so that the writer can go on while the reader waits for a core.
 	mostPiecesAhead = 16
 )
 
@@ -62,8 +62,9 @@ func readPieces(response *http.Response, pieces chan<- *piece, done <-chan struc
 	for left := response.ContentLength; err == nil; {
 		p, _ := sparePieces.Get().(*piece)
 		p.size, err = response.Body.Read(p.buffer[:])
-		isDownload := left > 4*pieceOfAnswer // and so has no events
-		for more := 0; err == nil && isDownload && p.size < pieceOfAnswer; p.size += more {
+		// A download has no events, so its pieces can be filled. The first goes at once, with the headers.
+		fills := left > 4*pieceOfAnswer && left < response.ContentLength
+		for more := 0; err == nil && fills && p.size < pieceOfAnswer; p.size += more {
 			more, err = response.Body.Read(p.buffer[p.size:])
 		}
 		p.err, left = err, left-int64(p.size)
