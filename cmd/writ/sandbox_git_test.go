@@ -16,6 +16,7 @@ func TestSandboxGuardsARepository(t *testing.T) {
 		"untracked files": handlesUntrackedFiles, "branches": worksWithRemoteBranches,
 		"links": removesLinksFromARepository, "closed folders": refusesAClosedRepository,
 		"other worktrees": guardsWorktreesOutside, "bare": protectsABareRepositoryWithoutItsHead,
+		"tree in a bare one": keepsLinksInAWorkTree,
 	})
 }
 
@@ -156,4 +157,13 @@ func protectsAWorktree(b *box) {
 	b.wantIn(b.inside("mkdir sub; echo gitdir: ~/main/.git/worktrees/work > sub/.git"), "/.git: it leads Git")
 	b.work = filepath.Join(b.work, "sub")
 	b.inside("no ls ~/main/.git")
+}
+
+func keepsLinksInAWorkTree(b *box) {
+	b.outside(`git init -q ../origin; git -C ../origin commit -qm one --allow-empty
+		git clone -q --bare ../origin .; git worktree add -qb one one`)
+	b.work = filepath.Join(b.work, "one")
+	b.inside(`git worktree add -qb two ../two; git worktree add -qb logs ../rr-cache
+		for tree in one two rr-cache; do ln -s file ../$tree/link; done; git add -A; git commit -qm link`)
+	b.outside("test -L link; test -L ../two/link; no test -L ../rr-cache/link")
 }

@@ -95,7 +95,8 @@ func (l *layout) protectRepository(root string) error {
 			g.gitDir(dir, 0)
 		}
 	}
-	if readGitConfig(filepath.Join(root, "config"))["core.bare"] != nil { // another run may have taken HEAD away
+	if slices.Contains(l.absent, filepath.Join(root, ".git")) &&
+		readGitConfig(filepath.Join(root, "config"))["core.bare"] != nil { // another run may have taken HEAD away
 		g.gitDir(root, 0)
 	}
 	g.tree(root, 0)

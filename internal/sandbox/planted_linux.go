@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/writ-engine/writ/internal/lazyregexp"
 )
 
 // Most of a repository's folder must stay writable, and a mount can protect only a name that is known at the start.
@@ -55,6 +57,8 @@ func removeLinks(gitDir string, since time.Time) (changes []Change, err error) {
 		why := "it was too deep to be searched for links, so it was removed"
 		if walkErr != nil {
 			return nil // it is gone, or another user's
+		} else if entry.IsDir() && isWorkTreeIn(gitDir, path) {
+			return fs.SkipDir
 		} else if isNewLink(path, entry, since) {
 			text, _ := os.Readlink(path)
 			why = fmt.Sprintf("it was a link to %.200q, through which Git could write, so it was removed", text)
@@ -71,6 +75,14 @@ func removeLinks(gitDir string, since time.Time) (changes []Change, err error) {
 		return nil
 	})
 	return changes, err
+}
+
+var gitsOwnFolder = lazyregexp.New(
+	`^/(objects|refs|reftable|logs|info|worktrees|modules|rr-cache|rebase-\w+|sequencer|lfs|[A-Z]+_[A-Z_]+)(/|$)`)
+
+// isWorkTreeIn reports whether a folder in a repository's is a linked work tree, as many keep in a bare one.
+func isWorkTreeIn(gitDir, dir string) bool {
+	return dir != gitDir && !gitsOwnFolder.MatchString(dir[len(gitDir):]) && sharedGitDir(dir) == gitDir
 }
 
 // misleadingWorktreeFiles returns those by which a linked work tree would take its hooks and configuration from
