@@ -16,7 +16,8 @@ func TestSandboxGuardsARepository(t *testing.T) {
 		"untracked files": handlesUntrackedFiles, "branches": worksWithRemoteBranches,
 		"links": removesLinksFromARepository, "closed folders": refusesAClosedRepository,
 		"other worktrees": guardsWorktreesOutside, "bare": protectsABareRepositoryWithoutItsHead,
-		"tree in a bare one": keepsLinksInAWorkTree,
+		"tree in a bare one": keepsLinksInAWorkTree, "new worktrees": guardsTheConfigOfANewWorktree,
+		"hard links": detachesHardLinksToAWorktree,
 	})
 }
 
@@ -100,6 +101,33 @@ func guardsWorktreesOutside(b *box) {
 	}
 	b.outside(`git -C ../late commit -qm two --allow-empty; no test -e ran
 		test "$(git -C ../early status -s)" = "A  staged"`)
+}
+
+func guardsTheConfigOfANewWorktree(b *box) {
+	b.outside(`git init -q; mkdir a b; touch a/file b/file; git add .; git commit -qm one; git sparse-checkout set a
+		git config --worktree alias.st '!git status; true'`)
+	b.inside("git worktree add -q trees/own; git -C trees/own sparse-checkout set b")
+	b.outside("git -C trees/own config alias.st; test -e trees/own/b; no test -e trees/own/a")
+
+	const setting = `printf '[core]\n\tfsmonitor = touch %s/ran\n' $PWD`
+	for name, text := range map[string]string{
+		"plain": setting, "padded": "yes '' | head -c 3000000; " + setting,
+		"closed": "chmod 311 .git/worktrees; " + setting,
+		"moved":  `printf '[core]\n\tst = "!git status; true"\n'`,
+	} {
+		b.wantIn(b.exits(125, "writ", execArgs("git worktree add -q trees/"+name+
+			"; ("+text+") >> .git/worktrees/"+name+"/config.worktree")...), "config.worktree.unverified-")
+		b.outside("chmod 755 .git/worktrees; git -C trees/" + name + " status; no test -e ran")
+	}
+}
+
+func detachesHardLinksToAWorktree(b *box) {
+	const files = ".git/worktrees/one/commondir .git/worktrees/one/config.worktree .git/worktrees/one/gitdir " +
+		"trees/one/.git"
+	b.outside("git init -q; git commit -qm one --allow-empty")
+	b.inside("git worktree add -q trees/one; for f in " + files + "; do touch $f; ln $f $f-alias; done")
+	b.inside("for f in " + files + "; do echo planted > $f-alias; done")
+	b.outside("no grep planted " + files + "; git -C trees/one commit -qm two --allow-empty")
 }
 
 func protectsABareRepositoryWithoutItsHead(b *box) {

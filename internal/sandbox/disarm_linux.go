@@ -3,7 +3,6 @@ package sandbox
 import (
 	"cmp"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -54,7 +53,7 @@ func movedAside(path, aside string) Change {
 func (d *disarming) gitDir(dir string) {
 	in := func(name string) string { return filepath.Join(dir, name) }
 	if filepath.Base(filepath.Dir(dir)) == worktreesFolder && hasText(in("commondir"), []byte(twoUp)) {
-		d.rewrite(in("commondir"), twoUp)
+		d.err = cmp.Or(d.err, rewrite(in("commondir"), twoUp))
 	} else if exists(in("commondir")) {
 		d.moveAside(in("commondir"))
 	}
@@ -74,15 +73,9 @@ func (d *disarming) gitDir(dir string) {
 			resolve(tree) == tree && exists(filepath.Join(tree, ".git"))
 	}
 	text := readSmall(in("config"))
-	plain := plainConfig(text, isOwnTree)
+	plain, _ := plainConfig(text, isOwnTree)
 	if plain != text+"\n" && text != "" || isDir(in("config")) {
 		d.moveAside(in("config"))
 	}
-	d.rewrite(in("config"), plain)
-}
-
-// rewrite makes a new file even for the same text, since the old one may have a second name that stays writable.
-func (d *disarming) rewrite(path, text string) {
-	fresh := asideName(path)
-	d.err = cmp.Or(d.err, createFile(fresh, text), os.Rename(fresh, path))
+	d.err = cmp.Or(d.err, rewrite(in("config"), plain))
 }

@@ -112,6 +112,16 @@ func (g *gitGuard) keep(path string, absent placeholder) {
 	g.err = cmp.Or(g.err, g.protect(path, absent))
 }
 
+// keepDetached is for a file that an earlier run may have made with a work tree, and so could have given a hard link.
+func (g *gitGuard) keepDetached(path string, absent placeholder) {
+	if g.isWritable(path) && hasHardLinks(path) && g.err == nil {
+		if err := rewrite(path, readSmall(path)+"\n"); err != nil {
+			g.err = fmt.Errorf("%s has a hard link, so it cannot be protected (%w): replace it with a copy", path, err)
+		}
+	}
+	g.keep(path, absent)
+}
+
 // check refuses a folder that an earlier run may have closed, so as to hide a repository and then open it again.
 func (g *gitGuard) check(folder string, err error) {
 	if errors.Is(err, fs.ErrPermission) && g.isWritable(folder) && isMine(folder) && g.err == nil {
@@ -142,7 +152,7 @@ func (g *gitGuard) tree(tree string, depth int) {
 		return
 	}
 	if !isDir(dotGit) || isLink(dotGit) {
-		g.keep(dotGit, emptyFile)
+		g.keepDetached(dotGit, emptyFile)
 	}
 	submodules := readGitConfig(filepath.Join(tree, ".gitmodules"))["submodule.path"]
 	if gitDir := gitDirOf(tree); gitDir != "" {
@@ -169,10 +179,10 @@ func (g *gitGuard) gitDir(dir string, depth int) {
 	if g.isWritable(dir) {
 		g.gitDirs = append(g.gitDirs, dir)
 	}
-	g.keep(filepath.Join(dir, "commondir"), sameDir)
-	g.keep(filepath.Join(dir, "config.worktree"), emptyFile)
+	g.keepDetached(filepath.Join(dir, "commondir"), sameDir)
+	g.keepDetached(filepath.Join(dir, "config.worktree"), emptyFile)
 	if common := commonDirOf(dir); common != dir {
-		g.keep(filepath.Join(dir, "gitdir"), emptyFile)
+		g.keepDetached(filepath.Join(dir, "gitdir"), emptyFile)
 		g.gitDir(common, depth+1)
 		g.markTree(treeOf(dir), dir)
 	} else {

@@ -84,14 +84,14 @@ var (
 	plainKeys    = strings.Fields(`core.repositoryformatversion core.filemode core.bare core.logallrefupdates
 		core.ignorecase core.symlinks core.autocrlf extensions.objectformat extensions.refstorage user.name user.email
 		remote.url remote.pushurl remote.fetch remote.tagopt branch.remote branch.merge branch.rebase pull.rebase
-		init.defaultbranch submodule.active submodule.url`)
+		init.defaultbranch submodule.active submodule.url core.sparsecheckout core.sparsecheckoutcone index.sparse`)
 )
 
-// plainConfig returns the lines of a configuration that are known to name no program. It keeps a work tree only if the
-// caller allows that path.
-func plainConfig(text string, allowsTree func(string) bool) string {
+// plainConfig returns the lines of a configuration that are known to name no program, and each of the others after its
+// section's heading. It keeps a work tree only if the caller allows that path.
+func plainConfig(text string, allowsTree func(string) bool) (plain string, others []string) {
 	var kept strings.Builder
-	section := ""
+	heading, section := "", ""
 	isPlain := func(key, value string) bool {
 		key = strings.ToLower(section + "." + key)
 		isLiteral := !strings.ContainsAny(value, "\"#;\t\x00") && value == strings.TrimSpace(value)
@@ -99,11 +99,14 @@ func plainConfig(text string, allowsTree func(string) bool) string {
 	}
 	for line := range strings.SplitSeq(text, "\n") {
 		if m := plainSection.FindStringSubmatch(line); m != nil {
-			section = m[1]
+			heading, section = line, m[1]
+		} else if line == "" {
+			continue
 		} else if m := plainValue.FindStringSubmatch(line); m == nil || !isPlain(m[1], m[2]) {
+			others = append(others, heading+line)
 			continue
 		}
 		kept.WriteString(line + "\n")
 	}
-	return kept.String()
+	return kept.String(), others
 }

@@ -97,6 +97,8 @@ func isProgram(path string) bool {
 	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
+const smallFile = 1 << 20
+
 // readSmall returns the start of a file, or "" if it is none. The agent may have left a pipe or a huge file there.
 func readSmall(path string) string {
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
@@ -107,7 +109,7 @@ func readSmall(path string) string {
 	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
-	text, _ := io.ReadAll(io.LimitReader(f, 1<<20)) // what could be read is all that Git would see too
+	text, _ := io.ReadAll(io.LimitReader(f, smallFile)) // what could be read is all that Git would see too
 	return strings.TrimSpace(string(text))
 }
 
@@ -128,6 +130,20 @@ func createFile(path, text string) error {
 	}
 	_, err = f.WriteString(text)
 	return errors.Join(err, f.Close())
+}
+
+// rewrite makes a new file even for the same text, since the old one may have a hard link that stays writable.
+func rewrite(path, text string) error {
+	fresh := asideName(path)
+	if err := createFile(fresh, text); err != nil {
+		return err
+	}
+	return os.Rename(fresh, path)
+}
+
+func hasHardLinks(path string) bool {
+	var stat syscall.Stat_t
+	return syscall.Lstat(path, &stat) == nil && stat.Mode&syscall.S_IFMT == syscall.S_IFREG && stat.Nlink > 1
 }
 
 // isAtItsPath reports whether an open file has been neither removed nor replaced.

@@ -102,6 +102,29 @@ func misleadingWorktreeFiles(gitDir string, protected []string) (paths []string)
 		if objects := filepath.Join(dir, "objects"); exists(objects) { // with which it is a repository of its own
 			paths = append(paths, objects)
 		}
+		if config := filepath.Join(dir, "config.worktree"); hasNewSettings(config, protected) {
+			paths = append(paths, config)
+		}
 	}
 	return paths
+}
+
+// hasNewSettings reports whether a config.worktree has a line that is neither harmless nor in that of a protected
+// folder, from which `git worktree add` copies it.
+func hasNewSettings(config string, protected []string) bool {
+	if info, err := os.Lstat(config); err != nil {
+		return false
+	} else if !info.Mode().IsRegular() || info.Size() > smallFile {
+		return true
+	}
+	linesIn := func(file string) []string {
+		_, others := plainConfig(readSmall(file), func(string) bool { return false })
+		return others
+	}
+	lines := linesIn(config)
+	for i := 0; i < len(protected) && len(lines) > 0; i++ {
+		copied := linesIn(filepath.Join(protected[i], "config.worktree"))
+		lines = slices.DeleteFunc(lines, func(line string) bool { return slices.Contains(copied, line) })
+	}
+	return len(lines) > 0
 }
